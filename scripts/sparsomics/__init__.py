@@ -1,0 +1,22 @@
+"""Sparse PLS and sparse PCA for multi-omics cohorts, validated by default."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Names load on first use, because every workflow job is a new process that needs few of them.
+_HOMES = {
+    "SparsePCA": "models.pca",
+    "SparsePCACV": "models.pca",
+    "SparsePLS": "models.pls",
+    "SparsePLSCV": "models.pls",
+    "rotate": "models.rotation",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'sparsomics' has no attribute {name!r}")
+    return getattr(import_module(f"sparsomics.{_HOMES[name]}"), name)

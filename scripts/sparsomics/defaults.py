@@ -1,0 +1,28 @@
+"""Defaults that the estimators and the workflow share. This module imports nothing."""
+
+SEED = 0
+COMPONENTS = 3
+
+CENTER = True
+SCALE = True
+WORKFLOW_TOP_VARIANCE = 5000
+MAX_MISSING = 0.5
+
+PLS_DEFLATION = "canonical"
+PCA_DEFLATION = "score"
+TOLERANCE = 1e-10
+RESAMPLE_TOLERANCE = 1e-6
+MAX_ITERATIONS = 2000
+
+# Without a grid, counts are searched along this ladder. Its top keeps a list short enough to read.
+COUNT_LADDER = (5, 10, 25, 50, 100)
+
+FOLDS = 5
+REPEATS = 2
+OUTER_FOLDS = 5
+STABILITY_PAIRS = 50
+STARTS = 20
+MAX_STARTS = 200
+PERMUTATIONS = 999
+PERMUTATIONS_PER_PAIR = 40
+ALPHA = 0.05

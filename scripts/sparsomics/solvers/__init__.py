@@ -1,0 +1,1 @@
+"""Numerical methods on arrays: implicit blocks, penalties, kernels, rotation and alignment."""

@@ -1,0 +1,1 @@
+"""One command for each workflow rule: read, call, write."""

@@ -1,0 +1,1 @@
+"""Resampling on the batched engine: splits, tuning, significance, stability and starts."""

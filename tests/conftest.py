@@ -1,0 +1,22 @@
+import os
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def require():
+    """Skip with a reason on a user's machine; in CI, where everything is installed, fail."""
+
+    def check(available, reason):
+        if not available:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+    return check
+
+
+@pytest.fixture(scope="session")
+def shared(require):
+    folder = Path(__file__).resolve().parents[2] / "shared"
+    require(folder.is_dir(), "needs the cohorts and reference outputs in ../shared")
+    return folder
