@@ -1,0 +1,32 @@
+"""The files behind a block or sample sheet. The Snakefile imports this, so it needs no other package."""
+
+import glob
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from sparsomics.errors import InputError
+
+Settings: TypeAlias = Mapping[str, Any]
+PATH_KEYS = ("path", "features", "sample_ids")
+
+
+def expand(path: str | Path) -> list[Path]:
+    """The file or folder at `path` or, if it holds a `*`, all that match."""
+    if Path(path).exists():
+        return [Path(path)]
+    pattern = "*".join(map(glob.escape, str(path).split("*")))
+    if matches := sorted(glob.glob(pattern)):  # noqa: PTH207 (Path.glob refuses absolute patterns)
+        return [Path(match) for match in matches]
+    raise InputError(
+        f"{path}: no such file. Correct the path in the config; a relative path starts from {Path.cwd()}."
+    )
+
+
+def input_files(settings: Settings) -> list[Path]:
+    """Every file that is read for a block or sample sheet."""
+    files = []
+    for key in PATH_KEYS:
+        for path in expand(settings[key]) if settings.get(key) else []:
+            files += sorted(filter(Path.is_file, path.iterdir())) if path.is_dir() else [path]
+    return files
