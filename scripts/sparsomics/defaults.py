@@ -13,6 +13,7 @@ PCA_DEFLATION = "score"
 TOLERANCE = 1e-10
 RESAMPLE_TOLERANCE = 1e-6
 MAX_ITERATIONS = 2000
+RESAMPLE_MAX_ITERATIONS = 500
 
 # Without a grid, counts are searched along this ladder. Its top keeps a list short enough to read.
 COUNT_LADDER = (5, 10, 25, 50, 100)
@@ -22,7 +23,9 @@ REPEATS = 2
 OUTER_FOLDS = 5
 STABILITY_PAIRS = 50
 STARTS = 20
-MAX_STARTS = 200
+MAX_STARTS = 100
 PERMUTATIONS = 999
 PERMUTATIONS_PER_PAIR = 40
 ALPHA = 0.05
+# With fewer independent samples than this, a cohort gets its fit and no verdict.
+MIN_UNITS = 15

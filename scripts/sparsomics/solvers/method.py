@@ -1,0 +1,37 @@
+"""What is fitted, apart from the data and the penalties' values."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sparsomics import defaults
+from sparsomics.solvers.penalties import Penalty
+
+
+@dataclass(frozen=True)
+class Method:
+    """Maximise Σ links[b, c]·cov(score b, score c) over b ≤ c, less the penalties, for weights in unit balls.
+
+    Sparse PLS links two blocks. Sparse PCA links one block to itself, so an `l1` penalty counts twice.
+    """
+
+    links: np.ndarray  # (blocks, blocks), symmetric
+    penalty: Penalty
+    deflation: str
+    n_starts: int | str = "auto"
+    tol: float = defaults.TOLERANCE
+    max_iter: int = defaults.MAX_ITERATIONS
+
+    @property
+    def n_blocks(self) -> int:
+        return len(self.links)
+
+    @property
+    def pairs(self) -> list[tuple[int, int]]:
+        """The linked pairs of different blocks."""
+        return [(b, c) for b in range(self.n_blocks) for c in range(b + 1, self.n_blocks) if self.links[b, c]]
+
+
+def all_linked(n_blocks: int) -> np.ndarray:
+    """Every block with every other; a lone block with itself."""
+    return np.ones((1, 1)) if n_blocks == 1 else 1 - np.eye(n_blocks)
