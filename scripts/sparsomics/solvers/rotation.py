@@ -17,6 +17,8 @@ MEMORY = 5
 LONGEST_STEP = 0.5
 # After a shorter step than this, the curvature has hardly changed and is used again.
 CURVATURE_STEP = 0.1
+# The full curvature model holds near an optimum. Used from the first step, it throws starts across basins.
+UNCOUPLED_STEPS = 5
 SUFFICIENT_DECREASE = 1e-4
 # Close to an optimum the criterion changes by less than its rounding error, while the gradient still falls.
 ROUNDING = 1e-13
@@ -64,8 +66,9 @@ def descend(
     stop = "max_iter"
 
     for iteration in range(max_iter + 1):
-        if iteration == 0 or length > CURVATURE_STEP:
-            curvature = kernels.estimate_curvature(weights @ squares.T, transform, oblique)
+        if iteration <= UNCOUPLED_STEPS or length > CURVATURE_STEP:
+            coupled = oblique and iteration >= UNCOUPLED_STEPS
+            preconditioner = kernels.inverse_curvature(weights @ squares.T, transform, oblique, coupled)
         weights *= pattern
         previous = gradient
         gradient, gradient_norm = kernels.project_gradient(weights @ pattern.T, transform, inverse, oblique)
@@ -86,7 +89,7 @@ def descend(
         else:
             steps[remembered % MEMORY], changes[remembered % MEMORY] = step, change
             remembered += 1
-        step = kernels.quasi_newton_step(gradient, curvature, steps, changes, remembered)
+        step = kernels.quasi_newton_step(gradient, preconditioner, steps, changes, remembered)
         proposed = kernels.step_length(step, k)
         if proposed < RESOLUTION * inflation:
             stop = "converged"

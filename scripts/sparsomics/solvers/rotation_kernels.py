@@ -8,6 +8,8 @@ import numpy as np
 from numba import njit
 
 CURVATURE_FLOOR = 1e-9
+# Below 1, so that every block stays positive definite.
+STRONGEST_COUPLING = 0.9
 
 
 @njit(cache=True)
@@ -31,15 +33,18 @@ def project_gradient(
 
 
 @njit(cache=True)
-def estimate_curvature(products: np.ndarray, transform: np.ndarray, oblique: bool) -> np.ndarray:
-    """A positive stand-in for the Hessian's diagonal in E, flattened.
+def inverse_curvature(
+    products: np.ndarray, transform: np.ndarray, oblique: bool, coupled: bool
+) -> np.ndarray:
+    """Invert a positive definite stand-in for the Hessian in E, made of a 2 × 2 block for Eᵢⱼ and Eⱼᵢ.
 
-    `products[i, j]` is the criterion's weights in component i, times the squares of component j. Holding
-    the weights fixed makes the criterion quadratic, and these are its leading terms.
+    `products[i, j]` is the criterion's weights in component i, times the squares of component j. The blocks
+    are the Hessian's leading terms with those weights held fixed; unless `coupled`, they are diagonal.
+    Returns 2 × k × k: the factors on an entry, and on its opposite.
     """
     k = len(transform)
     correlation = transform.T @ transform
-    curvature = np.empty(k * k)
+    diagonal = np.empty((k, k))
     largest = 0.0
     for i in range(k):
         for j in range(k):
@@ -47,16 +52,34 @@ def estimate_curvature(products: np.ndarray, transform: np.ndarray, oblique: boo
                 entry = products[i, j] + products[j, j] * (1 - correlation[i, j] ** 2)
             else:
                 entry = (products[i, j] + products[j, i] - products[i, i] - products[j, j]) / 2
-            curvature[i * k + j] = abs(entry)
+            diagonal[i, j] = abs(entry)
             largest = max(largest, abs(entry))
-    for index in range(k * k):
-        curvature[index] = max(curvature[index], CURVATURE_FLOOR * largest) if largest > 0 else 1.0
-    return curvature
+    floor = CURVATURE_FLOOR * largest if largest > 0 else 1.0
+
+    inverse = np.empty((2, k, k))
+    for i in range(k):
+        for j in range(k):
+            own, opposite = max(diagonal[i, j], floor), max(diagonal[j, i], floor)
+            limit = STRONGEST_COUPLING * np.sqrt(own * opposite) if coupled else 0.0
+            coupling = min(max(products[i, i] + products[j, j], -limit), limit)
+            determinant = own * opposite - coupling**2
+            inverse[0, i, j], inverse[1, i, j] = opposite / determinant, -coupling / determinant
+    return inverse
+
+
+@njit(cache=True, fastmath=True)
+def _precondition(vector: np.ndarray, inverse: np.ndarray) -> np.ndarray:
+    k = inverse.shape[1]
+    result = np.empty(k * k)
+    for i in range(k):
+        for j in range(k):
+            result[i * k + j] = inverse[0, i, j] * vector[i * k + j] + inverse[1, i, j] * vector[j * k + i]
+    return result
 
 
 @njit(cache=True, fastmath=True)
 def quasi_newton_step(
-    gradient: np.ndarray, curvature: np.ndarray, steps: np.ndarray, changes: np.ndarray, count: int
+    gradient: np.ndarray, preconditioner: np.ndarray, steps: np.ndarray, changes: np.ndarray, count: int
 ) -> np.ndarray:
     """The L-BFGS step, from the last of `count` steps and changes of gradient, held in two ring buffers."""
     memory, size = steps.shape
@@ -72,9 +95,8 @@ def quasi_newton_step(
     scale = 1.0
     if count:
         slot = (count - 1) % memory
-        scale = products[slot] / (changes[slot] @ (changes[slot] / curvature))
-    for index in range(size):
-        step[index] *= scale / curvature[index]
+        scale = products[slot] / (changes[slot] @ _precondition(changes[slot], preconditioner))
+    step = scale * _precondition(step, preconditioner)
     for age in range(oldest, count):
         slot = age % memory
         share = shares[slot] - changes[slot] @ step / products[slot]
