@@ -1,0 +1,13 @@
+# Reading and preparing the cohort. The library itself comes from the workflow's own files.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.13
+  - anndata=0.13
+  - charset-normalizer=3.5
+  - numpy=2.5
+  - pandas=3.0
+  - pyarrow=25
+  - python-calamine=0.6
+  - scanpy=1.12
+  - scipy=1.18

@@ -1,0 +1,14 @@
+# The tables and the report. The library itself comes from the workflow's own files.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.13
+  - anndata=0.13
+  - jinja2=3.1
+  - matplotlib-base=3.11
+  - mudata=0.3
+  - numba=0.68
+  - numpy=2.5
+  - pandas=3.0
+  - scikit-learn=1.9
+  - scipy=1.18

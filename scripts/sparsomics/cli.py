@@ -1,0 +1,86 @@
+"""The `sparsomics` command."""
+
+import argparse
+import os
+import shlex
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from sparsomics import __version__
+from sparsomics.errors import InputError
+from sparsomics.home import ROOT
+from sparsomics.planning.terminal import plain_errors
+from sparsomics.settings.source import read
+
+_CORE_OPTIONS = ("-c", "--cores", "-j", "--jobs", "--profile")
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    """Run one subcommand."""
+    parser = argparse.ArgumentParser(
+        "sparsomics", description="Sparse PLS and sparse PCA for multi-omics cohorts, validated by default."
+    )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    _add_init(commands)
+    _add_run(commands)
+    options, rest = parser.parse_known_args(argv)
+    if rest and options.action is not _run:
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    options.rest = rest
+    with plain_errors():
+        options.action(options)
+
+
+def _add_init(commands: argparse._SubParsersAction) -> None:
+    parser = commands.add_parser("init", help="inspect data files and write a config for them")
+    parser.add_argument(
+        "files", nargs="+", type=Path, metavar="FILE", help="the blocks, and any sample sheet"
+    )
+    parser.add_argument("--samples", type=Path, metavar="FILE", help="the sample sheet")
+    parser.add_argument("-o", "--output", type=Path, default=Path("config.yaml"), help="default: %(default)s")
+    parser.set_defaults(action=_init)
+
+
+def _init(options: argparse.Namespace) -> None:
+    from sparsomics.cohort.starter import draft_config
+
+    if options.output.exists():
+        raise InputError(f"{options.output} exists. Remove it, or name another file with --output.")
+    text = draft_config(options.files, options.samples)
+    options.output.parent.mkdir(parents=True, exist_ok=True)
+    options.output.write_text(text, encoding="utf-8")
+    print(f"Wrote {options.output}. Read it, then run: sparsomics run {shlex.quote(str(options.output))}")
+
+
+def _add_run(commands: argparse._SubParsersAction) -> None:
+    parser = commands.add_parser(
+        "run",
+        help="analyse a cohort and write the report",
+        usage="%(prog)s [CONFIG] [SNAKEMAKE OPTION ...]",
+        description="Analyse the cohort in CONFIG, by default config.yaml, config/config.yaml or else the "
+        "example. Other options go to Snakemake: for example --cores 4 (default: all), --dry-run, "
+        "--config seed=1, or --profile slurm.",
+        allow_abbrev=False,
+    )
+    parser.set_defaults(action=_run)
+
+
+def snakemake_arguments(words: Sequence[str]) -> list[str]:
+    """Snakemake's command line for the words after `sparsomics run`."""
+    words, config = list(words), []
+    if words and Path(words[0]).suffix.lower() in (".yaml", ".yml", ".json"):
+        read(Path(words[0]))  # for the line of a syntax error, which Snakemake does not give
+        config = ["--configfile", words.pop(0)]
+    for position, word in enumerate(words[1:], 1):
+        shipped = ROOT / "profiles" / word
+        if words[position - 1] == "--profile" and shipped.is_dir() and not Path(word).exists():
+            words[position] = str(shipped)
+    cores = [] if any(word.startswith(_CORE_OPTIONS) for word in words) else ["--cores", "all"]
+    return [*config, *cores, "--snakefile", str(ROOT / "Snakefile"), *words]
+
+
+def _run(options: argparse.Namespace) -> None:
+    # Replacing this process lets signals and the exit status pass straight through.
+    os.execv(sys.executable, [sys.executable, "-P", "-m", "snakemake", *snakemake_arguments(options.rest)])

@@ -1,0 +1,119 @@
+"""Digests of settings, input files and code: everything that may make a result stale.
+
+Snakemake's own triggers miss edited libraries, changed files with old dates and swapped values.
+So each job's output is named by a digest of all that it depends on, and is current if it exists.
+"""
+
+import ast
+import hashlib
+import json
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+from sparsomics.files import atomic, sha256
+from sparsomics.home import PACKAGE
+
+# A file this fresh could change again within one tick of the file system's clock.
+_SETTLED_SECONDS = 2
+
+
+def digest(*values: Any) -> str:
+    """Sixteen hexadecimal digits that depend on the values but not on the order of their keys."""
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:16]
+
+
+class Fingerprints:
+    """Digests of files and modules. What is slow to work out is remembered in `memory`, a JSON file.
+
+    An entry holds while a file's size, inode, and both its modification and change times do. Unlike
+    the modification time, the change time cannot be set back by `cp -p`, rsync or unzip.
+    """
+
+    def __init__(self, memory: Path | None = None, package: Path = PACKAGE) -> None:
+        self._memory, self._package, self._learnt = memory, package, False
+        self._known: dict[str, Any] = {}
+        if memory is not None and memory.exists():
+            self._known = json.loads(memory.read_bytes())
+
+    def save(self) -> None:
+        """Keep what was learnt for the next run."""
+        if self._memory is not None and self._learnt:
+            with atomic(self._memory) as fresh:
+                fresh.write_text(json.dumps(self._known))
+            self._learnt = False
+
+    def content(self, paths: Iterable[Path]) -> str:
+        """A digest of the names and content of files."""
+        return digest([(file.name, self._remembered(sha256, file)) for file in sorted(paths)])
+
+    def code(self, *modules: str) -> str:
+        """A digest of the modules (such as "steps.fit") and of all that they reach in the package."""
+        return self.content(self.reached(*modules))
+
+    def reached(self, *modules: str) -> set[Path]:
+        """The modules' files, those that they import in turn, and those packages' data files."""
+        sources: set[Path] = set()
+        pending = [tuple(module.split(".")) for module in modules]
+        while pending:
+            parts = pending.pop()
+            # Importing a module runs the __init__.py of each package above it.
+            files = [self._package.joinpath(*parts[:depth], "__init__.py") for depth in range(len(parts) + 1)]
+            files.append(self._package / f"{'/'.join(parts)}.py")
+            for file in files:
+                if file not in sources and file.is_file():
+                    sources.add(file)
+                    pending += self._own_imports(file)
+        folders = {file.parent for file in sources} - {self._package}
+        return sources | {file for folder in folders for file in folder.rglob("*") if _is_data(file)}
+
+    def kernel_sources(self) -> set[Path]:
+        """Every module that imports numba, with all that it reaches."""
+        modules = [
+            ".".join(file.relative_to(self._package).with_suffix("").parts)
+            for file in self._package.glob("*/**/*.py")
+            if any(name.split(".")[0] == "numba" for name in self._remembered(_imports, file))
+            and file.parent.name != "planning"
+        ]
+        return self.reached(*modules)
+
+    def _own_imports(self, file: Path) -> list[tuple[str, ...]]:
+        here = file.relative_to(self._package).parent.parts
+        found = []
+        for name in self._remembered(_imports, file):
+            parts = tuple(name.lstrip(".").split("."))
+            if level := len(name) - len(name.lstrip(".")):
+                found.append(here[: len(here) - level + 1] + parts)
+            elif parts[0] == self._package.name:
+                found.append(parts[1:])
+        return found
+
+    def _remembered(self, compute: Callable[[Path], Any], file: Path) -> Any:
+        status = file.stat()
+        state = [status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns]
+        key = f"{compute.__name__} {file.absolute()}"
+        if key in self._known and self._known[key][0] == state:
+            return self._known[key][1]
+        settled = time.time() - status.st_ctime > _SETTLED_SECONDS
+        value = compute(file)
+        if settled:
+            self._known[key], self._learnt = [state, value], True
+        return value
+
+
+def _imports(file: Path) -> list[str]:
+    """Every name that a module imports, also inside functions. Relative ones keep their dots."""
+    names = set()
+    for node in ast.walk(ast.parse(file.read_bytes(), file)):
+        if isinstance(node, ast.Import):
+            names |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            module = "." * node.level + (f"{node.module}." if node.module else "")
+            names |= {module + alias.name for alias in node.names} | ({module[:-1]} if node.module else set())
+    return sorted(names)
+
+
+def _is_data(file: Path) -> bool:
+    hidden = file.name.startswith(".") or file.parent.name == "__pycache__"
+    return file.suffix != ".py" and not hidden and file.is_file()

@@ -1,0 +1,177 @@
+"""The jobs of a run, each named by a digest of everything that its result depends on."""
+
+import json
+import re
+import shlex
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from sparsomics.cohort.sources import input_files
+from sparsomics.errors import InputError
+from sparsomics.files import atomic
+from sparsomics.home import PACKAGE
+from sparsomics.planning import kernels, sizing
+from sparsomics.planning.fingerprints import Fingerprints, digest
+from sparsomics.planning.workspace import Workspace
+from sparsomics.settings.effort import count_fits
+
+_STATE = Path(".snakemake/sparsomics")
+_COHORT_SECTIONS = ("blocks", "samples", "design")
+_TUNING_EFFORT = ("folds", "repeats")
+CHANGED_DURING_RUN = "The config, an input or the code changed during the run. Start it again."
+TABLES = ("components", "weights", "scores")
+
+
+class Job(NamedTuple):
+    """One step of one analysis. Its `name` is its folder and its wildcard."""
+
+    name: str
+    settings: Mapping[str, Any]
+    size: sizing.Size
+    fit: Path
+    parts: tuple[Path, ...] = ()
+
+
+class Plan:
+    """The paths and settings that the rules use.
+
+    Prepare, collect and report write to fixed paths, so each also leaves a stamp named by its
+    digest. An analysis's digest takes in its own blocks' prepared content, which prepare's stamp
+    records, so `jobs` and `summaries` are known only once that exists.
+    """
+
+    def __init__(self, settings: Mapping[str, Any]) -> None:
+        self.settings = settings
+        self.space = space = Workspace(Path(settings["results"]))
+        self.fingerprints = prints = Fingerprints(_STATE / "fingerprints.json")
+        files = {
+            section: [file for path in paths for file in input_files({"path": path})]
+            for section, paths in settings["files"].items()
+        }
+        self._cohort_files = [file for section in _COHORT_SECTIONS for file in files.get(section, [])]
+        self._code = {step: prints.code(f"steps.{step}") for step in ("fit", "validate", "summarise")}
+        self.cohort_settings = {section: settings[section] for section in _COHORT_SECTIONS}
+
+        self.cohort = space.work / "cohort" / prints.code("steps.prepare")
+        self.store = space.work / "store" / digest(self._code["fit"], self._code["validate"])
+        self.kernels = kernels.cache_folder(prints, space.work)
+        content = {str(file): prints.content([file]) for section in files.values() for file in section}
+        prepared = digest(
+            self.cohort_settings, [content[str(f)] for f in self._cohort_files], self.cohort.name
+        )
+        collected = digest(prepared, settings, content, self._code, prints.code("steps.collect"))
+        self.prepared = space.work / "stamps" / f"prepare-{prepared}"
+        self.collected = space.work / "stamps" / f"collect-{collected}"
+        self.reported = space.work / "stamps" / f"report-{digest(collected, prints.code('steps.report'))}"
+        prints.save()
+
+        self.report, self.record, self.mudata = (
+            space.results / name for name in ("report.html", "run.json", "cohort.h5mu")
+        )
+        self.tables = {
+            (name, table): space.results / name / f"{table}.tsv"
+            for name in settings["analyses"]
+            for table in TABLES
+        }
+        self._protect([file for section in files.values() for file in section])
+
+    def _protect(self, inputs: list[Path]) -> None:
+        """Snakemake deletes a job's outputs before it starts, so none may be a user's file."""
+        outputs = [self.report, self.record, self.mudata, *self.tables.values()]
+        ours = {self.space.results / name for names in self.space.written().values() for name in names}
+        overwritten = {file.resolve() for file in (*outputs, *ours)}
+        for file in inputs:
+            if file.resolve() in overwritten:
+                raise InputError(
+                    f"{file} is an input that this run would overwrite. Set `results` to another folder."
+                )
+        self.space.refuse_foreign(outputs)
+
+    def settings_file(self, settings: Mapping[str, Any]) -> str:
+        """A JSON file of `settings`, named by its content. It keeps users' text out of shell commands."""
+        text = json.dumps(settings)
+        path = _STATE / "settings" / f"{digest(text)}.json"
+        if not path.exists():
+            with atomic(path) as fresh:
+                fresh.write_text(text)
+        return str(path)
+
+    def command(self, step: str, threads: int, python: str) -> str:
+        """The start of the shell command that runs a step as a job of this plan."""
+        stamps = {"prepare": self.prepared, "collect": self.collected, "report": self.reported}
+        context = {
+            "results": str(self.space.results),
+            "cohort": str(self.cohort),
+            "store": str(self.store),
+            "kernels": str(self.kernels),
+            "prepared": str(self.prepared),
+            "stamp": str(stamps.get(step, "")),
+            "jobs": list(self._jobs) if step == "collect" and self.prepared.exists() else [],
+        }
+        # Run as a file, so that a conda environment sees this package and nothing else of the host's.
+        # -P keeps that file's folder off the import path.
+        words = [
+            python,
+            "-P",
+            PACKAGE / "steps" / "__main__.py",
+            step,
+            "--context",
+            self.settings_file(context),
+        ]
+        return f"NUMBA_NUM_THREADS={threads} {shlex.join(map(str, words))}"
+
+    def reading_size(self) -> sizing.Size:
+        """Memory and time for prepare."""
+        return sizing.for_reading(self._cohort_files)
+
+    def writing_size(self) -> sizing.Size:
+        """Memory and time for collect and report. Until prepare has run, those of a small cohort."""
+        blocks = list(self._manifest["blocks"].values()) if self.prepared.exists() else []
+        return sizing.for_writing(blocks, len(self.settings["analyses"]))
+
+    def job(self, name: str) -> Job:
+        """The job that a wildcard names."""
+        # A cluster job reads the config again, and must not do other work under this name.
+        if not self.prepared.exists() or name not in self._jobs:
+            raise InputError(CHANGED_DURING_RUN)
+        return self._jobs[name]
+
+    def summaries(self) -> list[Path]:
+        """Each analysis's summary, in the order of the settings."""
+        return [self.space.analyses / jobs[-1].name / "summary" for jobs in self._chains]
+
+    @cached_property
+    def _manifest(self) -> dict[str, Any]:
+        return json.loads(self.prepared.read_bytes())
+
+    @cached_property
+    def _chains(self) -> list[tuple[Job, Job, Job]]:
+        return [self._chain(analysis) for analysis in self.settings["analyses"].values()]
+
+    @cached_property
+    def _jobs(self) -> dict[str, Job]:
+        return {job.name: job for chain in self._chains for job in chain}
+
+    def _chain(self, analysis: Mapping[str, Any]) -> tuple[Job, Job, Job]:
+        """An analysis's fit, validate and summarise jobs."""
+        blocks = [self._manifest["blocks"][name] for name in analysis["blocks"]]
+        data = [block["digest"] for block in blocks], self._manifest["design_digest"]
+        tuning = {**analysis, "validation": {key: analysis["validation"][key] for key in _TUNING_EFFORT}}
+        # Schedulers put wildcards in file patterns of their own, where % and / have meanings.
+        label = re.sub(r"[^A-Za-z0-9]+", "-", analysis["id"])[:60].strip("-")
+        fit = f"{label}.{digest(tuning, data, self._code['fit'])}"
+        validate = f"{label}.{digest(fit, analysis, self._code['validate'])}"
+        summarise = f"{label}.{digest(validate, self._code['summarise'])}"
+
+        tuning_seconds, validation_seconds = (sizing.seconds(fits, blocks) for fits in count_fits(analysis))
+        shards = self.settings["jobs"]["shards"]
+        shards = sizing.shards(validation_seconds) if shards == "auto" else shards
+        fitted = self.space.analyses / fit / "fit"
+        parts = tuple(self.space.analyses / validate / f"part-{shard}-of-{shards}" for shard in range(shards))
+        return (
+            Job(fit, tuning, sizing.for_fitting(blocks, tuning_seconds), fitted),
+            Job(validate, analysis, sizing.for_fitting(blocks, validation_seconds / shards), fitted),
+            Job(summarise, analysis, sizing.for_fitting(blocks, tuning_seconds), fitted, parts),
+        )

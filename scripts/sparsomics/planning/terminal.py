@@ -1,0 +1,74 @@
+"""What a run says when it starts and when it ends."""
+
+import atexit
+import csv
+import shutil
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import IO
+
+from sparsomics.errors import InputError
+from sparsomics.planning.locks import lock
+from sparsomics.planning.plan import Plan
+
+_FIGURES = {
+    "heldout_correlation": "held-out r {:.2f}",
+    "p_adjusted": "p {:.2g}",
+    "variance_explained": "{:.1%} of variance",
+}
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """End the process on a user's mistake, with its message and no traceback."""
+    try:
+        yield
+    except (InputError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
+
+
+def claim(plan: Plan) -> IO[str]:
+    """Take the results folder for this run, for as long as the returned file stays open."""
+    try:
+        held = lock(plan.space.run_lock, wait=False)
+    except BlockingIOError:
+        raise InputError(
+            f"Another run is already writing to {plan.space.results}. Wait for it to end, or stop it."
+        ) from None
+    shutil.rmtree(plan.space.problems, ignore_errors=True)
+    return held
+
+
+def say_last(text: str) -> None:
+    """Print after Snakemake's own closing lines, where the user looks."""
+    if text:
+        atexit.register(print, f"\n{text}", file=sys.stderr)
+
+
+def problems(plan: Plan) -> str:
+    """The mistakes that jobs met, once each, or else where to look."""
+    notes = sorted({note.read_text(encoding="utf-8") for note in plan.space.problems.glob("*.txt")})
+    return (
+        "\n".join(f"Error: {note}" for note in notes) or f"A job failed. The logs are in {plan.space.logs}."
+    )
+
+
+def verdicts(plan: Plan) -> str:
+    """A line for each component, then the report's path. Empty unless the report is current."""
+    if not (plan.reported.exists() and plan.report.exists()):
+        return ""
+    lines = []
+    for name, analysis in plan.settings["analyses"].items():
+        variant = f" (variant {analysis['variant']})" if analysis["variant"] else ""
+        lines.append(f"{analysis['kind']} of {' and '.join(analysis['blocks'])}{variant}")
+        with plan.tables[name, "components"].open(encoding="utf-8", newline="") as table:
+            lines += [f"  {_component_line(row)}" for row in csv.DictReader(table, delimiter="\t")]
+    return "\n".join([*lines, f"Report: {plan.report.absolute()}"])
+
+
+def _component_line(row: Mapping[str, str]) -> str:
+    known = {name: cell for name, cell in row.items() if cell not in ("", "NA", "nan")}
+    figures = ", ".join(text.format(float(known[name])) for name, text in _FIGURES.items() if name in known)
+    return f"{row['component']}: " + "; ".join(filter(None, [known.get("verdict"), figures]))

@@ -1,0 +1,17 @@
+description: Columns of the sample sheet that shape the analysis.
+type: [object, "null"]
+additionalProperties: false
+properties:
+  subject:
+    description: Samples with the same value stay together in folds, subsamples and permutations.
+    expected: a column name
+    type: [string, "null"]
+  covariates:
+    description: Columns whose effect is removed within each training set.
+    expected: a column name or a list of them
+    type: [array, string, "null"]
+    items: {type: string}
+  outcome:
+    description: A class or a number to relate the blocks to.
+    expected: a column name
+    type: [string, "null"]
