@@ -1,0 +1,105 @@
+"""Figures of a rotation, from its result tables."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+MOST_FEATURES = 45
+FEWEST_A_COMPONENT = 2
+MOST_NUMBERED_CELLS = 8 * 8
+
+
+def pattern_figure(
+    loadings: pd.DataFrame,
+    sparse_weights: pd.DataFrame | None = None,
+    labels: Mapping[str, str] | None = None,
+) -> Figure:
+    """The features that load most on each rotated component, with their sparse PCA weights beside them."""
+    pattern = loadings.pivot(index="feature", columns="component", values="pattern")
+    sizes = pattern.abs()
+    ranked = pd.DataFrame({"home": sizes.idxmax(axis=1), "size": sizes.max(axis=1)}).sort_values(
+        ["home", "size"], ascending=[True, False]
+    )
+    shown = ranked.groupby("home").head(max(FEWEST_A_COMPONENT, MOST_FEATURES // pattern.shape[1])).index
+    panels = {"Rotated loading (pattern)": pattern.loc[shown]}
+    if sparse_weights is not None:
+        weights = sparse_weights.pivot(index="feature", columns="component", values="weight")
+        panels["Sparse PCA weight"] = weights.reindex(shown).replace(0, np.nan)
+
+    width = 2 + len(panels) * (1.8 + 0.3 * pattern.shape[1])
+    figure = Figure(figsize=(width, 1.4 + 0.17 * len(shown)), layout="constrained")
+    grid = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
+    for axes, (title, table) in zip(grid, panels.items(), strict=True):
+        _heatmap(axes, table, title, limit=table.abs().fillna(0).to_numpy().max() or 1.0)
+    names = [(labels or {}).get(feature, feature) for feature in shown]
+    grid[0].set_yticks(range(len(shown)), names, fontsize="small", parse_math=False)
+    return figure
+
+
+def correlation_figure(correlations: pd.DataFrame) -> Figure:
+    """The correlations between the rotated components."""
+    table = correlations.pivot(index="other", columns="component", values="correlation")
+    side = 2.4 + 0.15 * len(table)
+    figure = Figure(figsize=(side + 1, side), layout="constrained")
+    axes = figure.subplots()
+    _heatmap(axes, table, "Correlation", limit=1.0)
+    axes.set_yticks(range(len(table)), table.index)
+    if table.size <= MOST_NUMBERED_CELLS:
+        for (row, column), value in np.ndenumerate(table.to_numpy()):
+            colour = "white" if abs(value) > 0.6 else "black"
+            axes.text(column, row, f"{value:z.2f}", ha="center", va="center", color=colour, fontsize="small")
+    return figure
+
+
+def trace_figure(trace: pd.DataFrame) -> Figure:
+    """The criterion, gradient norm, step and conditioning along one start's path."""
+    titles = {
+        "criterion": "Criterion",
+        "gradient_norm": "Gradient norm",
+        "step": "Step (radians)",
+        "inflation": "Inflation (1 if uncorrelated)",
+    }
+    figure = Figure(figsize=(10, 2.4), layout="constrained")
+    for axes, (column, title) in zip(figure.subplots(1, len(titles)), titles.items(), strict=True):
+        axes.plot(trace["iteration"], trace[column], marker=".")
+        if column in ("gradient_norm", "step") and trace[column].max() > 0:
+            axes.set_yscale("log", nonpositive="mask")
+        _label_counts(axes, "Iteration", title)
+    return figure
+
+
+def starts_figure(starts: pd.DataFrame) -> Figure:
+    """The saturation curve: each converged start's criterion, the best so far, and the families found."""
+    figure = Figure(figsize=(7, 2.6), layout="constrained")
+    best, found = figure.subplots(1, 2)
+    converged = starts[starts["stop"] == "converged"]
+    # Without rounding, starts that agree to twelve digits would fill the axis with their rounding error.
+    ends, lowest = (
+        values.map("{:.8g}".format).astype(float)
+        for values in (converged["criterion"], starts["best_criterion"])
+    )
+    best.step(starts["start"], lowest, where="post", label="best so far")
+    best.plot(converged["start"], ends, ".", label="converged start")
+    best.legend(fontsize="small")
+    _label_counts(best, "Starts tried", "Criterion (lower is better)")
+    found.step(starts["start"], starts["families_found"], where="post")
+    found.set_ylim(0, starts["families_found"].max() + 1)
+    found.yaxis.set_major_locator(MaxNLocator(integer=True))
+    _label_counts(found, "Starts tried", "Families found")
+    return figure
+
+
+def _heatmap(axes: Axes, table: pd.DataFrame, label: str, limit: float) -> None:
+    image = axes.imshow(table, cmap="RdBu_r", vmin=-limit, vmax=limit, aspect="auto", interpolation="nearest")
+    axes.set_xticks(range(table.shape[1]), table.columns)
+    axes.set_xlabel("Component")
+    axes.figure.colorbar(image, ax=axes, label=label, aspect=40)
+
+
+def _label_counts(axes: Axes, xlabel: str, ylabel: str) -> None:
+    axes.set(xlabel=xlabel, ylabel=ylabel)
+    axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
