@@ -1,0 +1,1 @@
+"""The recovery battery: every rotation, and sparse PCA, on planted truth."""
