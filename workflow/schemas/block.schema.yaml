@@ -69,6 +69,9 @@ properties:
     description: A table of feature annotation, with the feature ids first. For an mtx file it names the features, in order.
     type: [string, "null"]
     format: path
+  features_sheet:
+    description: The Excel sheet of `features`.
+    type: [string, "null"]
   label_column:
     description: The annotation column that labels features in tables and figures. Unset, a column of gene symbols.
     type: [string, "null"]

@@ -1,65 +1,79 @@
 """Read the blocks and the sample sheet, and write the prepared cohort."""
 
-import hashlib
-import json
+import logging
+import shutil
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
+from sparsomics.cohort.prepared import block_folder, read_json
+from sparsomics.cohort.problems import ReadError, concerning, counted
+from sparsomics.cohort.reading import Cohort, read_cohort
+from sparsomics.cohort.sheet import Sheet
+from sparsomics.cohort.sources import Settings, input_files
+from sparsomics.cohort.storage import digest, write_block, write_json
+from sparsomics.files import atomic, sha256
 
-from sparsomics.cohort.prepared import block_folder
-
-
-def _read(path: str) -> pd.DataFrame:
-    separator = "," if ".csv" in path else "\t"
-    table = pd.read_csv(path, sep=separator, converters={0: str}, float_precision="round_trip")
-    return table.set_index(table.columns[0]).sort_index()
-
-
-def _write(path: Path, content: Any) -> str:
-    path.write_text(json.dumps(content))
-    return hashlib.sha256(path.read_bytes()).hexdigest()
-
-
-def _source(path: str) -> dict[str, str]:
-    return {"path": path, "sha256": hashlib.sha256(Path(path).read_bytes()).hexdigest()}
+MIN_SAMPLES = 3
+log = logging.getLogger(__name__)
 
 
 def run(settings: dict[str, Any], output: Path) -> None:
-    blocks, ids = {}, set()
-    for name, block in sorted(settings["blocks"].items()):
-        table = _read(block["path"]).sort_index(axis=1).astype(float)
-        home = block_folder(output, name)
-        home.mkdir(parents=True, exist_ok=True)
-        np.save(home / "values.npy", np.asfortranarray(table))
-        samples, features, n = list(table.index), list(table), len(table)
-        ids |= set(samples)
-        flags = {"sparse": False, "standardised": False}
-        about = {"samples": samples, "features": features, "row_offsets": False, "idf": False}
-        _write(home / "block.json", about | flags)
-        _write(home / "annotation.json", {"label": features})
-        _write(home / "dropped.json", {"axis": [], "name": [], "reason": []})
-        quality = {"sample": samples, "total": list(table.sum(axis=1))}
-        quality["missing_fraction"] = list(table.isna().mean(axis=1))
-        _write(home / "quality.json", quality | {"outlier_score": [0.0] * n, "outlier": [False] * n})
-        source = _source(block["path"])
-        sizes = {"n_samples": n, "n_features": len(features), "n_stored": int(table.size)}
-        blocks[name] = {"digest": source["sha256"], "transform": "none", "notes": [], "source": source}
-        blocks[name] |= sizes | flags
-    path = (settings.get("samples") or {}).get("path")
-    sheet = (_read(path) if path else pd.DataFrame()).reindex(sorted(ids))
-    columns = {
-        name: {"numeric": cells.dtype.kind in "if", "values": [None if pd.isna(x) else x for x in cells]}
-        for name, cells in sheet.items()
-    }
-    design = settings.get("design") or {}
-    chosen = {key: columns.get(design.get(key)) for key in ("subject", "outcome")}
-    chosen["covariates"] = {name: columns[name] for name in design.get("covariates") or []}
-    digest = _write(output / "sheet.json", {"samples": sorted(ids), "columns": columns})
+    """Fill `output` from the settings' `blocks`, `samples` and `design`, reusing unchanged blocks."""
+    # The manifest vouches for the rest, so it goes first and comes back last.
+    (output / "manifest.json").unlink(missing_ok=True)
+    cohort = read_cohort(settings["blocks"], settings.get("samples"), settings.get("design"))
+    blocks = {name: _prepare_block(cohort, name, output) for name in cohort.plans}
+    for folder in set((output / "blocks").iterdir()) - {block_folder(output, name) for name in blocks}:
+        shutil.rmtree(folder)
+
+    ids = sorted({sample for plan in cohort.plans.values() for sample in plan.samples})
+    sheet = cohort.sheet or Sheet([], "", {})
+    columns = {"samples": ids, "columns": {name: column.of(ids) for name, column in sheet.columns.items()}}
+    write_json(output / "sheet.json", columns)
+    write_json(output / "design.json", {"samples": ids, **sheet.design(ids)})
+    for note in sheet.notes:
+        log.info("%s", note)
+    # Over the sheet's own samples, and only those with a design, so that a new block leaves it unchanged.
+    designed = sorted(sheet.ids) if sheet.subject or sheet.covariates or sheet.outcome else []
+    source = _source(settings["samples"]) if cohort.sheet else None
     manifest = {
         "blocks": blocks,
-        "samples": {"digest": digest, "source": _source(path) if path else None, "notes": []},
-        "design_digest": _write(output / "design.json", {"samples": sorted(ids)} | chosen),
+        "samples": {"digest": digest(columns), "source": source, "notes": sheet.notes},
+        "design_digest": digest([designed, sheet.design(designed)]),
     }
-    _write(output / "manifest.json", manifest)
+    write_json(output / "manifest.json", manifest)
+
+
+def _prepare_block(cohort: Cohort, name: str, output: Path) -> dict[str, Any]:
+    plan, folder = cohort.plans[name], block_folder(output, name)
+    options = asdict(plan.options)
+    source = _source(options)
+    # The other files can change which samples and columns a block keeps, so the plan is part of the key.
+    places = [rows.tolist() for rows, _ in plan.places]
+    key = digest([source, options, plan.samples, plan.features, places, plan.dropped, plan.notes])
+    record = folder / "entry.json"
+    if not record.exists() or read_json(record)["key"] != key:
+        block = cohort.load(name)
+        if len(block.samples) < MIN_SAMPLES:
+            with concerning(plan.options.path, name):
+                raise ReadError(
+                    f"it has only {counted(len(block.samples), 'sample')}. Check `samples_in`; or, if each "
+                    "sample has its own file, put a * in `path` to read them all."
+                )
+        with atomic(folder) as fresh:
+            write_json(fresh / record.name, {"entry": write_block(block, fresh), "key": key})
+    entry = read_json(record)["entry"]
+    log.info("%s: %d samples × %d features", name, entry["n_samples"], entry["n_features"])
+    for note in entry["notes"]:
+        log.info("  %s", note)
+    found = {"transform": plan.options.transform or "none", "samples_in": plan.layouts[0].samples_in}
+    return entry | found | {"source": source}
+
+
+def _source(settings: Settings) -> dict[str, Any]:
+    """`sha256` is the file's checksum or, for several, the checksum of their checksums."""
+    files = {str(path): sha256(path) for path in input_files({"path": settings["path"]})}
+    own = list(files.values())
+    files |= {str(path): sha256(path) for path in input_files({**settings, "path": None})}
+    return {"path": str(settings["path"]), "sha256": own[0] if len(own) == 1 else digest(own), "files": files}

@@ -1,0 +1,78 @@
+"""Feature annotation: from the block's own columns or a second table, to labels and flags."""
+
+import re
+
+from sparsomics.cohort.columns import is_named_like
+from sparsomics.cohort.containers import is_mtx
+from sparsomics.cohort.ids import keep_apart
+from sparsomics.cohort.layout import Layout
+from sparsomics.cohort.numbers import MISSING
+from sparsomics.cohort.options import BlockOptions, TableOptions
+from sparsomics.cohort.problems import ReadError, concerning, some
+from sparsomics.cohort.sheet import best_id_column
+from sparsomics.cohort.sources import expand
+from sparsomics.cohort.table import Table, find_column
+
+_LABELS = re.compile(r"(\w+_)?(gene)?symbols?|(external_)?gene_?names?|(pg_)?genes|feature_name|label")
+_UNFLAGGED = MISSING | {"0", "0.0", "false", "no"}
+
+
+def annotate(layout: Layout, options: BlockOptions) -> dict[str, list[str]]:
+    """Columns with a cell for each of the layout's features, `label` first."""
+    columns = dict(layout.annotation)
+    if options.features:
+        path = expand(options.features)[0]
+        with concerning(path):
+            try:
+                columns |= _joined(TableOptions(path, sheet=options.features_sheet), layout)
+            except ReadError as error:
+                if "sheet" not in error.fix:
+                    raise
+                raise ReadError(
+                    "several sheets hold data. Set `features_sheet` to the annotation's."
+                ) from None
+    names = list(columns)
+    chosen = next((name for name in names if is_named_like(_LABELS, name)), None)
+    if options.label_column:
+        chosen = names[find_column(names, options.label_column, "label_column")]
+    labels = columns[chosen] if chosen is not None else [""] * len(layout.features)
+    labels = ["" if label.strip().lower() in MISSING else label.strip() for label in labels]
+    headings = keep_apart(["feature", "label", *names])[1:]
+    return dict(zip(headings, [labels, *columns.values()], strict=True))
+
+
+def flagged(annotation: dict[str, list[str]], options: BlockOptions) -> dict[int, str]:
+    """The positions of the features that `drop_flagged` drops, each with the column that marks it."""
+    names = list(annotation)
+    marks: dict[int, str] = {}
+    for name in options.drop_flagged or ():
+        cells = annotation[names[find_column(names, name, "drop_flagged")]]
+        marks |= {at: name for at, cell in enumerate(cells) if cell.strip().lower() not in _UNFLAGGED}
+    return marks
+
+
+def _joined(options: TableOptions, layout: Layout) -> dict[str, list[str]]:
+    table = Table(expand(options.path)[0], options)
+    headings, cells = table.columns, table.read_columns()
+    if is_mtx(layout.path) and headings[0] == layout.features[0]:  # 10x's list: id, symbol, type, no header
+        cells = [[heading, *column] for heading, column in zip(headings, cells, strict=True)]
+        headings = ["id", "symbol", "type", *map(str, range(4, len(cells) + 1))][: len(cells)]
+    if is_mtx(layout.path) and len(cells) == 1:
+        return {}
+    at = best_id_column(headings, cells, layout.features)
+    # Repeated names pair up in order; a name listed once serves all its repeats.
+    rows = {name: row for row, name in enumerate(keep_apart(cells[at]))}
+    found = [
+        rows.get(unique, rows.get(name))
+        for name, unique in zip(layout.features, keep_apart(layout.features), strict=True)
+    ]
+    if all(row is None for row in found):
+        raise ReadError(
+            f"no column holds the block's features ({some(layout.features)}); "
+            f"the first holds {some(cells[0])}. Check `features`."
+        )
+    return {
+        heading: ["" if row is None else column[row] for row in found]
+        for place, (heading, column) in enumerate(zip(headings, cells, strict=True))
+        if place != at
+    }

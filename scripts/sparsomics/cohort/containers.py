@@ -1,0 +1,195 @@
+"""Blocks in h5ad, h5mu, 10x and Matrix Market files. Sparse values stay sparse."""
+
+import warnings
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from sparsomics.cohort.layout import Layout
+from sparsomics.cohort.limits import check_size
+from sparsomics.cohort.options import BlockOptions, TableOptions
+from sparsomics.cohort.problems import ReadError, concerning, needs, readable_as, some
+from sparsomics.cohort.records import GAP, open_records
+from sparsomics.cohort.sources import expand
+
+ANNOTATED = (".h5ad", ".h5mu")
+CHUNK_CELLS = 1 << 22
+
+
+def is_mtx(path: Path) -> bool:
+    return ".mtx" in [suffix.lower() for suffix in path.suffixes[-2:]]
+
+
+def is_container(path: Path) -> bool:
+    return path.is_dir() or is_mtx(path) or path.suffix.lower() in (*ANNOTATED, ".h5")
+
+
+def open_container(path: Path, options: BlockOptions) -> Layout:
+    if is_mtx(path):
+        return _open_mtx(path, options)
+    if options.samples_in == "columns":
+        raise ReadError("this format says itself where the samples are. Remove `samples_in`.")
+    return _open_annotated(path, options) if path.suffix.lower() in ANNOTATED else _open_10x(path, options)
+
+
+@contextmanager
+def _hdf5(path: Path) -> Iterator[Any]:
+    import h5py
+
+    with readable_as(path.suffix[1:], KeyError), h5py.File(path, "r") as file:
+        yield file
+
+
+def modalities(path: Path) -> list[str]:
+    with _hdf5(path) as file:
+        return list(file.get("mod", ()))
+
+
+def read_obs(path: Path) -> tuple[list[str], dict[str, list[str]]]:
+    """The sample ids and annotation of an h5ad or h5mu file, with those of each modality."""
+    with _hdf5(path) as file:
+        ids, columns = _read_frame(file["obs"])
+        for modality in file.get("mod", {}).values():
+            own_ids, own = _read_frame(modality["obs"])
+            for name in own.keys() - columns.keys():
+                cells = dict(zip(own_ids, own[name], strict=True))
+                columns[name] = [cells.get(sample, "") for sample in ids]
+    return ids, dict(sorted(columns.items()))
+
+
+def _read_frame(group: Any) -> tuple[list[str], dict[str, list[str]]]:
+    from anndata.io import read_elem
+
+    return _as_text(read_elem(group))
+
+
+def _as_text(frame: Any) -> tuple[list[str], dict[str, list[str]]]:
+    cells = frame.astype(object).where(frame.notna(), "")
+    return list(map(str, frame.index)), {str(name): list(map(str, cells[name])) for name in cells}
+
+
+def _choose(key: str, chosen: str | None, choices: Collection[str]) -> str:
+    if chosen is None and len(choices) > 1:
+        raise needs(f"the file holds {some(choices, 20)}.", " or another of them", **{key: min(choices)})
+    if chosen is not None and chosen not in choices:
+        raise ReadError(
+            f"there is no {key} {chosen!r}. The file has {some(choices, 20) or 'none'}: check `{key}`."
+        )
+    return min(choices) if chosen is None else chosen
+
+
+def _open_annotated(path: Path, options: BlockOptions) -> Layout:
+    from anndata.io import read_elem
+
+    with _hdf5(path) as file:
+        root = file
+        if "mod" in file or options.modality:
+            root = file["mod"][_choose("modality", options.modality, list(file.get("mod", ())))]
+        layers = {name: f"layers/{name}" for name in root.get("layers", ())}
+        layers = ({"raw": "raw/X"} if "raw/X" in root else {}) | layers
+        place = "X"
+        if options.layer not in (None, "X") or ("X" not in root and layers):
+            place = layers[_choose("layer", options.layer, layers)]
+        stored = root[place]
+        dense = hasattr(stored, "shape")
+        shape = stored.shape if dense else stored.attrs["shape"]
+        check_size(int(shape[0]), int(shape[1]), None if dense else stored["data"].size)
+        samples, _ = _read_frame(root["obs"])
+        features, annotation = _read_frame(root["raw/var" if place == "raw/X" else "var"])
+        address = stored.name
+
+    def chunks() -> Iterator[Any]:
+        with _hdf5(path) as file:
+            if not dense:
+                yield read_elem(file[address])
+                return
+            step = max(1, CHUNK_CELLS // max(1, len(features)))
+            for start in range(0, len(samples), step):
+                yield file[address][start : start + step].astype(np.float64)
+
+    return Layout(path, samples, features, "rows", chunks, annotation)
+
+
+def _open_10x(path: Path, options: BlockOptions) -> Layout:
+    import scanpy
+
+    if path.is_dir():
+        matrices = sorted(path.glob("matrix.mtx*"))
+        if not matrices:
+            raise ReadError(
+                "this folder has no matrix.mtx from Cell Ranger. Set `path` to a file, or to that folder."
+            )
+        mtx_shape(matrices[0])
+    else:
+        with _hdf5(path) as file:
+            for group in file.values():
+                check_size(int(group["shape"][0]), int(group["shape"][1]), group["data"].size)
+    with readable_as("Cell Ranger output", KeyError), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Variable names are not unique")  # kept apart later
+        if path.is_dir():
+            data = scanpy.read_10x_mtx(path, gex_only=False, make_unique=False)
+        else:
+            data = scanpy.read_10x_h5(path, gex_only=False)
+    keep = np.ones(data.n_vars, bool)
+    if (types := data.var.get("feature_types")) is not None:
+        keep = np.asarray(types == _choose("modality", options.modality, sorted(set(types))))
+    features, annotation = _as_text(data.var[keep])
+    return Layout(path, list(data.obs_names), features, "rows", lambda: iter([data.X[:, keep]]), annotation)
+
+
+def mtx_shape(path: Path) -> tuple[int, int]:
+    from scipy.io import mminfo
+
+    with readable_as("Matrix Market", EOFError):
+        rows, columns, entries, *_ = mminfo(path)
+    check_size(rows, columns, entries)
+    return rows, columns
+
+
+def _open_mtx(path: Path, options: BlockOptions) -> Layout:
+    from scipy.io import mmread
+
+    shape = mtx_shape(path)
+    if not (options.sample_ids and options.features):
+        if any(path.parent.glob("barcodes.tsv*")):
+            raise needs("this is one of Cell Ranger's three files.", ", their folder", path=str(path.parent))
+        raise ReadError(
+            f"a Matrix Market file has no names for its {shape[0]:,} rows and {shape[1]:,} columns. "
+            "Set `sample_ids` and `features` to tables that list them in order."
+        )
+    samples, features = listed_names(options.sample_ids), listed_names(options.features)
+    # Either list may start with a header.
+    fits = {
+        place: sizes
+        for place, sizes in (("rows", shape), ("columns", shape[::-1]))
+        if options.samples_in in (None, place)
+        and {len(samples) - sizes[0], len(features) - sizes[1]} <= {0, 1}
+    }
+    if not fits:
+        raise ReadError(
+            f"the matrix is {shape[0]:,} × {shape[1]:,}, but `sample_ids` has {len(samples):,} lines and "
+            f"`features` has {len(features):,}. Check these and `samples_in`."
+        )
+    if len(fits) > 1:
+        raise ReadError(
+            "either axis could hold the samples. Set `samples_in: rows` or `samples_in: columns`."
+        )
+    [(samples_in, (n_samples, n_features))] = fits.items()
+
+    def chunks() -> Iterator[Any]:
+        with readable_as("Matrix Market", EOFError):
+            yield sparse.coo_array(mmread(path, spmatrix=False))
+
+    return Layout(path, samples[-n_samples:], features[-n_features:], samples_in, chunks)
+
+
+def listed_names(source: str | Path) -> list[str]:
+    """The first cell of every line, the header's included."""
+    path = expand(source)[0]
+    options = TableOptions(path, separator="," if ".csv" in path.suffixes else "\t")
+    with concerning(path):
+        return [record.partition(GAP)[0] for _, record in open_records(path, options)() if record.strip()]

@@ -1,0 +1,88 @@
+"""Errors that say where they arose and which setting mends them."""
+
+import json
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from sparsomics.errors import InputError
+
+
+class ReadError(InputError):
+    """A file that cannot be read as configured. `fix` holds the likeliest settings, which `init` tries."""
+
+    def __init__(self, message: str, **fix: Any) -> None:
+        super().__init__(message)
+        self.fix = fix
+        self.path: Path | None = None
+        self.block: str | None = None
+
+    def __str__(self) -> str:
+        file = f"{self.path}" if self.path else ""
+        block = f"block {self.block!r}" if self.block is not None else ""
+        place = f"{file} ({block})" if file and block else file or block
+        return f"{place}: {self.args[0]}" if place else self.args[0]
+
+
+def needs(cause: str, otherwise: str = "", **fix: Any) -> ReadError:
+    """An error that reads "<cause> Set `key: value`<otherwise>."."""
+    return ReadError(f"{cause} Set {' and '.join(map(setting, fix, fix.values()))}{otherwise}.", **fix)
+
+
+def setting(key: str, value: Any) -> str:
+    return f"`{key}: {as_yaml(value)}`"
+
+
+def as_yaml(value: Any) -> str:
+    """A value as it is typed on one line of the config."""
+    if isinstance(value, list):
+        return f"[{', '.join(map(as_yaml, value))}]"
+    if isinstance(value, str) and value.isprintable():
+        bare = value.isidentifier() and value.lower() not in (
+            "true",
+            "false",
+            "yes",
+            "no",
+            "on",
+            "off",
+            "null",
+        )
+        return value if bare else "'" + value.replace("'", "''") + "'"
+    return json.dumps(value)
+
+
+@contextmanager
+def concerning(path: str | Path | None = None, block: str | None = None) -> Iterator[None]:
+    """Add the file and the block to any error that does not name them yet."""
+    try:
+        yield
+    except ReadError as error:
+        error.path = error.path or (Path(path) if path else None)
+        error.block = block if error.block is None else error.block
+        raise
+
+
+@contextmanager
+def readable_as(kind: str, *faults: type[BaseException]) -> Iterator[None]:
+    """Turn a library's complaint about a damaged or mislabelled file into a message."""
+    expected: tuple[type[BaseException], ...] = (OSError, ValueError, *faults)
+    try:
+        yield
+    except InputError:
+        raise
+    except expected as error:
+        raise ReadError(
+            f"this cannot be read as {kind} ({error}). Check that it is complete and that its extension fits."
+        ) from error
+
+
+def some(names: Collection[str], limit: int = 3) -> str:
+    """The first few names, quoted, for a message."""
+    shown = ", ".join(repr(name if len(name) <= 80 else name[:77] + "...") for name in islice(names, limit))
+    return f"{shown} and {len(names) - limit:,} more" if len(names) > limit else shown
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,153 @@
+"""Read a cohort with the settings of the config's `blocks`, `samples` and `design`.
+
+Names are read and matched first, so most mistakes stop the run before any number is parsed. Values are then
+loaded a block at a time.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from sparsomics.cohort.block import Block, load
+from sparsomics.cohort.columns import plausible_samples
+from sparsomics.cohort.containers import is_container, open_container
+from sparsomics.cohort.ids import apply_pattern
+from sparsomics.cohort.layout import Layout, Outline
+from sparsomics.cohort.matching import match_samples
+from sparsomics.cohort.options import BlockOptions, SheetOptions, Source
+from sparsomics.cohort.orientation import AXES, Axes, matches, orient
+from sparsomics.cohort.plan import Plan, make_plan
+from sparsomics.cohort.problems import concerning, counted, some
+from sparsomics.cohort.sheet import Sheet, read_sheet
+from sparsomics.cohort.sources import expand
+from sparsomics.cohort.tabular import TableOutline
+from sparsomics.errors import InputError
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """Blocks whose samples are matched, and whose values are still in their files."""
+
+    plans: dict[str, Plan]
+    sheet: Sheet | None
+
+    def load(self, name: str, keep_constant: bool = False) -> Block:
+        """Read and transform one block. `keep_constant` keeps all features, for another cohort's fit."""
+        with concerning(self.plans[name].options.path, name):
+            return load(name, self.plans[name], keep_constant)
+
+
+def read_block(path: str | Path, *, keep_constant: bool = False, **settings: Any) -> Block:
+    """One block on its own, with the keys of a block in the config. A table needs `samples_in`."""
+    name = Path(path).name
+    return read_cohort({name: {"path": path, **settings}}).load(name, keep_constant)
+
+
+def read_cohort(
+    blocks: Mapping[str, Source], samples: Source | None = None, design: Mapping[str, Any] | None = None
+) -> Cohort:
+    """Each block, and `samples`, is a path or a mapping as in the config."""
+    options, outlines = {}, {}
+    for name in sorted(blocks):
+        with concerning(block=name):
+            options[name] = BlockOptions.of(blocks[name])
+            outlines[name] = outline(options[name])
+    sheet_options = None if samples is None else SheetOptions.of(samples)
+    sheet = _read_sheet(sheet_options, design or {}, options, outlines)
+    sheet_ids = sheet.ids if sheet else None
+
+    axes = {}
+    for name in options:
+        with concerning(block=name):
+            outlines[name] = _with_matching_ids(outlines[name], options[name], sheet_ids or [])
+        axes[name] = _axes(outlines[name], options[name])
+    orient(axes, sheet_ids or [])
+
+    layouts, ids = {}, {}
+    for name, own in axes.items():
+        known = set(sheet_ids or []).union(*(_vouched(other) for other in axes.values() if other is not own))
+        with concerning(options[name].path, name):
+            layouts[name] = [
+                part.layout(str(own.samples_in), known, sheet.columns if sheet else ())
+                for part in outlines[name]
+            ]
+        ids[name] = apply_pattern(_sample_ids(layouts[name]), options[name].id_pattern)
+    ids = match_samples(ids, options, sheet_ids, sheet_options and sheet_options.path)
+
+    plans = {}
+    for name in options:
+        with concerning(options[name].path, name):
+            plans[name] = plan = make_plan(layouts[name], ids[name], options[name], sheet)
+        if sheet and (unlisted := sorted(set(plan.samples) - set(sheet.ids))):
+            plan.notes.append(
+                f"Kept {counted(len(unlisted), 'sample')} that the sample sheet lacks: {some(unlisted)}."
+            )
+    if sheet and (unused := sorted(set(sheet.ids).difference(*ids.values()))):
+        sheet.notes.append(
+            f"No block has {counted(len(unused), 'sample')} of the sample sheet: {some(unused)}."
+        )
+    return Cohort(plans, sheet)
+
+
+def outline(options: BlockOptions) -> list[Outline]:
+    """The names in each of a block's files."""
+    parts: list[Outline] = []
+    for path in expand(options.path):
+        with concerning(path):
+            parts.append(open_container(path, options) if is_container(path) else TableOutline(path, options))
+    return parts
+
+
+def _axes(parts: list[Outline], options: BlockOptions) -> Axes:
+    names = {
+        axis: apply_pattern(
+            list(dict.fromkeys(name for part in parts for name in getattr(part, axis))), options.id_pattern
+        )
+        for axis in AXES
+    }
+    return Axes(str(options.path), names, parts[0].row_heading, parts[0].explained, parts[0].samples_in)
+
+
+def _vouched(axes: Axes) -> list[str]:
+    return axes.names["rows"] if axes.samples_in == "rows" else plausible_samples(axes.names["columns"])
+
+
+def _read_sheet(
+    source: SheetOptions | None,
+    design: Mapping[str, Any],
+    options: dict[str, BlockOptions],
+    outlines: dict[str, list[Outline]],
+) -> Sheet | None:
+    if source is None:
+        if used := [key for key, column in design.items() if column]:
+            raise InputError(
+                f"`design.{used[0]}` names a column of the sample sheet, but `samples` is not set."
+            )
+        return None
+    names: set[str] = set()
+    for name, parts in outlines.items():
+        axes = _axes(parts, options[name])
+        names.update(*(axes.names[axis] for axis in AXES if axes.samples_in in (None, axis)))
+    path = expand(source.path)[0]
+    with concerning(path):
+        return read_sheet(path, source, names, design)
+
+
+def _with_matching_ids(parts: list[Outline], options: BlockOptions, sheet_ids: list[str]) -> list[Outline]:
+    """Read again with another id column, if that is the only one to match the sample sheet."""
+    first = parts[0]
+    if sheet_ids and first.other_ids and first.samples_in != "columns":
+        if any(matches(names, sheet_ids) for names in _axes(parts, options).names.values()):
+            return parts
+        for heading, cells in first.other_ids.items():
+            if matches(apply_pattern(cells, options.id_pattern), sheet_ids):
+                return outline(replace(options, id_column=heading))
+    return parts
+
+
+def _sample_ids(layouts: list[Layout]) -> list[str]:
+    ids = [sample for layout in layouts for sample in layout.samples]
+    if len(ids) == len(layouts) > len(set(ids)):
+        return [str(layout.path) for layout in layouts]  # a file a sample, all under one heading
+    return ids

@@ -1,0 +1,160 @@
+"""Any table file as a stream of records: a line number, and the row's cells joined by `GAP`.
+
+Rows stay single strings until a whole chunk is split at once, so a table costs the same whether it has
+450,000 rows or 450,000 columns.
+"""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, suppress
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+from statistics import median_high
+from typing import Any, TypeAlias
+
+import charset_normalizer
+import pyarrow as pa
+
+from sparsomics.cohort.options import TableOptions
+from sparsomics.cohort.problems import ReadError, needs, readable_as, some
+
+GAP = "\x1f"
+COMMENT_MARKS = ("#", "!")
+SEPARATORS = "\t;|, "  # in order of preference, when every line holds several
+ENCODINGS = ["utf_16", "utf_8", "cp1252"]  # in order of preference; UTF-16 counts only with its mark
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+PARQUET = (".parquet", ".pq")
+HEAD_BYTES = 1 << 20
+
+Record: TypeAlias = tuple[int, str]
+Records: TypeAlias = Callable[[], Iterator[Record]]
+
+
+def open_records(path: Path, options: TableOptions) -> Records:
+    """A function that streams the file's records afresh at each call."""
+    if path.suffix.lower() in WORKBOOKS:
+        return partial(iter, _workbook_records(path, options.sheet))
+    if path.suffix.lower() in PARQUET:
+        return partial(_parquet_records, path)
+    encoding = options.encoding or _detect_encoding(path)
+    separator = options.separator or _sniff_separator(_lines(path, encoding))
+    return lambda: _split_lines(_lines(path, encoding), separator)
+
+
+def _detect_encoding(path: Path) -> str:
+    with readable_as("a text table"), pa.input_stream(path) as stream:
+        head = stream.read(HEAD_BYTES)
+    while len(head) > HEAD_BYTES // 2 and not head[-2:].isascii():
+        head = head[:-2]  # do not end inside a character
+    # The library's own ranking is by language, which a table of numbers has none of.
+    fits = charset_normalizer.from_bytes(head, cp_isolation=ENCODINGS, threshold=math.inf)
+    guess = min(fits, key=lambda fit: ENCODINGS.index(fit.encoding), default=None)
+    if guess is None or "\0" in str(guess):
+        raise ReadError(
+            "this is not text in UTF-8, UTF-16 or Windows-1252. If it is a text table, set `encoding` "
+            "(such as utf-16-le); "
+            "otherwise give it its format's extension (.gz, .xlsx, .parquet, .h5ad, .h5mu, .h5)."
+        )
+    return guess.encoding
+
+
+def _lines(path: Path, encoding: str) -> Iterator[str]:
+    with readable_as(f"{encoding} text", LookupError), closing(pa.input_stream(path)) as stream:
+        try:
+            text = io.TextIOWrapper(io.BufferedReader(stream, HEAD_BYTES), encoding)
+            yield text.readline().removeprefix("\ufeff")
+            yield from text
+        except UnicodeDecodeError as error:
+            cause = f"the byte {error.object[error.start]:#x} is not {encoding} text."
+            raise needs(cause, ", or whichever the file was saved in", encoding="cp1252") from None
+
+
+def _sniff_separator(lines: Iterable[str]) -> str:
+    starts = (line[:10_000] for line in lines if line.strip() and not line.startswith(COMMENT_MARKS))
+    unquoted = [re.sub(r'"[^"]*("|$)', "", line) for line in islice(starts, 40)] or [""]
+    # The sniffer wants equal counts on each line. Titles and ragged rows have none, so it is shown only
+    # which separators the table's own lines hold.
+    counts = [sum(map(line.count, SEPARATORS.rstrip(" "))) for line in unquoted]
+    sample = [
+        "".join(f"x{mark}x" for mark in SEPARATORS if mark in line) or "x"
+        for line, count in zip(unquoted, counts, strict=True)
+        if 2 * count >= median_high(counts)
+    ]
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list(SEPARATORS)
+    with suppress(csv.Error):
+        return sniffer.sniff("\n".join(sample), SEPARATORS).delimiter
+    return "\t"  # a single column
+
+
+def _split_lines(lines: Iterator[str], separator: str) -> Iterator[Record]:
+    def join(text: str) -> str:
+        return GAP.join(text.split()) if separator == " " else text.rstrip("\n").replace(separator, GAP)
+
+    number = 0
+    for line in lines:
+        number += 1
+        last_quote = line.rfind('"')
+        if last_quote < 0 or (line.startswith(COMMENT_MARKS) and line.count('"') % 2):
+            yield number, join(line)
+            continue
+        # R quotes just the names: the slower quote-aware parser is spared the numbers after them.
+        cut = line.find(separator, last_quote)
+        whole = cut < 0 or line.count('"') % 2 == 1 or '"' + separator not in line[last_quote:]
+        quoted, rest = (line, "") if whole else (line[:cut], line[cut + 1 :])
+        reader = csv.reader(chain([quoted], lines), delimiter=separator, skipinitialspace=True, strict=True)
+        try:
+            cells = next(reader)
+        except csv.Error:
+            if reader.line_num > 1 or line.count('"') % 2:
+                raise ReadError(
+                    f"line {number} opens a quote that never closes. Remove or double it."
+                ) from None
+            yield number, join(line)  # quotes that are part of a name
+            continue
+        yield number, GAP.join(cells if whole else [*cells, join(rest)])
+        number += reader.line_num - 1
+
+
+def _workbook_records(path: Path, sheet: str | None) -> list[Record]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    with readable_as("an Excel workbook", CalamineError), CalamineWorkbook.from_path(path) as book:
+        names = book.sheet_names
+        if sheet is not None and sheet not in names:
+            raise ReadError(f"there is no sheet {sheet!r}. Set `sheet` to one of {some(names, 20)}.")
+        sheets = {name: book.get_sheet_by_name(name) for name in (names if sheet is None else [sheet])}
+        filled = {name: cells for name, cells in sheets.items() if cells.width > 1} or sheets
+        largest = max(filled, key=lambda name: filled[name].width * filled[name].height)
+        if len(filled) > 1:
+            raise needs(f"several sheets hold data: {some(filled, 20)}.", " or another", sheet=largest)
+        rows = filled[largest].to_python(skip_empty_area=False)
+    return [(number, GAP.join(map(_cell_text, row))) for number, row in enumerate(rows, 1)]
+
+
+def _cell_text(cell: Any) -> str:
+    # Excel holds an id typed as 17 as the float 17.0.
+    return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+
+
+def _parquet_records(path: Path) -> Iterator[Record]:
+    import pyarrow.compute as pc
+    import pyarrow.parquet as pq
+
+    with readable_as("Parquet", pa.ArrowException), pq.ParquetFile(path) as file:
+        names = file.schema_arrow.names
+        index = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
+        order = sorted(range(len(names)), key=lambda column: names[column] not in index)
+        yield 1, GAP.join(re.sub(r"^__index_level_\d+__$", "", names[column]) for column in order)
+        number = 2
+        for batch in file.iter_batches(max(64, 4_000_000 // len(names)), use_threads=False):
+            columns = [batch.column(column).cast(pa.large_string()) for column in order]
+            rows = pc.binary_join_element_wise(
+                *columns, pa.scalar(GAP, pa.large_string()), null_handling="replace"
+            )
+            yield from enumerate(rows.to_pylist(), number)
+            number += len(rows)

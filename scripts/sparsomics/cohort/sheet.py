@@ -1,0 +1,164 @@
+"""The sample sheet, and the design columns that fits read from it."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from math import isfinite, isnan
+from pathlib import Path
+from typing import Any
+
+from sparsomics.cohort.containers import ANNOTATED, read_obs
+from sparsomics.cohort.ids import apply_pattern, keep_apart, near_matches, require_unique
+from sparsomics.cohort.numbers import NUMBER_LIKE, Notation
+from sparsomics.cohort.options import SheetOptions
+from sparsomics.cohort.problems import ReadError, counted, needs, setting, some
+from sparsomics.cohort.table import Table, find_column
+
+MAX_CODED_GROUPS = 12
+_NAMES_GROUPS = re.compile(r"batch|plate|lane|site|cent(er|re)|chip|slide|pool|litter|cage", re.IGNORECASE)
+_ID_HEADING = re.compile(r"#?sample[\W_]*(id|name|identifier)?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Column:
+    """Floats if `numeric`, otherwise text, by sample id. Missing values are left out."""
+
+    numeric: bool
+    values: dict[str, Any]
+
+    def of(self, samples: Sequence[str]) -> dict[str, Any]:
+        return {"numeric": self.numeric, "values": [self.values.get(sample) for sample in samples]}
+
+
+@dataclass
+class Sheet:
+    ids: list[str]
+    id_column: str
+    columns: dict[str, Column]
+    subject: str | None = None
+    covariates: list[str] = field(default_factory=list)
+    outcome: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+    def lacks(self, sample: str) -> str | None:
+        """The subject or covariate without which this sample cannot be resampled or adjusted."""
+        needed = [*self.covariates, self.subject] if self.subject else self.covariates
+        return next((name for name in needed if sample not in self.columns[name].values), None)
+
+    def design(self, samples: Sequence[str]) -> dict[str, Any]:
+        """The design columns for `samples`, as `prepared.load_design` reads them."""
+        return {
+            "subject": self.columns[self.subject].of(samples) if self.subject else None,
+            "covariates": {name: self.columns[name].of(samples) for name in self.covariates},
+            "outcome": self.columns[self.outcome].of(samples) if self.outcome else None,
+        }
+
+
+def read_sheet(path: Path, options: SheetOptions, names: Collection[str], design: Mapping[str, Any]) -> Sheet:
+    """`names` holds every name on either axis of the blocks, by which the id column is found."""
+    if path.suffix.lower() in ANNOTATED:
+        index, obs = read_obs(path)
+        headings, cells, notation = ["", *obs], [index, *obs.values()], Notation.of([], options)
+    else:
+        table = Table(path, options)
+        headings, cells, notation = table.columns, table.read_columns(), table.notation
+    if not cells[0]:
+        raise ReadError("the sample sheet has no rows. Check `samples`.")
+    if options.id_column is False:
+        headings, cells = ["", *headings], [[str(row + 1) for row in range(len(cells[0]))], *cells]
+    if isinstance(options.id_column, str):
+        at = find_column(headings, options.id_column, "id_column")
+    else:
+        at = 0 if options.id_column is False else best_id_column(headings, cells, names, options.id_pattern)
+    ids = apply_pattern(cells[at], options.id_pattern)
+    sheet = Sheet([sample for sample in ids if sample.strip()], headings[at], {})
+    require_unique(sheet.ids)
+    if unnamed := len(ids) - len(sheet.ids):
+        sheet.notes.append(f"Skipped {counted(unnamed, 'row')} of the sample sheet with no id.")
+
+    titled = [heading.strip() for heading in headings]
+    headings = keep_apart(titled)
+
+    def find(name: str, key: str) -> str:
+        return headings[find_column(headings, name, key)]
+
+    sheet.subject = design.get("subject") and find(design["subject"], "design.subject")
+    sheet.outcome = design.get("outcome") and find(design["outcome"], "design.outcome")
+    sheet.covariates = sorted({find(name, "design.covariates") for name in design.get("covariates") or ()})
+    declared = {find(name, "numeric"): True for name in options.numeric or ()}
+    declared |= {find(name, "categorical"): False for name in options.categorical or ()}
+    declared |= {sheet.subject: False} if sheet.subject else {}
+    for place, (heading, column) in enumerate(zip(headings, cells, strict=True)):
+        text = {
+            sample: cell.strip()
+            for sample, cell in zip(ids, column, strict=True)
+            if sample.strip() and not notation.is_missing(cell)
+        }
+        if heading in (sheet.subject, sheet.outcome, *sheet.covariates) or (
+            place != at and text and titled[place]
+        ):
+            sheet.columns[heading] = _typed(sheet, heading, text, notation, declared.get(heading))
+    return sheet
+
+
+def best_id_column(
+    headings: list[str], cells: list[list[str]], names: Collection[str], pattern: str | None = None
+) -> int:
+    """The column that matches most of `names`. On a tie or a near tie, the likelier by heading or place."""
+    known = set(names)
+    counts, distinct = [], []
+    for column in cells:
+        ids = {cell for cell in apply_pattern(column, pattern) if cell.strip()}
+        distinct.append(2 * len(ids) > len(column))
+        counts.append(len(ids & known))
+    if max(counts) < min(3, len(cells[0])):
+        counts = [
+            count + (len(near_matches(column, known)) if unique else 0)
+            for count, column, unique in zip(counts, cells, distinct, strict=True)
+        ]
+    likely = [at for at, count in enumerate(counts) if 2 * count >= max(counts) or max(counts) < 2]
+    return max(likely, key=lambda at: (distinct[at], bool(_ID_HEADING.fullmatch(headings[at].strip())), -at))
+
+
+def _typed(
+    sheet: Sheet, heading: str, text: dict[str, str], notation: Notation, numeric: bool | None
+) -> Column:
+    """The column as quantities or groups. `numeric` is the user's word on it, if any."""
+    in_design = heading in (sheet.outcome, *sheet.covariates)
+    levels = sorted(set(text.values()))
+    numbers = {level: notation.number(level) for level in levels}
+    unread = [
+        level
+        for level, number in numbers.items()
+        if number is None or not (isfinite(number) or isnan(number))
+    ]
+    if numeric is False or (unread and not numeric):
+        meant = sum(bool(NUMBER_LIKE.fullmatch(level)) for level in levels)
+        if numeric is False or not in_design or 2 * meant <= len(levels):
+            return Column(False, text)
+    if unread:
+        sample = next(sample for sample, cell in text.items() if cell == unread[0])
+        raise needs(
+            f"column {heading!r} holds numbers, but {unread[0]!r} for sample {sample!r}.",
+            f" if that means missing, or {setting('categorical', [heading])} if the values name groups",
+            missing_values=unread[:5],
+        )
+    values = {sample: number for sample, cell in text.items() if not isnan(number := numbers[cell] or 0.0)}
+    if numeric is None and _codes_groups(sheet, heading, list(values.values())):
+        if in_design:
+            sheet.notes.append(
+                f"The numbers in {heading!r} ({some(levels, 4)}) were taken to name groups; "
+                f"{setting('numeric', [heading])} under `samples` makes them quantities."
+            )
+        return Column(False, {sample: f"{number:.0f}" for sample, number in values.items()})
+    return Column(True, values)
+
+
+def _codes_groups(sheet: Sheet, heading: str, numbers: list[float]) -> bool:
+    levels = set(numbers)
+    if not all(number.is_integer() for number in levels) or 2 * len(levels) > len(numbers):
+        return False
+    if _NAMES_GROUPS.search(heading) or (heading == sheet.outcome and len(levels) == 2):
+        return True
+    # Adjusting for groups also removes a linear trend; the reverse would leave a batch effect in.
+    return heading in sheet.covariates and 2 < len(levels) <= min(MAX_CODED_GROUPS, len(numbers) / 4)

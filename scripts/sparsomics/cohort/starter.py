@@ -1,0 +1,231 @@
+"""`sparsomics init`: a commented config for the files that a user has.
+
+The config is found by running the reader. Each time it stops, the setting that it suggests is taken, and its
+message becomes that setting's comment. So the draft is known to read, and every guess is written down.
+"""
+
+import logging
+import textwrap
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from sparsomics import defaults
+from sparsomics.cohort.containers import ANNOTATED, is_mtx, listed_names, mtx_shape
+from sparsomics.cohort.inventory import Inventory, take_inventory
+from sparsomics.cohort.matrix import Summary
+from sparsomics.cohort.options import TableOptions
+from sparsomics.cohort.plan import Plan, read_values
+from sparsomics.cohort.problems import ReadError, as_yaml, concerning, counted, setting, some
+from sparsomics.cohort.reading import Cohort, read_cohort
+from sparsomics.cohort.records import WORKBOOKS
+from sparsomics.cohort.table import Table
+from sparsomics.cohort.transforms import CHOICES, check_values, suggest_transform
+from sparsomics.errors import InputError
+
+MAX_ATTEMPTS = 60
+MAXQUANT_FLAGS = ("Reverse", "Potential contaminant", "Contaminant", "Only identified by site")
+WIDTH = 100
+Result = TypeVar("Result")
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Entry:
+    """The settings of a block or the sample sheet, a reason for some, and what was found."""
+
+    settings: dict[str, Any]
+    reasons: dict[str, str] = field(default_factory=dict)
+    found: list[str] = field(default_factory=list)
+
+    def set(self, reason: str, **settings: Any) -> None:
+        self.settings |= settings
+        self.reasons[next(iter(settings))] = reason
+
+    def lines(self, key: str, indent: str) -> list[str]:
+        lines = [line for text in self.found for line in _comment(text, indent)] + [
+            f"{indent}{as_yaml(key)}:"
+        ]
+        for name, value in self.settings.items():
+            lines += [
+                *_comment(self.reasons.get(name, ""), indent + "  "),
+                f"{indent}  {name}: {as_yaml(value)}",
+            ]
+        return lines
+
+
+class Draft:
+    def __init__(self, inventory: Inventory, samples: Path | None) -> None:
+        self.blocks = {name: Entry(dict(settings)) for name, settings in inventory.blocks.items()}
+        sheets = [samples, *inventory.sheets] if samples else inventory.sheets
+        self.sheet = Entry({"path": str(sheets[0])}) if sheets else None
+        self.tables = inventory.feature_tables
+        self.unused = [*inventory.documents, *(path for path in sheets[1:] if path != sheets[0])]
+        self.problem = ""
+        self._cohort: Cohort | None = None
+
+    def cohort(self) -> Cohort:
+        if self._cohort is None:
+            blocks = {name: entry.settings for name, entry in self.blocks.items()}
+            self._cohort = read_cohort(blocks, self.sheet.settings if self.sheet else None)
+        return self._cohort
+
+    def change(self, entry: Entry, reason: str, **settings: Any) -> None:
+        entry.set(reason, **settings)
+        self._cohort = None
+
+    def mending(self, action: Callable[[], Result]) -> Result:
+        """Run `action`, taking the reader's suggestions until it passes or has no new one."""
+        for _ in range(MAX_ATTEMPTS):
+            try:
+                return action()
+            except ReadError as error:
+                entry = self.sheet if error.block is None else self.blocks[error.block]
+                if entry is None or all(entry.settings.get(key) == value for key, value in error.fix.items()):
+                    raise
+                self.change(entry, f"Check: {error.args[0]}", **error.fix)
+                guess = " and ".join(map(setting, error.fix, error.fix.values()))
+                log.warning("Guessed %s for %s. Check it.", guess, error.path)
+        return action()
+
+    def inspect(self) -> None:
+        for entry in self.blocks.values():
+            if is_mtx(Path(entry.settings["path"])):
+                self._name_mtx(entry)
+        self.mending(self.cohort)
+        for path in self.tables:
+            self._attach(path)
+        for name, entry in self.blocks.items():
+            self._flag_decoys(entry, self.cohort().plans[name])
+        for name in self.blocks:
+            self.mending(partial(self._describe, name))
+        sheet = self.cohort().sheet
+        if self.sheet and sheet:
+            self.sheet.found = [
+                f"{counted(len(sheet.ids), 'sample')}, with {some(sheet.columns, 12) or 'no other column'}."
+            ]
+            self.sheet.found += sheet.notes
+
+    def _name_mtx(self, entry: Entry) -> None:
+        """Find, by their lengths, the lists of names that a Matrix Market file lacks."""
+        with concerning(path := Path(entry.settings["path"])):
+            sizes = mtx_shape(path)
+        sheets = [Path(self.sheet.settings["path"])] if self.sheet else []
+        for key, candidates in (("sample_ids", sheets), ("features", self.tables)):
+            for table in candidates:
+                if any(len(listed_names(table)) - size in (0, 1) for size in sizes):
+                    entry.set("Check that its rows are in the matrix's order.", **{key: str(table)})
+                    break
+        if sheets and "barcodes" in sheets[0].name:
+            self.sheet = None  # a bare list, not a sample sheet
+
+    def _attach(self, path: Path) -> None:
+        """Give a table of feature annotation to the blocks whose features it lists."""
+        if any(entry.settings.get("features") == str(path) for entry in self.blocks.values()):
+            return
+        names: set[str] = set()
+        with suppress(ReadError):
+            names = names.union(*Table(path, TableOptions(path)).read_columns())
+        plans = self.cohort().plans
+        listed = [
+            name for name, plan in plans.items() if 2 * len(names & set(plan.features)) > len(plan.features)
+        ]
+        for name in listed:
+            self.change(self.blocks[name], "", features=str(path))
+        if not listed:
+            self.unused.append(path)
+
+    def _flag_decoys(self, entry: Entry, plan: Plan) -> None:
+        columns = [*plan.annotation, *(dropped.name for dropped in plan.dropped)]
+        if flags := [name for name in columns if name.replace(".", " ") in MAXQUANT_FLAGS]:
+            self.change(
+                entry, "MaxQuant marks decoys and contaminants here.", drop_flagged=list(dict.fromkeys(flags))
+            )
+
+    def _describe(self, name: str) -> None:
+        entry, plan = self.blocks[name], self.cohort().plans[name]
+        with concerning(plan.options.path, name):
+            values, _ = read_values(plan)
+            summary = Summary.of(values)
+            settings, reason = suggest_transform(summary, plan.features)
+            if "missing_values" in settings:
+                settings["missing_values"] = [*entry.settings.get("missing_values", ()), 0]
+            check_values(
+                values, summary, replace(plan.options, transform="none"), plan.samples, plan.features
+            )
+        entry.settings.setdefault("samples_in", plan.layouts[0].samples_in)
+        entry.set(f"Seems to hold {reason}.", **settings)
+        missing = summary.missing.sum() / summary.cells
+        entry.found = [
+            f"{counted(len(plan.samples), 'sample')} ({some(plan.samples, 2)}) × "
+            f"{counted(len(plan.features), 'feature')} ({some(plan.features, 2)}); "
+            f"{missing:.1%} missing, {summary.zeros / summary.cells:.1%} zeros.",
+            *plan.notes,
+        ]
+
+    def text(self) -> str:
+        lines = _comment(
+            "Written by `sparsomics init`. Check each setting; config/README.md lists the others."
+        )
+        lines += _comment(f"`transform` is {CHOICES}.")
+        if self.problem:
+            lines += ["#", *_comment(f"TO MEND FIRST: {self.problem}")]
+        if self.unused:
+            lines += _comment(f"Not used: {some(list(map(str, self.unused)), 20)}.")
+        lines += ["", "blocks:"]
+        for name, entry in self.blocks.items():
+            lines += [*entry.lines(name, "  "), ""]
+        if self.sheet:
+            lines += [*self.sheet.lines("samples", ""), "", *_DESIGN]
+        return "\n".join([*lines, *_ANALYSES, ""])
+
+
+_DESIGN = [
+    "# Columns of the sample sheet.",
+    "# design:",
+    "#   subject: patient     # several samples come from each; they are then held out together",
+    "#   covariates: [batch]  # adjusted for within each fit",
+    "#   outcome: group",
+    "",
+]
+_ANALYSES = [
+    "results: results",
+    f"# preprocess: {{center: true, scale: true, top_variance: {defaults.WORKFLOW_TOP_VARIANCE}}}",
+    f"# spls: {{components: {defaults.COMPONENTS}}}",
+    f"# spca: {{components: {defaults.COMPONENTS}}}",
+]
+
+
+def _comment(text: str, indent: str = "") -> list[str]:
+    printable = "".join(letter if letter.isprintable() else " " for letter in text)
+    start = f"{indent}# "
+    return textwrap.wrap(
+        printable,
+        WIDTH,
+        initial_indent=start,
+        subsequent_indent=start,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def draft_config(files: list[Path], samples: Path | None = None) -> str:
+    """The text of a config for `files`. What only the user can mend is written at its top, and logged."""
+    inventory = take_inventory(
+        [path for path in files if path != samples or path.suffix in ANNOTATED + WORKBOOKS]
+    )
+    if not inventory.blocks:
+        raise InputError(
+            f"None of {some(list(map(str, files)))} looks like a matrix of measurements. "
+            "Give `sparsomics init` at least one table of numbers."
+        )
+    draft = Draft(inventory, samples)
+    try:
+        draft.inspect()
+    except ReadError as error:
+        draft.problem = str(error)
+        log.warning("The config needs an edit before it can run. %s", error)
+    return draft.text()

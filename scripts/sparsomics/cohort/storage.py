@@ -1,0 +1,57 @@
+"""Writing a prepared block, as `prepared.py` and `frames.py` read it."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sparsomics.cohort.block import Block
+from sparsomics.cohort.layout import Dropped
+from sparsomics.cohort.prepared import SPARSE_PARTS
+from sparsomics.files import atomic
+
+
+def digest(content: Any) -> str:
+    return hashlib.sha256(json.dumps(content, default=str).encode()).hexdigest()
+
+
+def write_json(path: Path, content: Any) -> None:
+    with atomic(path) as fresh:
+        fresh.write_text(json.dumps(content))
+
+
+def write_block(block: Block, folder: Path) -> dict[str, Any]:
+    """Fill a new folder, and return what the manifest says of the content."""
+    values = block.values
+    if isinstance(values, np.ndarray):
+        arrays = {"values": values}
+    else:
+        values.sort_indices()
+        arrays = {part: getattr(values, part) for part in SPARSE_PARTS}
+        arrays |= {part: arrays[part].astype(np.int32, copy=False) for part in ("indices", "indptr")}
+    if block.row_offsets is not None:
+        arrays["row_offsets"] = block.row_offsets
+    flags = {"sparse": "values" not in arrays, "standardised": block.standardised}
+    about = {"samples": block.samples, "features": block.features, "idf": block.idf, **flags}
+    about["row_offsets"] = block.row_offsets is not None
+
+    folder.mkdir()
+    content = hashlib.sha256(digest(about).encode())
+    for name, array in arrays.items():
+        np.save(folder / f"{name}.npy", array)
+        content.update(array.ravel(order="F").data)
+    dropped = {column: [getattr(entry, column) for entry in block.dropped] for column in Dropped._fields}
+    tables = {"block": about, "annotation": block.annotation, "quality": block.quality, "dropped": dropped}
+    for name, table in tables.items():
+        write_json(folder / f"{name}.json", table)
+    return {
+        "digest": content.hexdigest(),
+        "annotation_digest": digest([block.annotation, block.quality, dropped]),
+        "n_samples": len(block.samples),
+        "n_features": len(block.features),
+        "n_stored": int(values.size),
+        **flags,
+        "notes": block.notes,
+    }

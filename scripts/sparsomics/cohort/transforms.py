@@ -1,0 +1,164 @@
+"""Transforms that use one sample's values alone, and so cannot leak between samples.
+
+Each maps zero to zero and returns a number to add to each row, so that a sparse block stays sparse.
+"""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from sparsomics.cohort.matrix import Summary, find_cell, observed, reduce, update
+from sparsomics.cohort.options import BlockOptions
+from sparsomics.cohort.prepared import Matrix
+from sparsomics.cohort.problems import ReadError, needs, setting
+
+BY_TOTAL = ("log_cpm", "clr", "tfidf")  # undefined for a sample of zeros
+TARGET_SUM = {"log_cpm": 1e6, "tfidf": 1e4}
+BETA_MARGIN = 1e-3
+CHOICES = (
+    "log_cpm (sequencing counts), clr (microbiome or antibody counts), tfidf (chromatin peaks), "
+    "log (intensities), m_values (methylation) or none"
+)
+
+
+def are_raw_counts(summary: Summary) -> bool:
+    """Whole numbers from zero up, beyond what genotypes (0 to 2) and graded scores reach."""
+    if summary.whole:
+        return summary.high > (2 if 2 * summary.zeros > summary.cells else 10)
+    # RSEM and Salmon share some reads between genes, which leaves a minority of fractions.
+    positive = summary.cells - summary.zeros - summary.missing.sum()
+    many_features = summary.cells >= 500 * len(summary.totals)
+    return summary.low >= 0 and summary.high > 1000 and many_features and 2 * summary.fractions < positive
+
+
+def suggest_transform(summary: Summary, features: Sequence[str]) -> tuple[dict[str, Any], str]:
+    """The settings that suit the values and the features' names, and what suggests them."""
+
+    def named(pattern: str) -> bool:
+        return 2 * sum(bool(re.search(pattern, name)) for name in features[:100]) > len(features[:100])
+
+    skewed = (
+        summary.low >= 0 and summary.high > 20 * summary.mean and summary.high > 100 * summary.least_positive
+    )
+    if summary.low >= 0 and summary.least_positive > 100 and (skewed or summary.whole):
+        zeros = {"missing_values": [0]} if summary.zeros else {}
+        return {"transform": "log", **zeros}, "large positive intensities"
+    if summary.low >= 0 and summary.high > 0 and named(r"^(chr)?\w+[:_-]\d{3,}[-_]\d{3,}$"):
+        return {"transform": "tfidf"}, "values for genomic regions"
+    if summary.low >= 0 and named(r"(?i)\b[dkpcofgs]__|^(otu|asv)"):
+        return {"transform": "clr"}, "abundances of taxa"
+    if are_raw_counts(summary):
+        if len(features) <= 300 and len(summary.totals) > len(features):
+            return {"transform": "clr"}, "counts of a few features, such as antibody tags"
+        shallow = {"target_sum": 10_000} if np.median(summary.totals) < 50_000 else {}
+        return {"transform": "log_cpm", **shallow}, "raw counts"
+    if summary.low >= 0 and summary.high <= 1 and named(r"^cg\d+"):
+        return {"transform": "m_values"}, "methylation beta values"
+    if skewed:
+        pseudocount = float(f"{summary.least_positive / 2:.1g}") if summary.zeros else 0
+        return {"transform": "log", "pseudocount": pseudocount}, "skewed positive values"
+    return {"transform": "none"}, f"values from {summary.low:.3g} to {summary.high:.3g}"
+
+
+def check_values(
+    values: Matrix, summary: Summary, options: BlockOptions, samples: list[str], features: list[str]
+) -> None:
+    """Stop on values that the transform cannot take, or that need one."""
+
+    def cell(test: Any) -> str:
+        row, column, value = find_cell(values, test)
+        return f"sample {samples[row]!r}, feature {features[column]!r}, is {value:g}"
+
+    name = options.transform
+    if summary.high == np.inf or summary.low == -np.inf:
+        codes = [*(options.missing_values or ()), "Inf", "-Inf"]
+        raise needs(
+            f"{cell(np.isinf)}. An infinite value usually comes from the logarithm of zero.",
+            " to treat such cells as missing, or correct them",
+            missing_values=codes,
+        )
+    if name is None and are_raw_counts(summary):
+        fix, _ = suggest_transform(summary, features)
+        raise ReadError(
+            f"the values look like raw counts (whole numbers up to {summary.high:,.0f}), in which sequencing "
+            f"depth would hide the biology. Set `transform` to {CHOICES}. "
+            f"{setting('transform', fix['transform'])} seems to fit.",
+            **fix,
+        )
+    for key, users in (("pseudocount", ("log", "clr")), ("target_sum", TARGET_SUM)):
+        if getattr(options, key) is not None and name not in users:
+            raise ReadError(f"`{key}` applies only to the transforms {' and '.join(users)}. Remove it.")
+    if name in (None, "none"):
+        return
+    if summary.low < 0:
+        raise needs(
+            f"{cell(lambda cells: cells < 0)}, but `transform: {name}` takes no negative value.",
+            " if the values are already transformed",
+            transform="none",
+        )
+    if name == "m_values" and summary.high > 1:
+        raise ReadError(
+            f"{cell(lambda cells: cells > 1)}, but `transform: m_values` takes beta values from 0 to 1. "
+            "Set `transform: none` for M-values, or divide percentages by 100."
+        )
+    if summary.zeros and options.pseudocount == 0:
+        raise ReadError(
+            f"{summary.zeros:,} values are zero, which has no logarithm. "
+            "Set `pseudocount` above 0, or `missing_values: [0]` if zero means not measured."
+        )
+    if summary.zeros and name == "log" and options.pseudocount is None and summary.least_positive > 100:
+        raise needs(
+            f"{summary.zeros:,} values are zero and the next smallest is {summary.least_positive:,.0f}, "
+            "so zero seems to mean not measured.",
+            ", or `pseudocount: 1` to keep them as zeros",
+            missing_values=[*(options.missing_values or ()), 0],
+        )
+
+
+def transform(values: Matrix, summary: Summary, options: BlockOptions) -> tuple[np.ndarray | None, str]:
+    """Transform `values` in place. Returns the row offsets still to be added, if any, and a description."""
+    name, pseudocount, n = options.transform, options.pseudocount, values.shape[0]
+    if name == "log":
+        pseudocount = 1 if pseudocount is None else pseudocount
+        _log(values, pseudocount)
+        offsets = None if pseudocount in (0, 1) else np.full(n, np.log(pseudocount))
+        return offsets, f"Values are ln(x + {pseudocount:g})."
+    if name in TARGET_SUM:
+        target = options.target_sum or TARGET_SUM[name]
+        factors = target / np.where(summary.totals > 0, summary.totals, 1)
+        update(values, lambda cells, rows, _: np.log1p(cells * factors[rows]))
+        idf = " Each fit weights them by inverse document frequency." if name == "tfidf" else ""
+        return None, f"Values are ln(1 + x), after scaling each sample to a total of {target:,.0f}.{idf}"
+    if name == "clr":
+        rule = _log_parts(values, 1 if pseudocount is None and summary.whole else pseudocount)
+        sums = reduce(values, lambda cells, *_: observed(cells), "row")
+        return -sums / np.maximum(
+            values.shape[1] - summary.missing, 1
+        ), f"Values are centred log-ratios, {rule}."
+    if name == "m_values":
+        floor = _logit(np.zeros(n))
+        update(values, lambda cells, *_: _logit(cells) - floor[0])
+        return floor, f"Values are log2(β / (1 − β)), with β kept within {BETA_MARGIN:g} of 0 and 1."
+    return None, ""
+
+
+def _log(values: Matrix, pseudocount: float) -> None:
+    """ln(x + pseudocount), less ln(pseudocount) if there is one."""
+    update(values, lambda cells, *_: np.log1p(cells / pseudocount) if pseudocount else np.log(cells))
+
+
+def _log_parts(values: Matrix, pseudocount: float | None) -> str:
+    """Logarithms up to a constant for each row, which a log-ratio cancels."""
+    if pseudocount is not None:
+        _log(values, pseudocount)
+        return f"with {pseudocount:g} added to every value"
+    half = reduce(values, lambda cells, *_: np.where(cells > 0, cells, np.inf), "row", np.fmin, np.inf) / 2
+    update(values, lambda cells, rows, _: np.log(np.maximum(cells / half[rows], 1)))
+    return "with each zero replaced by half of its sample's smallest positive value"
+
+
+def _logit(beta: np.ndarray) -> np.ndarray:
+    beta = np.clip(beta, BETA_MARGIN, 1 - BETA_MARGIN)
+    return np.log2(beta / (1 - beta))
