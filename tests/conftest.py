@@ -20,3 +20,10 @@ def shared(require):
     folder = Path(__file__).resolve().parents[2] / "shared"
     require(folder.is_dir(), "needs the cohorts and reference outputs in ../shared")
     return folder
+
+
+@pytest.fixture(params=["float64", "float32 then float64"])
+def either_precision(request, monkeypatch):
+    """Small blocks are fitted in float64 throughout. This also sends them down the path of large ones."""
+    if request.param != "float64":
+        monkeypatch.setattr("sparsomics.validation.reported._SMALL_CELLS", 0)

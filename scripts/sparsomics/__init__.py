@@ -11,6 +11,8 @@ _HOMES = {
     "SparsePCACV": "models.pca",
     "SparsePLS": "models.pls",
     "SparsePLSCV": "models.pls",
+    "load_results": "results.folder",
+    "validate": "results.notebook",
     "rotate": "models.rotation",
 }
 __all__ = list(_HOMES)

@@ -1,7 +1,7 @@
 """Fit components one after another on a batch of resamples."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -17,6 +17,13 @@ from sparsomics.solvers.starts import start_scores
 
 _BATCH_BYTES = 2**27
 
+# Where features outnumber samples, correlated noise can lead the singular vector astray. Each resample then
+# races short fits from other starts. Their sparsity is fixed, so that the whole grid can share the winner.
+_SCOUTS = 16
+_SCOUT_KEEP = 25
+_SCOUT_SWEEPS = 6
+_SCOUT_MARGIN = 1.02
+
 
 @dataclass(frozen=True)
 class Effort:
@@ -30,50 +37,81 @@ RESAMPLE_EFFORT = Effort(Accuracy(0.02, 12), defaults.RESAMPLE_TOLERANCE, defaul
 
 @dataclass(frozen=True)
 class Chain:
-    """Resamples with their first `component` components removed. Each fit takes the singular-vector start."""
+    """Resamples with their first `component` components removed."""
 
     method: Method
     undeflated: Resamples
     current: Resamples
-    effort: Effort = RESAMPLE_EFFORT
+    seed: int
+    effort: Effort
     component: int = 0
 
     @classmethod
-    def begin(cls, method: Method, resamples: Resamples, effort: Effort = RESAMPLE_EFFORT) -> "Chain":
-        return cls(method, resamples, resamples, effort)
+    def begin(
+        cls, method: Method, resamples: Resamples, seed: int, effort: Effort = RESAMPLE_EFFORT
+    ) -> "Chain":
+        return cls(method, resamples, resamples, seed, effort)
 
-    def starts(self, indices: range, seed: int = 0) -> np.ndarray:
-        return start_scores(self.current, self.undeflated, self.method, self.component, indices, seed, self.effort.start)
+    def starts(self, indices: range) -> np.ndarray:
+        return start_scores(
+            self.current, self.undeflated, self.method, self.component, indices, self.seed, self.effort.start
+        )
 
     @cached_property
     def singular_start(self) -> np.ndarray:
         return self.starts(range(1))[:, 0]
 
-    def fit_grid(self, points: np.ndarray) -> Iterator[Fits]:
-        """For each of `points` (points, blocks), the next component of every resample."""
-        current, count = self.current, self.current.count
-        width = sum(len(block.columns) for block in current.blocks)
-        size = batch_size(count * width, count * current.n_samples * len(current.blocks))
-        for span in spans(len(points), size):
-            n_points = span.stop - span.start
+    @cached_property
+    def scouted_starts(self) -> tuple[np.ndarray, np.ndarray]:
+        """The resamples in which a scout clearly beat the singular-vector start, and the winners' scores."""
+        current, method = self.current, self.method
+        is_wide = sum(len(block.columns) for block in current.blocks) > current.n_samples
+        n_scouts = min(_SCOUTS, int(_SCOUTS * is_wide if method.n_starts == "auto" else method.n_starts))
+        if n_scouts <= 1:
+            return current.each[:0], self.singular_start[:0]
+        scouting = replace(method, penalty=replace(method.penalty, name="keep"))
+        best, winners = np.full(current.count, -np.inf), np.empty_like(self.singular_start)
+        beaten = np.zeros(current.count, bool)
+        for span in spans(n_scouts, self._points_at_once):
+            starts = self.starts(range(max(1, span.start), span.stop))
+            if span.start == 0:
+                starts = np.concatenate([self.singular_start[:, None], starts], axis=1)
             fits = solve(
                 current,
-                self.method,
-                np.tile(current.each, n_points),
-                np.repeat(points[span], count, axis=0),
-                np.tile(self.singular_start, (n_points, 1, 1)),
+                scouting,
+                np.repeat(current.each, starts.shape[1]),
+                np.full((current.count * starts.shape[1], method.n_blocks), float(_SCOUT_KEEP)),
+                starts.reshape(-1, *starts.shape[2:]),
                 tolerance=self.effort.tolerance,
-                max_sweeps=self.effort.max_sweeps,
+                max_sweeps=_SCOUT_SWEEPS,
                 exact_path=False,
             )
-            yield from (fits.take(part) for part in spans(n_points * count, count))
+            objective = fits.objective.reshape(current.count, -1)
+            if span.start == 0:
+                objective[:, 0] *= _SCOUT_MARGIN
+            leader = objective.argmax(axis=1)
+            wins = objective.max(axis=1) > best
+            best[wins] = objective.max(axis=1)[wins]
+            winners[wins] = fits.scores.reshape(starts.shape)[current.each, leader][wins]
+            beaten |= wins & (span.start + leader > 0)
+        return np.flatnonzero(beaten), winners[beaten]
+
+    def fit_grid(self, points: np.ndarray) -> Iterator[Fits]:
+        """For each of `points` (points, blocks), the next component of every resample."""
+        count, (scouted, winners) = self.current.count, self.scouted_starts
+        for span in spans(len(points), self._points_at_once):
+            fits = self._solve(points[span], self.current.each, self.singular_start)
+            if len(scouted):
+                contested = np.add.outer(count * np.arange(span.stop - span.start), scouted).ravel()
+                fits.improve(contested, self._solve(points[span], scouted, winners))
+            yield from (fits.take(part) for part in spans(len(fits.status), count))
 
     def fit(self, point: np.ndarray) -> Fits:
         return next(self.fit_grid(point[None]))
 
     def without(self, weights: Sequence[np.ndarray], scores: np.ndarray) -> "Chain":
         current = deflate(self.current, self.method.deflation, weights, scores)
-        return Chain(self.method, self.undeflated, current, self.effort, self.component + 1)
+        return replace(self, current=current, component=self.component + 1)
 
     def fit_all(self, values: np.ndarray) -> Iterator[Fits]:
         """One component for each row of `values` (components, blocks)."""
@@ -82,6 +120,24 @@ class Chain:
             fits = chain.fit(point)
             yield fits
             chain = chain.without(fits.weights, fits.scores)
+
+    @property
+    def _points_at_once(self) -> int:
+        current, count = self.current, self.current.count
+        width = sum(len(block.columns) for block in current.blocks)
+        return batch_size(count * width, count * current.n_samples * len(current.blocks))
+
+    def _solve(self, points: np.ndarray, resample: np.ndarray, starts: np.ndarray) -> Fits:
+        return solve(
+            self.current,
+            self.method,
+            np.tile(resample, len(points)),
+            np.repeat(points, len(resample), axis=0),
+            np.tile(starts, (len(points), 1, 1)),
+            tolerance=self.effort.tolerance,
+            max_sweeps=self.effort.max_sweeps,
+            exact_path=False,
+        )
 
 
 def batch_size(feature_cells: int, score_cells: int) -> int:

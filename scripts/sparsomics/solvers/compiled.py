@@ -15,10 +15,12 @@ _VERSION = hashlib.sha256(b"".join((_FOLDER / name).read_bytes() for name in _CA
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that allocates nothing, and cache it under the version of all that it may call."""
-    users_folder = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(Path(users_folder or _FOLDER / "__pycache__", _VERSION.hexdigest()[:12]))
+    config: Any = numba.config
+    # Without reference counting (_nrt), passing tuples of arrays between kernels costs nothing.
+    options: dict[str, Any] = {"cache": True, "fastmath": True, "error_model": "numpy", "_nrt": False}
+    users_folder = config.CACHE_DIR
+    config.CACHE_DIR = str(Path(users_folder or _FOLDER / "__pycache__", _VERSION.hexdigest()[:12]))
     try:
-        # Without reference counting (_nrt), passing tuples of arrays between kernels costs nothing.
-        return numba.njit(cache=True, fastmath=True, error_model="numpy", _nrt=False)(function)
+        return numba.njit(**options)(function)
     finally:
-        numba.config.CACHE_DIR = users_folder
+        config.CACHE_DIR = users_folder

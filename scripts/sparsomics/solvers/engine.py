@@ -8,6 +8,9 @@ from sparsomics.solvers.method import Method
 from sparsomics.solvers.resamples import Resamples, rows_of
 from sparsomics.solvers.sweep import CONVERGED, EMPTY, RUNNING, Progress, Rule, Scratch, Side, advance
 
+# A later start must beat an earlier one by more than the search's own error.
+CLEARLY_BETTER = 1e-5
+
 
 class Fits(NamedTuple):
     """One component of each fit. An empty fit has zero weights, scores and objective."""
@@ -25,6 +28,12 @@ class Fits(NamedTuple):
     def followed_by(self, other: "Fits") -> "Fits":
         weights = tuple(map(np.concatenate, zip(self.weights, other.weights, strict=True)))
         return Fits(weights, *map(np.concatenate, zip(self[1:], other[1:], strict=True)))
+
+    def improve(self, fits: np.ndarray, rivals: "Fits") -> None:
+        """Replace each of `fits` by its rival, where that has a clearly larger objective."""
+        wins = rivals.objective > self.objective[fits] + CLEARLY_BETTER * np.abs(self.objective[fits])
+        for own, theirs in zip((*self.weights, *self[1:]), (*rivals.weights, *rivals[1:]), strict=True):
+            own[fits[wins]] = theirs[wins]
 
     def merit(self) -> np.ndarray:
         """Ranks starts. A shrinking iteration has no objective to compare until it has converged."""

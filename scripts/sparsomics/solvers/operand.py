@@ -1,8 +1,8 @@
 """Kernels that apply a resampled block to chosen columns, without ever forming it.
 
 For resample v the block is, from the inside out: the stored values with their gaps filled, times a factor for
-each feature; less a low-rank map of the rows, I − leftᵀ·right (centring, covariates, earlier scores); with its
-rows in the order of `row_map`; and with `extra` rows beneath, through which a covariance is deflated.
+each feature; less a low-rank map of the rows, I − leftᵀ·right (centring, covariates, earlier scores); with
+its rows in the order of `row_map`; and with `extra` rows beneath, through which a covariance is deflated.
 """
 
 from typing import NamedTuple
@@ -209,3 +209,18 @@ def combine_columns(
             for cell in operand.gap_rows[operand.gap_starts[columns[k]] : operand.gap_starts[columns[k] + 1]]:
                 stored[cell] += filled
     push(operand, resample, stored, score, spare)
+
+
+@kernel
+def combine_all(
+    operand: Operand,
+    columns: np.ndarray,
+    weights: np.ndarray,
+    scores: np.ndarray,
+    stored: np.ndarray,
+    spare: np.ndarray,
+) -> None:
+    for resample in range(len(scores)):
+        combine_columns(
+            operand, resample, columns[resample], weights[resample], scores[resample], stored, spare
+        )

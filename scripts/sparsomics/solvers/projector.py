@@ -26,10 +26,15 @@ class Standardiser:
     fate: np.ndarray  # an index into preprocessing.FATES
 
     def apply(
-        self, matrix: Any, columns: np.ndarray, covariates: np.ndarray | None = None, offsets: np.ndarray | None = None
+        self,
+        matrix: Any,
+        columns: np.ndarray,
+        covariates: np.ndarray | None = None,
+        offsets: np.ndarray | None = None,
+        rows: np.ndarray | None = None,
     ) -> np.ndarray:
         """The preprocessed values of some columns, dense."""
-        values = matrix[:, columns]
+        values = matrix[:, columns] if rows is None else matrix[:, columns][rows]
         values = np.asarray(values.toarray() if sparse.issparse(values) else values, np.float64)
         if offsets is not None:
             values = values + offsets[:, None]
@@ -39,7 +44,11 @@ class Standardiser:
         return values * self.factor[columns]
 
     def project(
-        self, matrix: Any, weights: np.ndarray, covariates: np.ndarray | None = None, offsets: np.ndarray | None = None
+        self,
+        matrix: Any,
+        weights: np.ndarray,
+        covariates: np.ndarray | None = None,
+        offsets: np.ndarray | None = None,
     ) -> np.ndarray:
         """The preprocessed matrix times `weights` (features, outputs). It reads only the features in use."""
         used = np.flatnonzero(weights.any(axis=1))
@@ -66,7 +75,9 @@ def learn_standardiser(
     fill, factor = np.empty((2, source.n_features))
     coefficients = np.empty((basis.shape[1], source.n_features))
     products, direct = np.zeros((len(scores), source.n_features)), np.zeros((len(weights), source.n_samples))
-    for span in spans(source.n_features, max(1, _PIECE_CELLS * source.n_features // max(1, source.matrix.size))):
+    for span in spans(
+        source.n_features, max(1, _PIECE_CELLS * source.n_features // max(1, source.matrix.size))
+    ):
         block = source.store(np.float64, span)
         learnt = learn(block, source.preprocessing, training, basis)
         fill[span], factor[span] = learnt.fill[0] + block.shift, learnt.factor[0]

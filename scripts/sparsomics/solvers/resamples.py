@@ -8,8 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from sparsomics.solvers.block import Block, Source
-from sparsomics.solvers.operand import Operand, pull_all, push_all
-from sparsomics.solvers.preprocessing import KEPT, Adjustment, Learnt, learn, learn_adjustment
+from sparsomics.solvers.operand import Operand, combine_all, pull_all, push_all
+from sparsomics.solvers.preprocessing import CONSTANT, KEPT, Adjustment, Learnt, learn, learn_adjustment
 
 # Below this many vectors, BLAS spends longer on packing the matrix than on the product.
 _FEW_VECTORS = 4
@@ -25,6 +25,7 @@ class Resampled:
     operand: Operand
     columns: np.ndarray
     n_kept: np.ndarray  # (resamples,) features that passed the filters
+    n_constant: np.ndarray
     squares: np.ndarray  # (resamples, columns): over the training rows, before any deflation
 
     @property
@@ -45,6 +46,16 @@ class Resampled:
         push_all(operand, resample, stored, scores, np.empty((2, n_samples)))
         for row in range(operand.extra.shape[1]):
             scores[:, n_samples + row] = np.vecdot(rows_of(operand.extra[:, row], resample), weights)
+        return scores
+
+    def combine(self, columns: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Scores (resamples, rows) of a few columns of each resample; both are (resamples, few)."""
+        n_samples = self.operand.left.shape[2]
+        scores = np.empty((len(columns), n_samples + self.operand.extra.shape[1]))
+        columns, weights = columns.astype(np.uint32, order="C"), weights.astype(self.dtype, order="C")
+        combine_all(
+            self.operand, columns, weights, scores, np.empty(n_samples, self.dtype), np.empty((2, n_samples))
+        )
         return scores
 
     def transposed_times(self, targets: np.ndarray, resample: np.ndarray) -> np.ndarray:
@@ -111,6 +122,7 @@ class Resamples:
             replace(
                 block.changed(**{name: pick(getattr(block.operand, name)) for name in _BY_RESAMPLE}),
                 n_kept=pick(block.n_kept),
+                n_constant=pick(block.n_constant),
                 squares=pick(block.squares),
             )
             for block in self.blocks
@@ -123,8 +135,11 @@ class Resamples:
         squares = np.stack([block.squares.sum(axis=1) for block in self.blocks], axis=1)
         return squares * self.row_weights.max(axis=1, keepdims=True)
 
+    def mapped(self, left: np.ndarray, right: np.ndarray) -> "Resamples":
+        return replace(self, blocks=tuple(block.mapped(left, right) for block in self.blocks))
+
     def permuted(self, row_maps: Sequence[np.ndarray | None]) -> "Resamples":
-        """One resample under many orders of each block's rows: (orders, samples), or None to leave a block."""
+        """One resample under many orders of each block's rows, (orders, samples), or None for no change."""
         blocks = tuple(
             block if rows is None else block.changed(row_map=rows.astype(np.uint32, order="C"))
             for block, rows in zip(self.blocks, row_maps, strict=True)
@@ -191,7 +206,9 @@ def _resample_block(block: Block, learnt: Learnt, basis: np.ndarray, training: n
         extra=np.empty((len(training), 0, block.n_features), dtype),
         longest=np.sqrt(squares.max(axis=1)),
     )
-    return Resampled(block, operand, columns, kept.sum(axis=1), squares)
+    return Resampled(
+        block, operand, columns, kept.sum(axis=1), (learnt.fate == CONSTANT).sum(axis=1), squares
+    )
 
 
 def _compressed(matrix: sparse.csr_array | None) -> tuple[np.ndarray, np.ndarray]:

@@ -7,18 +7,21 @@ import numpy as np
 
 from sparsomics.solvers.deflation import COVARIANCE_DEFLATIONS
 from sparsomics.solvers.method import Method
-from sparsomics.solvers.resamples import Resamples
+from sparsomics.solvers.resamples import Resampled, Resamples
 from sparsomics.solvers.singular import Accuracy, cross_weights, principal_weights
 
-_ROUGH = Accuracy(residual=0.1, max_steps=6)
+_ROUGH = Accuracy(residual=0.1, max_steps=3)
+_DRAWN_FEATURES = {"single feature": 1, "random": 16}
+# Enough draws for every resample to find features that its own filters kept.
+_CANDIDATES = 128
 
 
 def start_kind(method: Method, index: int) -> str:
     if index == 0:
         return "singular vector"
-    if method.n_blocks > 1 and index <= method.n_blocks:
+    if method.n_blocks == 2 and index <= 2:
         return "principal component"
-    return "random" if index % 4 == 0 else "single feature"
+    return "random" if index % 3 == 0 else "single feature"
 
 
 def start_scores(
@@ -32,33 +35,30 @@ def start_scores(
 ) -> np.ndarray:
     """The starts with these numbers, for a component (from 0) of resamples that are deflated up to it."""
     starts = np.zeros((current.count, len(indices), method.n_blocks, current.row_weights.shape[1]))
-    drawn: dict[int, list[tuple[int, np.ndarray]]] = {}
+    basis, rank = (undeflated, component) if method.deflation in COVARIANCE_DEFLATIONS else (current, 0)
+    lengths = np.stack([block.operand.longest for block in current.blocks], axis=1)
     for position, index in enumerate(indices):
-        kind, b = start_kind(method, index), (index + index // 4) % method.n_blocks
+        kind, b = start_kind(method, index), index % method.n_blocks
         if kind == "singular vector":
-            pma = method.deflation in COVARIANCE_DEFLATIONS
-            starts[:, position] = singular_start(
-                current, undeflated if pma else current, component * pma, accuracy
-            )
-        elif kind == "principal component":
-            weights = principal_weights(
-                current if current.n_samples == starts.shape[3] else undeflated, index - 1, 0, _ROUGH
-            )
-            starts[:, position] = _for_all(
-                current, index - 1, current.blocks[index - 1].times(weights, current.each)
+            starts[:, position] = _singular_start(current, basis, rank, accuracy)
+            continue
+        if kind == "principal component":
+            # Reordering a block's rows leaves its axes as they are.
+            alike = basis if len(basis.training) > 1 else basis.take(basis.each[:1])
+            weights = principal_weights(alike, b, rank, _ROUGH)
+            score = current.blocks[b].times(
+                np.broadcast_to(weights, (current.count, weights.shape[1])), current.each
             )
         else:
             rng = np.random.default_rng([seed, component, index])
-            drawn.setdefault(b, []).append((position, _drawn_weights(current, b, kind, rng)))
-    for b, some in drawn.items():
-        positions, weights = zip(*some, strict=True)
-        scores = current.blocks[b].times(np.concatenate(weights), np.tile(current.each, len(some)))
-        for position, score in zip(positions, np.split(scores, len(some)), strict=True):
-            starts[:, position] = _for_all(current, b, score)
+            score = _drawn_score(current.blocks[b], current.count, _DRAWN_FEATURES[kind], rng)
+        # One block's score stands for every block's, on that block's scale.
+        scale = lengths / np.where(lengths[:, b] > 0, lengths[:, b], 1)[:, None]
+        starts[:, position] = score[:, None] * scale[:, :, None]
     return starts
 
 
-def singular_start(current: Resamples, basis: Resamples, rank: int, accuracy: Accuracy) -> np.ndarray:
+def _singular_start(current: Resamples, basis: Resamples, rank: int, accuracy: Accuracy) -> np.ndarray:
     """Scores in `current` of singular vector `rank` of `basis`: of the cross-covariance, or of each block."""
     n_blocks = len(current.blocks)
     if n_blocks != 2:
@@ -68,15 +68,10 @@ def singular_start(current: Resamples, basis: Resamples, rank: int, accuracy: Ac
     return np.stack([score, score], axis=1)
 
 
-def _drawn_weights(resamples: Resamples, b: int, kind: str, rng: np.random.Generator) -> np.ndarray:
-    block = resamples.blocks[b]
-    draws = rng.standard_normal(block.columns[-1] + 1, np.float32)[block.columns] * (block.operand.factor > 0)
-    if kind == "random":
-        return draws / np.sqrt(np.maximum(block.n_kept, 1))[:, None]
-    return (np.arange(draws.shape[1]) == np.abs(draws).argmax(axis=1)[:, None]) * np.sign(draws)
-
-
-def _for_all(resamples: Resamples, b: int, score: np.ndarray) -> np.ndarray:
-    """Let one block's score stand for every block's, on that block's scale."""
-    lengths = np.stack([block.operand.longest for block in resamples.blocks], axis=1)
-    return score[:, None] * (lengths / np.where(lengths[:, b] > 0, lengths[:, b], 1)[:, None])[:, :, None]
+def _drawn_score(block: Resampled, count: int, n_features: int, rng: np.random.Generator) -> np.ndarray:
+    draws = rng.random(block.columns[-1] + 1)[block.columns] - 0.5
+    candidates = np.argpartition(np.abs(draws), min(_CANDIDATES, len(draws)) - 1)[:_CANDIDATES]
+    candidates = candidates[np.argsort(np.abs(draws[candidates]))]
+    first_kept = np.argsort(block.operand.factor[:, candidates] == 0, axis=1, kind="stable")[:, :n_features]
+    columns = np.broadcast_to(candidates[first_kept], (count, first_kept.shape[1]))
+    return block.combine(columns, np.sign(draws[columns]) / np.sqrt(columns.shape[1]))

@@ -1,0 +1,130 @@
+"""Sparse partial least squares between two blocks."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import MultiOutputMixin, RegressorMixin
+from sklearn.utils.validation import check_is_fitted
+
+from sparsomics import defaults
+from sparsomics.errors import InputError
+from sparsomics.models.base import CrossValidated, SparseModel
+from sparsomics.models.inputs import Labelled, labelled, matched_rows
+from sparsomics.solvers.deflation import PLS_DEFLATIONS
+from sparsomics.solvers.projector import mix
+from sparsomics.solvers.variance import loadings
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class SparsePLS(RegressorMixin, MultiOutputMixin, SparseModel):
+    """Sparse weights u and v that maximise uᵀSv over the unit balls, with S = XᵀY / (n − 1).
+
+    Parameters
+    ----------
+    keep, l1, l1_bound
+        One of them, as (for X, for Y): the features kept; λ in a cost of λ‖w‖₁; or a bound on ‖w‖₁ as a
+        fraction of √features. Each is a number, a list with an entry a component, or None to keep all.
+    shrink
+        For `keep`: shrink the kept weights by the largest dropped one, as mixOmics does.
+    deflation
+        "canonical", "regression" (Y is the response) or "cross_covariance" (PMA's).
+    n_starts, init
+        "auto" adds starts until more would not help; 1 is the singular-vector start alone.
+        `init` is (u, v), shaped as the weights. X is updated first, so v decides.
+    center, scale, top_variance, max_missing
+        Learnt on the rows given to `fit`. Missing cells (NaN) get their feature's mean.
+    tol, max_iter
+        A fit ends when no weight changes by more than `tol` in a sweep.
+
+    Attributes
+    ----------
+    x_weights_, y_weights_ : (features, components), unit length, applying to the deflated blocks
+    x_rotations_ : (features, components), applying to the preprocessed, undeflated X
+    x_scores_, y_scores_ : (samples, components)
+    x_loadings_, y_loadings_ : (features, components), each block's regression on the scores that deflate it
+    objective_ : (components,) uᵀSv, less the penalties for `l1`
+    converged_, stopping_reason_, starts_ : an entry a component
+    """
+
+    deflation: str = defaults.PLS_DEFLATION
+
+    _deflations: ClassVar[tuple[str, ...]] = PLS_DEFLATIONS
+
+    def fit(self, X: Any, y: Any, groups: Any = None, covariates: Any = None) -> Self:
+        """Rows with one `groups` label are a subject. `covariates` are regressed out of both blocks."""
+        blocks = self.read_blocks(X, y)
+        fit = self._fit(blocks, groups, covariates)
+        x_scores, y_scores = fit.scores[:, 0], fit.scores[:, 1]
+        self.x_weights_, self.y_weights_ = (own.T for own in fit.weights)
+        self.x_scores_, self.y_scores_ = x_scores.T, y_scores.T
+        self.x_rotations_ = self.x_weights_ @ fit.mixing[:, 0, :, 0].T
+        self.x_loadings_ = loadings(fit.products[0][:, :, 0], x_scores)
+        self._y_on_x_scores = loadings(fit.products[1][:, :, 0], x_scores)
+        is_response = self.deflation == "regression"
+        self.y_loadings_ = (
+            self._y_on_x_scores if is_response else loadings(fit.products[1][:, :, 1], y_scores)
+        )
+        self._mixing, self._y_is_vector = (
+            fit.mixing,
+            len(y.shape if hasattr(y, "shape") else np.asarray(y).shape) == 1,
+        )
+        return self
+
+    def read_blocks(self, X: Any, y: Any) -> list[Labelled]:
+        if y is None:
+            raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        return [labelled(X, "X"), labelled(y, "Y", vector_is_column=True)]
+
+    def block_names(self) -> list[str]:
+        return ["x", "y"]
+
+    def transform(self, X: Any, y: Any = None, covariates: Any = None) -> Any:
+        """The scores of X, or with `y` the scores of both, in the order of X's samples."""
+        check_is_fitted(self)
+        if y is None:
+            return self._project(X, 0, self.x_rotations_, covariates)
+        direct = [
+            self._project(X, 0, self.x_weights_, covariates),
+            self._project(y, 1, self.y_weights_, covariates),
+        ]
+        rows = matched_rows(self.read_blocks(X, y))
+        direct = [own if order is None else own[order] for own, order in zip(direct, rows, strict=True)]
+        return mix(self._mixing, direct, 0), mix(self._mixing, direct, 1)
+
+    def inverse_transform(self, X: Any, covariates: Any = None) -> np.ndarray:
+        """X as its scores reconstruct it, in its own units."""
+        return self._restore(X, 0, self.x_loadings_, covariates)
+
+    def predict(self, X: Any, covariates: Any = None) -> np.ndarray:
+        """Y in its own units, by least squares on the scores of X."""
+        check_is_fitted(self)
+        predicted = self._restore(
+            self._project(X, 0, self.x_rotations_, covariates), 1, self._y_on_x_scores, covariates
+        )
+        return predicted[:, 0] if self._y_is_vector else predicted
+
+    @property
+    def coef_(self) -> np.ndarray:
+        """(Y's features, X's features) in the data's units. It can be large, so it is formed on request."""
+        x, y = self._standardisers
+        return (self._y_on_x_scores / np.where(y.factor > 0, y.factor, np.inf)[:, None]) @ (
+            self.x_rotations_.T * x.factor
+        )
+
+    def _init_by_block(self) -> list[Any]:
+        return [np.transpose(own) for own in self.init]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.regressor_tags.poor_score = True
+        return tags
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class SparsePLSCV(CrossValidated, SparsePLS):
+    """`SparsePLS` with each component's sparsity chosen on held-out correlation.
+
+    From a grid such as `keep=([10, 25, 50], [3, 5])` it takes the sparsest point within one standard error of
+    the best, over `cv` folds × `n_repeats`. With no grid it chooses the counts itself.
+    """

@@ -1,0 +1,36 @@
+"""A finished analysis, with the names that its tables need."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from sparsomics.validation.evidence import Evidence
+from sparsomics.validation.reported import Reported
+from sparsomics.validation.study import Study
+from sparsomics.validation.tuning import Tuning
+
+Tables = dict[str, pd.DataFrame]
+
+
+@dataclass(frozen=True)
+class Analysis:
+    blocks: Sequence[str]
+    samples: Sequence[str]
+    features: Sequence[np.ndarray]  # the names in each block
+    study: Study
+    tuning: Tuning
+    fit: Reported
+    evidence: Evidence
+
+    @property
+    def components(self) -> np.ndarray:
+        return np.arange(1, self.study.n_components + 1)
+
+    def preprocessed(self, block: int, columns: np.ndarray) -> np.ndarray:
+        """Some features (samples, columns) as the reported fit saw them."""
+        source = self.study.sources[block]
+        return self.fit.standardisers[block].apply(
+            source.matrix, columns, self.study.design.covariates, source.offsets, source.rows
+        )

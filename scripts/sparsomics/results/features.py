@@ -1,0 +1,87 @@
+"""The tables that have a row for a feature."""
+
+import numpy as np
+import pandas as pd
+
+from sparsomics.results.analysis import Analysis, Tables
+from sparsomics.solvers.preprocessing import FATES, KEPT
+from sparsomics.validation import interchangeable
+
+_PATH_FEATURES = 100
+
+
+def feature_tables(analysis: Analysis) -> Tables:
+    cells = list(np.ndindex(len(analysis.blocks), analysis.study.n_components))
+    return {
+        "weights": pd.concat([_weights(analysis, b, k) for b, k in cells], ignore_index=True),
+        "paths": pd.concat([_paths(analysis, b, k) for b, k in cells], ignore_index=True),
+        "left_out": pd.concat(
+            [_left_out(analysis, b) for b in range(len(analysis.blocks))], ignore_index=True
+        ),
+    }
+
+
+def _weights(analysis: Analysis, b: int, k: int) -> pd.DataFrame:
+    """Every feature that the reported fit or any half-sample selected, the heaviest first."""
+    stability, span, names = analysis.evidence.stability, analysis.study.spans[b], analysis.features[b]
+    weights = analysis.fit.weights[b][k]
+    frequency = stability.frequency[k, span] if stability else np.full(len(weights), np.nan)
+    listed = np.flatnonzero((weights != 0) | (frequency > 0))
+    listed = listed[np.lexsort((-frequency[listed], -np.abs(weights[listed]).round(9)))]
+    table = pd.DataFrame(
+        {
+            "block": analysis.blocks[b],
+            "feature": names[listed],
+            "component": k + 1,
+            "weight": weights[listed],
+            "selection_frequency": frequency[listed],
+            "stable": stability.stable[k, span][listed] if stability else False,
+            "fixed_selector_frequency": stability.fixed_frequency[span][listed] if stability else np.nan,
+            "group": pd.Series(None, listed, object),
+            "group_frequency": np.nan,
+        },
+        listed,
+    )
+    if stability and len(candidates := interchangeable.group_candidates(frequency)):
+        values, selected = analysis.preprocessed(b, candidates), stability.selected[k][:, span]
+        for group in interchangeable.find_groups(candidates, values, selected):
+            table.loc[group.members, ["group", "group_frequency"]] = names[group.members[0]], group.frequency
+    return table
+
+
+def _paths(analysis: Analysis, b: int, k: int) -> pd.DataFrame:
+    """How often the tuning folds select the reported fit's leading features, along the block's own grid."""
+    weights, span = analysis.fit.weights[b][k], analysis.study.spans[b]
+    leading = np.argsort(-np.abs(weights).round(9), kind="stable")[
+        : min(_PATH_FEATURES, np.count_nonzero(weights))
+    ]
+    by_value: dict[float, list[np.ndarray]] = {}
+    for trial in analysis.tuning.trials[k]:
+        if not np.isnan(trial.point[b]):
+            by_value.setdefault(trial.point[b], []).append(
+                (trial.weights[:, span][:, leading] != 0).mean(axis=0)
+            )
+    values = sorted(by_value)
+    return pd.DataFrame(
+        {
+            "block": analysis.blocks[b],
+            "feature": np.tile(analysis.features[b][leading], len(values)),
+            "component": k + 1,
+            "value": np.repeat(values, len(leading)),
+            "frequency": np.ravel([np.mean(by_value[value], axis=0) for value in values]),
+        }
+    )
+
+
+def _left_out(analysis: Analysis, b: int) -> pd.DataFrame:
+    fate = analysis.fit.standardisers[b].fate
+    left_out = fate != KEPT
+    reasons = np.array(FATES, object)[fate[left_out]]
+    return pd.DataFrame(
+        {
+            "block": analysis.blocks[b],
+            "axis": "feature",
+            "name": analysis.features[b][left_out],
+            "reason": reasons,
+        }
+    )

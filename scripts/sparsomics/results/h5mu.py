@@ -1,0 +1,72 @@
+"""cohort.h5mu: the prepared data with scores and weights, for scanpy and muon."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import anndata
+import mudata
+import numpy as np
+import pandas as pd
+
+from sparsomics.cohort.prepared import PreparedBlock
+from sparsomics.names import path_safe
+from sparsomics.results.analysis import Tables
+
+
+def write_h5mu(
+    path: Path,
+    blocks: Sequence[PreparedBlock],
+    features: Mapping[str, pd.DataFrame],
+    sheet: pd.DataFrame,
+    analyses: Mapping[str, Tables],
+) -> None:
+    """Analysis "spls/a__b" gives `.obsm["X_spls_a__b"]` and `.varm["spls_a__b"]` in each of its blocks."""
+    with warnings.catch_warnings():
+        # Blocks may share feature names, and mudata announces its next version's defaults.
+        warnings.simplefilter("ignore")
+        modalities = {_key(block.name): _modality(block, features[block.name], analyses) for block in blocks}
+        cohort = mudata.MuData(modalities)
+        cohort.obs = _storable(sheet.reindex(cohort.obs_names))
+        cohort.write(path)
+
+
+def _modality(
+    block: PreparedBlock, features: pd.DataFrame, analyses: Mapping[str, Tables]
+) -> anndata.AnnData:
+    samples = pd.DataFrame(index=pd.Index(block.samples, dtype=object))
+    if block.row_offsets is not None:
+        samples["row_offset"] = block.row_offsets
+    if isinstance(block.values, np.ndarray):
+        values = np.asarray(block.values, np.float32, order="C")
+    else:
+        values = block.values.astype(np.float32).tocsr()
+    data = anndata.AnnData(values, obs=samples, var=_storable(features))
+    for name, tables in analyses.items():
+        key = name.replace("/", "_")
+        scores, weights = (
+            table[table["block"] == block.name] for table in (tables["scores"], tables["weights"])
+        )
+        if len(scores):
+            scores = scores.pivot(index="sample", columns="component", values="score")
+            weights = weights.pivot(index="feature", columns="component", values="weight")
+            data.obsm[f"X_{key}"] = scores.reindex(block.samples).to_numpy()
+            data.varm[key] = (
+                weights.reindex(block.features, columns=scores.columns).fillna(0).to_numpy(np.float64)
+            )
+    return data
+
+
+def _storable(table: pd.DataFrame) -> pd.DataFrame:
+    def categories(column: pd.Series) -> pd.Categorical:
+        return pd.Categorical(column, pd.Index(sorted(column.dropna().unique()), dtype=object))
+
+    columns = {
+        _key(name): own.array if own.dtype.kind == "f" else categories(own) for name, own in table.items()
+    }
+    return pd.DataFrame(columns, pd.Index(table.index, dtype=object).rename(None))
+
+
+def _key(name: str) -> str:
+    """HDF5 reads a slash as a folder, and anndata keeps names that begin with an underscore for itself."""
+    return path_safe(name) if "/" in name or name.startswith((".", "_")) else name

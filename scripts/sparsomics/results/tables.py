@@ -1,0 +1,151 @@
+"""The tables of one analysis. docs/results.md describes every column."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sparsomics.results.analysis import Analysis, Tables
+from sparsomics.results.diagnostics import diagnostic_tables
+from sparsomics.results.features import feature_tables
+from sparsomics.solvers.preprocessing import FATES
+from sparsomics.solvers.sweep import CONVERGED, STOPPING_REASONS
+from sparsomics.solvers.variance import adjusted_variance, reconstructed_variance
+from sparsomics.validation import grid, nested
+from sparsomics.validation.agreement import cosines, linked_mean
+from sparsomics.validation.collapse import check_collapse
+
+
+def tabulate(analysis: Analysis) -> Tables:
+    """Everything but the verdicts, which depend on the other analyses too."""
+    study = analysis.study
+    return {
+        "summary": _summary(study.n_samples, study.design.n_units, study.design.n_independent),
+        "components": _components(analysis),
+        "blocks": _blocks(analysis),
+        "scores": _scores(analysis),
+        "preprocessing": _preprocessing(analysis),
+        **feature_tables(analysis),
+        **diagnostic_tables(analysis),
+    }
+
+
+def unfitted(n_samples: int) -> Tables:
+    """The tables of blocks that share too few samples for any fit."""
+    columns = {
+        "components": ["component", "converged"],
+        "weights": ["block", "feature", "component", "weight", "selection_frequency", "stable"],
+        "scores": ["block", "sample", "component", "score"],
+    }
+    tables = {name: pd.DataFrame(columns=own) for name, own in columns.items()}
+    return {"summary": _summary(n_samples, n_samples, n_samples), **tables}
+
+
+def _summary(n_samples: int, n_subjects: int, n_independent: int) -> pd.DataFrame:
+    return pd.DataFrame([{"n_samples": n_samples, "n_subjects": n_subjects, "n_independent": n_independent}])
+
+
+def _components(analysis: Analysis) -> pd.DataFrame:
+    fit, stability = analysis.fit, analysis.evidence.stability
+    columns = {
+        "component": analysis.components,
+        "converged": fit.status == CONVERGED,
+        **(_variance(analysis) if analysis.study.is_pca else _association(analysis)),
+        "objective": fit.objective,
+        "stopping_reason": [STOPPING_REASONS[status] for status in fit.status],
+        "iterations": fit.sweeps,
+        "n_starts": [len(starts.kind) for starts in fit.starts],
+        "n_families": [len(starts.families) if starts.families else 1 for starts in fit.starts],
+        "best_family_frequency": [
+            starts.families.frequency[0] if starts.families else 1.0 for starts in fit.starts
+        ],
+        "starts_saturated": [starts.saturated for starts in fit.starts],
+    }
+    for name in ("score_agreement", "subspace_agreement", "share_converged"):
+        columns[name] = getattr(stability, name, np.nan)
+    return pd.DataFrame(columns)
+
+
+def _association(analysis: Analysis) -> dict[str, Any]:
+    scores, links, evidence = analysis.fit.scores, analysis.study.method.links, analysis.evidence
+    centred = scores - scores.mean(axis=-1, keepdims=True)
+    unknown = np.full((len(scores), 2), np.nan)
+    interval, covariance_interval = (
+        getattr(evidence.held_out, name, unknown) for name in ("interval", "covariance_interval")
+    )
+    return {
+        "covariance": linked_mean(scores @ scores.mT, links) / (scores.shape[-1] - 1),
+        "training_correlation": linked_mean(cosines(centred), links),
+        "heldout_correlation": getattr(evidence.held_out, "correlation", np.nan),
+        "heldout_correlation_low": interval[:, 0],
+        "heldout_correlation_high": interval[:, 1],
+        "dense_heldout_correlation": getattr(evidence.held_out, "dense_correlation", np.nan),
+        "heldout_covariance": getattr(evidence.held_out, "covariance", np.nan),
+        "heldout_covariance_low": covariance_interval[:, 0],
+        "heldout_covariance_high": covariance_interval[:, 1],
+        "p_value": np.nan if evidence.p_values is None else evidence.p_values,
+    }
+
+
+def _variance(analysis: Analysis) -> dict[str, Any]:
+    fit, folds = analysis.fit, analysis.evidence.folds
+    return {
+        "variance_explained": adjusted_variance(fit.scores[:, 0]) / (fit.total_variance[0] or 1),
+        "heldout_variance": nested.held_out_variance(folds) if folds else np.nan,
+        "dense_heldout_variance": nested.held_out_variance(folds, dense=True) if folds else np.nan,
+    }
+
+
+def _blocks(analysis: Analysis) -> pd.DataFrame:
+    study, fit, stability, frames = analysis.study, analysis.fit, analysis.evidence.stability, []
+    for b, block in enumerate(analysis.blocks):
+        collapse = check_collapse(fit.weights[b], fit.scores[:, b].T)
+        columns = {
+            "block": block,
+            "component": analysis.components,
+            "penalty": study.method.penalty.name,
+            "value": fit.values[:, b],
+            "n_selected": np.count_nonzero(fit.weights[b], axis=1),
+            "at_grid_edge": [grid.is_at_edge(study, k, b, value) for k, value in enumerate(fit.values[:, b])],
+            "variance_reconstructed": reconstructed_variance(fit.products[b][:, :, b], fit.scores[:, b])
+            / (fit.total_variance[b] or 1),
+            "nogueira": stability.nogueira[:, b] if stability else np.nan,
+            "selector_size": stability.selector_size[b] if stability else np.nan,
+            "stable_threshold": stability.threshold[b] if stability else np.nan,
+            "false_selection_bound": stability.bound[b] if stability else np.nan,
+            "collapse": collapse.labels,
+            "condition_number": collapse.condition_number,
+        }
+        frames.append(pd.DataFrame(columns))
+    return pd.concat(frames, ignore_index=True)
+
+
+def _scores(analysis: Analysis) -> pd.DataFrame:
+    held_out = analysis.evidence.held_out
+    index = pd.MultiIndex.from_product(
+        [analysis.blocks, analysis.components, analysis.samples], names=["block", "component", "sample"]
+    )
+    columns = {
+        "score": analysis.fit.scores.swapaxes(0, 1).ravel(),
+        "heldout_score": held_out.scores.swapaxes(0, 1).ravel() if held_out else np.nan,
+    }
+    return pd.DataFrame(columns, index).reset_index()[["block", "sample", "component", *columns]]
+
+
+def _preprocessing(analysis: Analysis) -> pd.DataFrame:
+    rows = []
+    for b, (block, source) in enumerate(zip(analysis.blocks, analysis.study.sources, strict=True)):
+        counts = np.bincount(analysis.fit.standardisers[b].fate, minlength=len(FATES))
+        constant_in_fold = max((fold.n_constant[b] for fold in analysis.evidence.folds or []), default=np.nan)
+        rows.append(
+            {
+                "block": block,
+                **asdict(source.preprocessing),
+                "top_variance": source.preprocessing.top_variance or np.nan,
+                "n_features": source.n_features,
+                **{f"n_{fate.replace(' ', '_')}": count for fate, count in zip(FATES, counts, strict=True)},
+                "most_constant_in_a_fold": constant_in_fold,
+            }
+        )
+    return pd.DataFrame(rows)

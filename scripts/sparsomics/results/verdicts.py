@@ -1,0 +1,88 @@
+"""Judge the analyses of one cohort together, and say the outcome in words."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from sparsomics import defaults
+from sparsomics.results.analysis import Tables
+from sparsomics.validation.significance import holding, holm
+
+# Two halves of the cohort must give scores that correlate this well for a sparse PCA component to recur.
+RECURRING_AGREEMENT = 0.8
+
+
+def judge(analyses: Sequence[Tables], alpha: float) -> None:
+    """Add `p_adjusted`, `significant` and the verdicts, in place. Holm's correction runs across analyses."""
+    tested = [tables["components"] for tables in analyses if "p_value" in tables["components"]]
+    for components in tested:
+        components.insert(components.columns.get_loc("p_value") + 1, "p_adjusted", np.nan)
+    for k in range(max(map(len, tested), default=0)):
+        family = [components for components in tested if len(components) > k]
+        for components, adjusted in zip(
+            family, holm(np.array([own["p_value"][k] for own in family])), strict=True
+        ):
+            components.loc[k, "p_adjusted"] = adjusted
+    for tables in analyses:
+        _judge_one(tables, alpha)
+
+
+def _judge_one(tables: Tables, alpha: float) -> None:
+    components, weights, summary = tables["components"], tables["weights"], tables["summary"]
+    n_independent, is_tested = summary["n_independent"][0], "p_value" in components
+    if components.empty:
+        components["significant"], components["verdict"] = False, ""
+        summary["verdict"] = f"not fitted: only {summary['n_samples'][0]} samples have these blocks"
+        return
+    fitted = (components["stopping_reason"] != "empty").to_numpy()
+    if is_tested:
+        holds = holding(np.where(fitted, components["p_adjusted"], 1), alpha)
+        components.insert(components.columns.get_loc("p_adjusted") + 1, "significant", holds)
+    else:
+        holds = fitted & (components["score_agreement"] >= RECURRING_AGREEMENT).to_numpy()
+        components["recurs"] = holds
+    weights["stable"] &= weights["component"].isin(components["component"][holds])
+    counts = weights.groupby(["block", "component"])["stable"].sum().rename("n_stable")
+    tables["blocks"]["n_stable"] = (
+        tables["blocks"].join(counts, ["block", "component"])["n_stable"].fillna(0).astype(int)
+    )
+
+    if n_independent < defaults.MIN_UNITS:
+        verdict = (
+            f"too small to validate: {n_independent} independent samples, and {defaults.MIN_UNITS} are needed"
+        )
+        components["verdict"], summary["verdict"] = verdict, verdict
+    else:
+        words = _shared_signal if is_tested else _recurrence
+        components["verdict"] = [words(row, alpha) for row in components.itertuples()]
+        holding_count = f"{holds.sum()} of {len(holds)} components"
+        if is_tested:
+            summary["verdict"] = f"{holding_count} hold" if holds.any() else "no shared signal"
+        else:
+            summary["verdict"] = f"{holding_count} recur in half-samples"
+    components.loc[~fitted, "verdict"] = (
+        "empty: the penalty removed every weight, or nothing was left to explain"
+    )
+    components.loc[components["stopping_reason"] == "iteration limit", "verdict"] += (
+        " (the fit did not converge)"
+    )
+
+
+def _shared_signal(row: Any, alpha: float) -> str:
+    if row.significant:
+        found = "shared signal" if row.component == 1 else "new shared signal"
+        return (
+            found
+            if row.heldout_correlation_low > 0
+            else f"{found}, but its held-out correlation is uncertain"
+        )
+    if np.isnan(row.p_value):
+        return "not tested: the held-out folds are too small for this component"
+    if row.p_adjusted <= alpha:
+        return "not counted: an earlier component did not hold"
+    return "no shared signal" if row.component == 1 else "no further shared signal"
+
+
+def _recurrence(row: Any, alpha: float) -> str:
+    return "recurs in half-samples" if row.recurs else "does not recur in half-samples"

@@ -1,0 +1,71 @@
+"""From an analysis's settings and the prepared cohort to the study that the fitting steps share."""
+
+import json
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from sparsomics.cohort.prepared import PreparedBlock, load_block, load_design, load_manifest, shared_samples
+from sparsomics.solvers.block import Preprocessing, Source
+from sparsomics.solvers.method import Method, all_linked
+from sparsomics.solvers.penalties import Penalty
+from sparsomics.validation.design import make_design
+from sparsomics.validation.store import Store
+from sparsomics.validation.study import Plan, Study
+
+_FEWEST_SAMPLES = 3
+# These never change a finished fit, or are part of its own key.
+_OUTSIDE_SCOPE = ("id", "main_id", "variant", "grid", "components", "validation")
+
+
+@dataclass(frozen=True)
+class Opened:
+    blocks: list[PreparedBlock]
+    samples: list[str]  # those that all the blocks have
+    study: Study | None  # None if they are too few to fit
+
+
+def open_study(settings: dict[str, Any], cohort: Path, store: Path | None = None) -> Opened:
+    names = settings["blocks"]
+    blocks = [load_block(cohort, name) for name in names]
+    samples, rows = shared_samples(blocks)
+    if len(samples) < _FEWEST_SAMPLES:
+        return Opened(blocks, samples, None)
+    sources = []
+    for block, own in zip(blocks, rows, strict=True):
+        preprocessing = settings["preprocess"][block.name] | (
+            {"top_variance": None} if block.standardised else {}
+        )
+        offsets = None if block.row_offsets is None else block.row_offsets[own]
+        chosen = None if len(own) == len(block.samples) else own
+        sources.append(Source(block.values, Preprocessing(**preprocessing, idf=block.idf), chosen, offsets))
+    design = load_design(cohort, samples)
+    penalty = Penalty(settings["penalty"], settings["shrink"])
+    study = Study(
+        sources,
+        make_design(len(samples), design["subject"], design["covariates"]),
+        Method(
+            all_linked(len(names)),
+            penalty,
+            *(settings[key] for key in ("deflation", "n_starts", "tol", "max_iter")),
+        ),
+        [(settings["grid"] or {}).get(name) for name in names],
+        settings["components"],
+        Plan(**settings["validation"]),
+        settings["seed"],
+        Store(store, _scope(settings, cohort)),
+    )
+    return Opened(blocks, samples, study)
+
+
+def log_reuse(store: Store) -> None:
+    logging.getLogger(__name__).info("grid points: %d fitted, %d reused", store.fitted, store.reused)
+
+
+def _scope(settings: dict[str, Any], cohort: Path) -> str:
+    manifest = load_manifest(cohort)
+    data = [manifest["design_digest"], *(manifest["blocks"][name]["digest"] for name in settings["blocks"])]
+    return json.dumps(
+        [data, {key: own for key, own in settings.items() if key not in _OUTSIDE_SCOPE}], sort_keys=True
+    )

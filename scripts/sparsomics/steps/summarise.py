@@ -1,0 +1,38 @@
+"""Join the shards of one analysis into its tables."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sparsomics.results.analysis import Analysis
+from sparsomics.results.tables import tabulate, unfitted
+from sparsomics.steps.studies import open_study
+from sparsomics.validation.evidence import weigh
+from sparsomics.validation.store import load, save
+
+
+def run(settings: dict[str, Any], cohort: Path, fit: Path, parts: list[Path], output: Path) -> None:
+    opened = open_study(settings, cohort)
+    if (study := opened.study) is None:
+        return save(unfitted(len(opened.samples)), output)
+    tuning, reported = load(fit)
+    evidence = weigh(study, reported, {name: part for path in parts for name, part in load(path).items()})
+    features = [np.array(block.features, object) for block in opened.blocks]
+    tables = tabulate(
+        Analysis(settings["blocks"], opened.samples, features, study, tuning, reported, evidence)
+    )
+    shared = set(opened.samples)
+    unmatched = [
+        (block.name, "sample", name, "not in every block")
+        for block in opened.blocks
+        for name in block.samples
+        if name not in shared
+    ]
+    if unmatched:
+        left_out = tables["left_out"]
+        tables["left_out"] = pd.concat(
+            [pd.DataFrame(unmatched, columns=left_out.columns), left_out], ignore_index=True
+        )
+    save(tables, output)

@@ -1,0 +1,38 @@
+"""How well scores agree: between the blocks of one fit, and between two fits."""
+
+import numpy as np
+
+from sparsomics.solvers.alignment import match_similarity, unit_rows
+
+
+def centred(scores: np.ndarray, training: np.ndarray) -> np.ndarray:
+    """Scores less their training mean. A held-out fold is too small to be centred on its own."""
+    return scores - (np.vecdot(scores, training) / training.sum(axis=-1))[..., None]
+
+
+def cosines(scores: np.ndarray) -> np.ndarray:
+    """(…, blocks, blocks) from (…, blocks, samples); zero where a score is empty."""
+    directions = unit_rows(scores)
+    return directions @ directions.mT
+
+
+def linked_mean(by_pair: np.ndarray, links: np.ndarray) -> np.ndarray:
+    """The mean of (…, blocks, blocks) over the linked pairs, weighted by their links."""
+    return (by_pair * links).sum(axis=(-2, -1)) / links.sum()
+
+
+def score_similarity(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Correlations (components, components) between two fits' scores (components, blocks, samples).
+
+    They are averaged over the blocks, so that all blocks of a component are matched and flipped together.
+    """
+    first, second = (unit_rows(own - own.mean(axis=-1, keepdims=True)) for own in (first, second))
+    return first.reshape(len(first), -1) @ second.reshape(len(second), -1).T / first.shape[1]
+
+
+def match_scores(reference: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Order and signs that line `other` up with `reference`.
+
+    Scores, unlike weights, also match when two fits chose different members of a group of like features.
+    """
+    return match_similarity(score_similarity(reference, other))

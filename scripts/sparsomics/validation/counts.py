@@ -1,0 +1,49 @@
+"""Choose how many features a sparse PLS component keeps, when the user gives no grid.
+
+Held-out correlation hardly changes with the count, so it finds the pattern but not its size. The count is the
+number of features whose correlation with the linked blocks' scores passes Benjamini–Hochberg. Those scores
+were fitted to the same samples: this is a way to choose a count, not an error guarantee.
+"""
+
+import numpy as np
+from scipy import special
+
+from sparsomics import defaults
+from sparsomics.solvers.chain import Chain
+from sparsomics.solvers.engine import Fits
+from sparsomics.validation.grid import automatic_blocks
+from sparsomics.validation.study import Study
+
+FALSE_DISCOVERY_RATE = 0.05
+
+
+def count_features(study: Study, whole: Chain, pilot: np.ndarray, fewest: np.ndarray) -> np.ndarray:
+    """Counts for each block, from a fit of the one resample in `whole` with the counts `pilot`.
+
+    Counting again from the new fit would spiral down on a weak signal, so it is done once.
+    """
+    fits, counts = whole.fit(pilot), pilot.copy()
+    for b in automatic_blocks(study):
+        counts[b] = np.clip(_discoveries(study, whole, fits, b), fewest[b], defaults.COUNT_LADDER[-1])
+    return counts
+
+
+def _discoveries(study: Study, whole: Chain, fits: Fits, b: int) -> int:
+    resamples, block = whole.current, whole.current.blocks[b]
+    training = resamples.training[0]
+    partner = study.method.links[b] @ fits.scores[0]
+    length = np.linalg.norm(partner[: study.n_samples][training])
+    n_independent = min(
+        len(np.unique(study.design.units[training])), training.sum() - study.design.n_adjusted
+    )
+    freedom = n_independent - 2 - whole.component
+    if length == 0 or freedom < 1:
+        return 0
+    products = block.transposed_times(partner * np.sign(resamples.row_weights) / length, resamples.each)[0]
+    varies = block.squares[0] > 0
+    shares = np.sort(np.square(products[varies], dtype=np.float64) / block.squares[0, varies])[::-1]
+    # Counts beyond the ladder's top are cut to it, so a few times that many p-values decide.
+    shares = np.minimum(shares[: 10 * defaults.COUNT_LADDER[-1]], 1)
+    p_values = special.betainc(freedom / 2, 0.5, 1 - shares)
+    passing = np.flatnonzero(p_values <= FALSE_DISCOVERY_RATE * np.arange(1, len(shares) + 1) / varies.sum())
+    return int(passing[-1]) + 1 if len(passing) else 0

@@ -1,0 +1,95 @@
+"""The study design as arrays: which rows belong together, and what is to be adjusted for."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from sparsomics.errors import InputError
+
+Levels = dict[str, list[str] | None]
+
+
+@dataclass(frozen=True)
+class Design:
+    units: np.ndarray  # (samples,) the subject of each row, numbered from 0; else a number for each row
+    strata: np.ndarray  # (samples,) the combination of categorical covariates
+    classes: np.ndarray  # (samples,) what splits keep in proportion: the outcome's class, then the stratum
+    covariates: np.ndarray | None  # (samples, columns): numbers as they are, categories as indicators
+    levels: Levels  # of each covariate; None for a number
+
+    @property
+    def n_units(self) -> int:
+        return int(self.units.max()) + 1
+
+    @property
+    def n_adjusted(self) -> int:
+        """The degrees of freedom that the covariates take."""
+        if self.covariates is None:
+            return 0
+        centred = self.covariates - self.covariates.mean(axis=0)
+        return int(
+            np.linalg.matrix_rank(centred / np.maximum(np.abs(self.covariates).max(axis=0), 1e-300), 1e-9)
+        )
+
+    @property
+    def n_independent(self) -> int:
+        return min(self.n_units, len(self.units) - self.n_adjusted)
+
+
+def make_design(
+    n_samples: int,
+    subjects: Any = None,
+    covariates: Mapping[str, Any] | None = None,
+    classes: Any = None,
+) -> Design:
+    """A covariate of numbers is adjusted for linearly; any other is a set of categories."""
+    covariates = covariates or {}
+    for name, column in {"groups": subjects, "classes": classes, **covariates}.items():
+        if column is not None and len(column) != n_samples:
+            raise InputError(f"{name} has {len(column)} values for {n_samples} samples. Give one a sample.")
+    levels: Levels = {
+        name: None if np.asarray(column).dtype.kind in "fiu" else sorted({str(value) for value in column})
+        for name, column in covariates.items()
+    }
+    categorical = [covariates[name] for name, known in levels.items() if known is not None]
+    return Design(
+        units=np.arange(n_samples) if subjects is None else _codes([subjects], n_samples),
+        strata=_codes(categorical, n_samples),
+        classes=_codes(([] if classes is None else [classes]) + categorical, n_samples),
+        covariates=encode_covariates(covariates, levels),
+        levels=levels,
+    )
+
+
+def encode_covariates(covariates: Mapping[str, Any], levels: Levels) -> np.ndarray | None:
+    """The covariates as a matrix, with the columns that `levels` gave the training samples."""
+    columns = []
+    for name, known in levels.items():
+        if name not in covariates:
+            raise InputError(
+                f"The model adjusts for the covariate {name!r}. Give its values for these samples."
+            )
+        if known is None:
+            columns.append(np.asarray(covariates[name], np.float64))
+            if not np.isfinite(columns[-1]).all():
+                raise InputError(
+                    f"The covariate {name!r} has a missing value. Fill it in or drop the sample."
+                )
+            continue
+        labels = np.array([str(value) for value in covariates[name]])
+        if unknown := sorted(set(labels.tolist()) - set(known)):
+            raise InputError(
+                f"The covariate {name!r} has the value {unknown[0]!r}, which training did not see."
+            )
+        columns += [(labels == level).astype(np.float64) for level in known[1:]]
+    return np.column_stack(columns) if columns else None
+
+
+def _codes(columns: Sequence[Sequence[Any]], n_samples: int) -> np.ndarray:
+    codes = np.zeros(n_samples, np.int64)
+    for column in columns:
+        own = np.unique([str(value) for value in column], return_inverse=True)[1]
+        codes = np.unique(codes * n_samples + own, return_inverse=True)[1]
+    return codes

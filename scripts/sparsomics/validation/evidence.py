@@ -1,0 +1,94 @@
+"""All the validation of one analysis: split into tasks that can run anywhere, then weighed together."""
+
+import logging
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from sparsomics.solvers.block import spans
+from sparsomics.validation import nested, sensitivity, significance, stability
+from sparsomics.validation.reported import Reported
+from sparsomics.validation.stability import Stability
+from sparsomics.validation.study import Study
+
+Parts = dict[tuple[str, int], Any]
+
+_MOST_AT_ONCE = 250
+_PROGRESS_SECONDS = 15
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Parts that do not apply are None: all but the sensitivity in a cohort too small to validate."""
+
+    variations: list[sensitivity.Variation]
+    folds: list[nested.OuterFold] | None = None
+    held_out: nested.HeldOut | None = None
+    test: significance.PermutationTest | None = None
+    p_values: np.ndarray | None = None
+    stability: Stability | None = None
+
+
+def gather(study: Study, fit: Reported, shard: int = 0, shards: int = 1) -> Parts:
+    """Run one shard's share of the tasks. The tasks are the same for any number of shards."""
+    tasks, parts, last_word = list(_tasks(study, fit).items())[shard::shards], {}, time.monotonic()
+    for name, task in tasks:
+        parts[name] = task()
+        if time.monotonic() - last_word > _PROGRESS_SECONDS:
+            logging.getLogger(__name__).info("validation: %d of %d tasks done", len(parts), len(tasks))
+            last_word = time.monotonic()
+    return parts
+
+
+def weigh(study: Study, fit: Reported, parts: Parts) -> Evidence:
+    def of(kind: str) -> list[Any]:
+        return [parts[name] for name in sorted(parts) if name[0] == kind]
+
+    variations, folds = of("sensitivity")[0], of("outer fold")
+    if not study.can_validate:
+        return Evidence(variations)
+    test, p_values, n_holding = None, None, study.n_components
+    if not study.is_pca:
+        test = significance.permutation_test(np.concatenate(of("permutations")))
+        p_values = np.array(
+            [test.p_value, *(_later_p_value(study, folds, k) for k in range(1, study.n_components))]
+        )
+        n_holding = int(significance.holding(p_values, study.plan.alpha).sum())
+    held_out = nested.held_out(study, folds, fit.scores, n_holding)
+    return Evidence(
+        variations,
+        folds,
+        held_out,
+        test,
+        p_values,
+        stability.summarise_halves(study, fit, of("halves"), n_holding),
+    )
+
+
+def _tasks(study: Study, fit: Reported) -> dict[tuple[str, int], Callable[[], Any]]:
+    tasks: dict[tuple[str, int], Callable[[], Any]] = {}
+    plan, at_once = study.plan, min(study.resamples_at_once, _MOST_AT_ONCE)
+    if study.can_validate:
+        for span in spans(plan.stability_pairs, max(1, min(at_once // 2, plan.stability_pairs // 2))):
+            tasks["halves", span.start] = partial(
+                stability.fit_halves, study, fit, range(span.start, span.stop)
+            )
+        # Permutations share one preprocessing, so more of them fit in memory.
+        for span in [] if study.is_pca else spans(plan.permutations + 1, min(4 * at_once, _MOST_AT_ONCE)):
+            tasks["permutations", span.start] = partial(
+                significance.permuted_objectives, study, range(span.start, span.stop)
+            )
+        for index in range(min(plan.outer_folds, study.design.n_units)):
+            tasks["outer fold", index] = partial(nested.fit_outer_fold, study, index)
+    tasks["sensitivity", 0] = partial(sensitivity.vary, study, fit)
+    return tasks
+
+
+def _later_p_value(study: Study, folds: list[nested.OuterFold], component: int) -> float:
+    """With several linked pairs, a component is new if it is so for any of them (Bonferroni)."""
+    by_pair = [nested.novelty_p_value(study, folds, component, pair) for pair in study.method.pairs]
+    return float(np.minimum(np.min(by_pair) * len(by_pair), 1))

@@ -1,0 +1,177 @@
+"""Nested cross-validation: each outer fold is scored by a fit that was tuned without it."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse, special
+
+from sparsomics.solvers.alignment import match_similarity
+from sparsomics.solvers.chain import RESAMPLE_EFFORT, Effort
+from sparsomics.solvers.singular import Accuracy
+from sparsomics.solvers.variance import new_parts
+from sparsomics.validation import grid, splits
+from sparsomics.validation.agreement import centred, cosines, linked_mean, score_similarity
+from sparsomics.validation.study import Study
+from sparsomics.validation.tuning import tune
+
+# Each pair of samples meets twice in cross-validation, once in each role. Without signal, that doubles the
+# variance of a statistic pooled over the folds; with signal the factor is smaller, so this is cautious.
+FOLD_OVERLAP = 2.0
+_NORMAL_95 = 1.959964
+# Without a penalty the start is nearly the answer, so the effort goes there.
+_DENSE_EFFORT = Effort(Accuracy(1e-4, 60), 1e-4, RESAMPLE_EFFORT.max_sweeps)
+
+
+class OuterFold(NamedTuple):
+    """Scores are (components, blocks, samples), less their training means."""
+
+    training: np.ndarray
+    held_out: np.ndarray
+    values: np.ndarray  # (components, blocks) as tuned on the training rows
+    weights: list[sparse.csr_array]
+    scores: np.ndarray
+    direct: np.ndarray  # of the undeflated blocks, so that no block's score borrows from another's
+    dense: np.ndarray  # of the same method without a penalty
+    total_variance: np.ndarray  # (blocks,)
+    n_constant: list[int]  # features of each block that are constant in the training rows
+
+
+class HeldOut(NamedTuple):
+    scores: (
+        np.ndarray
+    )  # (components, blocks, samples), each from the fold that left it out; NaN if none could
+    correlation: np.ndarray  # (components,)
+    interval: np.ndarray  # (components, 2), 95%
+    by_pair: np.ndarray  # (components, blocks, blocks) correlations
+    covariance: np.ndarray
+    covariance_interval: np.ndarray
+    dense_correlation: np.ndarray
+
+
+def fit_outer_fold(study: Study, index: int) -> OuterFold:
+    masks = splits.folds(study.design, study.all_rows, study.plan.outer_folds, 1, [study.seed, splits.OUTER])
+    training = masks[index]
+    points = [grid.fixed_points(study, k) for k in range(study.n_components)]
+    is_fixed = all(len(own) == 1 for own in points) and not grid.automatic_blocks(study)
+    values = np.concatenate(points) if is_fixed else tune(study, training, label=1 + index).values
+
+    def refit() -> OuterFold:
+        resamples = study.resample(training)
+        fitted = study.refit(resamples, values)
+        direct = np.concatenate([resamples.scores(study.parted(resamples, own)) for own in fitted.weights])
+        one_start = replace(study, method=replace(study.method, n_starts=1))
+        dense = one_start.refit(resamples, np.full_like(values, np.nan), _DENSE_EFFORT)
+        return OuterFold(
+            training,
+            ~training & resamples.adjustment.estimable[0],
+            values,
+            fitted.weights,
+            scores=centred(fitted.scores[0], training),
+            direct=centred(direct, training),
+            dense=centred(dense.scores[0], training),
+            total_variance=resamples.total_variance()[0],
+            n_constant=[int(block.n_constant[0]) for block in resamples.blocks],
+        )
+
+    return study.store.one(("outer", training), values, refit)
+
+
+def held_out(study: Study, folds: list[OuterFold], reported: np.ndarray, n_matched: int) -> HeldOut:
+    """Pool the folds, in line with the `reported` scores (components, blocks, samples).
+
+    The reported fit has seen every sample, so matching to it could flatter noise. Only the first `n_matched`
+    components, which hold, are matched among themselves; the others stay in their fitted order.
+    """
+    scores, standard, dense = np.full((3, *reported.shape), np.nan)
+    for fold in folds:
+        similarity = score_similarity(reported, fold.scores)
+        order = np.arange(study.n_components)
+        if n_matched > 1:
+            order[:n_matched] = match_similarity(similarity[:n_matched, :n_matched])[0]
+        signs = np.where(similarity[np.arange(len(order)), order] < 0, -1.0, 1.0)
+        matched = fold.scores[order] * signs[:, None, None]
+        scores[..., fold.held_out] = matched[..., fold.held_out]
+        standard[..., fold.held_out] = _standardised(matched, fold)
+        dense[..., fold.held_out] = _standardised(fold.dense, fold)
+    scored, links = ~np.isnan(scores[0, 0]), study.method.links
+    units = np.unique(study.design.units[scored], return_inverse=True)[1]
+    sizes = np.bincount(units)
+
+    by_pair = cosines(standard[..., scored])
+    correlation = linked_mean(by_pair, links)
+    margin = _NORMAL_95 * fisher_error(study, sizes)
+    interval = np.tanh(_fisher(correlation)[:, None] + [-margin, margin])
+
+    products = np.einsum("kbi,bc,kci->ki", scores[..., scored], links / links.sum(), scores[..., scored])
+    covariance = products.mean(axis=1)
+    by_unit = np.array([np.bincount(units, own) for own in products - covariance[:, None]])
+    error = np.sqrt(FOLD_OVERLAP * np.square(by_unit).sum(axis=1)) / sizes.sum()
+    covariance_interval = covariance[:, None] + _NORMAL_95 * np.outer(error, [-1, 1])
+    dense_correlation = linked_mean(cosines(dense[..., scored]), links)
+    return HeldOut(scores, correlation, interval, by_pair, covariance, covariance_interval, dense_correlation)
+
+
+def fisher_error(study: Study, sizes: np.ndarray) -> float:
+    """The standard error of a pooled held-out correlation on Fisher's scale, for subjects of these sizes."""
+    # Kish's count: the rows of a subject are taken to be copies.
+    n_effective = min(sizes.sum() ** 2 / np.square(sizes).sum(), sizes.sum() - study.design.n_adjusted)
+    return float(np.sqrt(FOLD_OVERLAP / max(n_effective - 3, 1)))
+
+
+def held_out_variance(folds: list[OuterFold], *, dense: bool = False) -> np.ndarray:
+    """Each sparse PCA component's adjusted variance on held-out samples, as a share of the block's total."""
+    shares = [
+        new_parts((fold.dense if dense else fold.scores)[:, 0], fold.training)[:, fold.held_out] ** 2
+        / (fold.total_variance[0] or 1)
+        for fold in folds
+    ]
+    return np.concatenate(shares, axis=1).mean(axis=1)
+
+
+def novelty_p_value(study: Study, folds: list[OuterFold], component: int, pair: tuple[int, int]) -> float:
+    """Whether a later component (from 0) shares something between two blocks that earlier ones do not.
+
+    If it only repeats them, the held-out cross-covariance of the scores up to it is singular. Each fold gives
+    the smallest canonical correlation, signed by that matrix's determinant. NaN if the folds are too small.
+    """
+    normal_scores, freedoms = [], []
+    for fold in folds:
+        _, units, sizes = np.unique(
+            study.design.units[fold.held_out], return_inverse=True, return_counts=True
+        )
+        # Training supplied the means, so only the earlier components and the correlation itself cost freedom.
+        freedom = len(sizes) - 1 - component
+        if freedom < 1:
+            continue
+        first, second = (
+            fold.direct[: component + 1, b][:, fold.held_out] / np.sqrt(sizes[units]) for b in pair
+        )
+        correlation = _smallest_canonical_correlation(first, second)
+        tail = special.stdtr(freedom, -abs(correlation) * np.sqrt(freedom / max(1 - correlation**2, 1e-12)))
+        normal_scores.append(-np.sign(correlation) * special.ndtri(max(tail, 1e-300)))
+        freedoms.append(freedom)
+    if not freedoms:
+        return np.nan
+    pooled = np.sqrt(freedoms) @ normal_scores / np.sqrt(FOLD_OVERLAP * sum(freedoms))
+    return float(special.ndtr(-pooled))
+
+
+def _smallest_canonical_correlation(first: np.ndarray, second: np.ndarray) -> float:
+    bases = []
+    for scores in (first, second):
+        turn, lengths, rows = np.linalg.svd(scores, full_matrices=False)
+        if lengths[-1] <= 1e-6 * lengths[0]:
+            return 0.0
+        bases.append(turn @ rows)
+    cross = bases[0] @ bases[1].T
+    return float(np.sign(np.linalg.det(cross)) * np.linalg.svd(cross, compute_uv=False)[-1])
+
+
+def _standardised(scores: np.ndarray, fold: OuterFold) -> np.ndarray:
+    spread = scores[..., fold.training].std(axis=-1, keepdims=True)
+    return scores[..., fold.held_out] / np.where(spread > 0, spread, 1)
+
+
+def _fisher(correlation: np.ndarray) -> np.ndarray:
+    return np.arctanh(np.clip(correlation, -1 + 1e-12, 1 - 1e-12))

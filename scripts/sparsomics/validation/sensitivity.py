@@ -1,0 +1,118 @@
+"""How the reported components change with the penalty, the scaling and the variance filter."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from sparsomics.solvers.block import Preprocessing
+from sparsomics.solvers.resamples import resample
+from sparsomics.validation import grid
+from sparsomics.validation.agreement import match_scores, score_similarity
+from sparsomics.validation.reported import Reported
+from sparsomics.validation.study import Study
+
+
+class Variation(NamedTuple):
+    """One component under another setting, beside the reported one."""
+
+    setting: str
+    component: int
+    point: np.ndarray  # (blocks,) the penalty's values
+    objective: float
+    n_selected: np.ndarray  # (blocks,)
+    jaccard: np.ndarray  # (blocks,) overlap with the reported support
+    score_correlation: float
+
+
+def vary(study: Study, fit: Reported) -> list[Variation]:
+    points = np.concatenate([grid.fixed_points(study, k) for k in range(study.n_components)])
+    return study.store.one(
+        ("sensitivity", points),
+        fit.values,
+        lambda: [*_along_grid(study, fit), *_other_preprocessing(study, fit)],
+    )
+
+
+def _along_grid(study: Study, fit: Reported) -> Iterator[Variation]:
+    chain = study.chain(study.all_rows)
+    for k in range(study.n_components):
+        points = grid.fixed_points(study, k)
+        for point, fits in zip(points, chain.fit_grid(points), strict=True):
+            weights, scores = study.joined(chain.current, fits.weights), fits.scores[:, :, : study.n_samples]
+            yield _compare(study, fit, "penalty", k, point, fits.objective[0], weights, scores)
+        reported = [
+            own[k : k + 1, block.columns]
+            for own, block in zip(fit.weights, chain.current.blocks, strict=True)
+        ]
+        chain = chain.without(reported, chain.current.scores(reported))
+
+
+def _other_preprocessing(study: Study, fit: Reported) -> Iterator[Variation]:
+    blocks = [source.single for source in study.sources]
+    for setting, changed in _alternatives(study).items():
+        sources = [
+            replace(source, preprocessing=own) for source, own in zip(study.sources, changed, strict=True)
+        ]
+        other = study.refit(
+            resample(sources, study.all_rows[None], study.design.covariates, blocks), fit.values
+        )
+        for k, twin in enumerate(match_scores(fit.scores, other.scores[0])[0]):
+            yield _compare(
+                study,
+                fit,
+                setting,
+                k,
+                fit.values[twin],
+                other.objective[0, twin],
+                other.weights[twin],
+                other.scores[:, twin],
+            )
+
+
+def _alternatives(study: Study) -> dict[str, list[Preprocessing]]:
+    """Each differs from the study in at least one block."""
+    own, widths = [source.preprocessing for source in study.sources], grid.usable_widths(study)
+
+    def filtered(factor: float) -> list[Preprocessing]:
+        return [
+            settings
+            if settings.top_variance is None or (factor > 1 and width == source.n_features)
+            else replace(settings, top_variance=max(1, int(factor * width)))
+            for settings, width, source in zip(own, widths, study.sources, strict=True)
+        ]
+
+    alternatives = {
+        "scaling off": [replace(settings, scale=False) for settings in own],
+        "scaling on": [replace(settings, scale=True) for settings in own],
+        "filter halved": filtered(0.5),
+        "filter doubled": filtered(2),
+    }
+    return {setting: changed for setting, changed in alternatives.items() if changed != own}
+
+
+def _compare(
+    study: Study,
+    fit: Reported,
+    setting: str,
+    k: int,
+    point: np.ndarray,
+    objective: float,
+    weights: sparse.csr_array,
+    scores: np.ndarray,
+) -> Variation:
+    selected = [weights.toarray()[0, span] != 0 for span in study.spans]
+    reported = [own[k] != 0 for own in fit.weights]
+    jaccard = [(a & b).sum() / max((a | b).sum(), 1) for a, b in zip(selected, reported, strict=True)]
+    correlation = abs(score_similarity(fit.scores[k : k + 1], scores)[0, 0])
+    return Variation(
+        setting,
+        k,
+        point,
+        float(objective),
+        np.array([own.sum() for own in selected]),
+        np.array(jaccard),
+        correlation,
+    )

@@ -1,0 +1,120 @@
+"""One analysis, with all that tuning and validation need. The estimators and the workflow both build one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from sparsomics import defaults
+from sparsomics.solvers.block import Source
+from sparsomics.solvers.chain import RESAMPLE_EFFORT, Chain, Effort, batch_size
+from sparsomics.solvers.method import Method
+from sparsomics.solvers.resamples import Resamples, resample
+from sparsomics.validation.design import Design
+from sparsomics.validation.store import Store
+
+# For each block, the candidates of each component (None keeps everything); or None to choose its counts.
+Grid = Sequence[Sequence[Sequence[float | None]] | None]
+
+
+@dataclass(frozen=True)
+class Plan:
+    folds: int = defaults.FOLDS
+    repeats: int = defaults.REPEATS
+    outer_folds: int = defaults.OUTER_FOLDS
+    stability_pairs: int = defaults.STABILITY_PAIRS
+    permutations: int = defaults.PERMUTATIONS
+    alpha: float = defaults.ALPHA
+
+
+class Refits(NamedTuple):
+    """All components of some resamples."""
+
+    weights: list[sparse.csr_array]  # for each component (resamples, the features of all blocks in turn)
+    scores: np.ndarray  # (resamples, components, blocks, samples)
+    objective: np.ndarray  # (resamples, components)
+    status: np.ndarray
+
+
+@dataclass(frozen=True)
+class Study:
+    sources: Sequence[Source]
+    design: Design
+    method: Method
+    grid: Grid
+    n_components: int = defaults.COMPONENTS
+    plan: Plan = Plan()
+    seed: int = defaults.SEED
+    store: Store = field(default_factory=Store)
+
+    @property
+    def n_samples(self) -> int:
+        return len(self.design.units)
+
+    @property
+    def all_rows(self) -> np.ndarray:
+        return np.ones(self.n_samples, bool)
+
+    @property
+    def is_pca(self) -> bool:
+        return self.method.n_blocks == 1
+
+    @property
+    def can_validate(self) -> bool:
+        return self.design.n_independent >= defaults.MIN_UNITS
+
+    @property
+    def edges(self) -> np.ndarray:
+        """Where each block begins and ends among the features of all blocks."""
+        return np.cumsum([0, *(source.n_features for source in self.sources)])
+
+    @property
+    def spans(self) -> list[slice]:
+        return [slice(*pair) for pair in pairwise(self.edges)]
+
+    @property
+    def resamples_at_once(self) -> int:
+        """Depends on the data's shape alone, so that shards and cores never change a result."""
+        # Learning the preprocessing and the singular vectors takes several times the memory of a fit.
+        return batch_size(4 * int(self.edges[-1]), self.n_components * self.n_samples * len(self.sources))
+
+    def resample(self, training: np.ndarray) -> Resamples:
+        return resample(self.sources, np.atleast_2d(training), self.design.covariates)
+
+    def chain(self, training: np.ndarray) -> Chain:
+        return Chain.begin(self.method, self.resample(training), self.seed)
+
+    def refit(self, resamples: Resamples, values: np.ndarray, effort: Effort = RESAMPLE_EFFORT) -> Refits:
+        """Fit every resample with the same `values` (components, blocks)."""
+        components = [
+            (
+                self.joined(resamples, fits.weights),
+                fits.scores[:, :, : self.n_samples],
+                fits.objective,
+                fits.status,
+            )
+            for fits in Chain.begin(self.method, resamples, self.seed, effort).fit_all(values)
+        ]
+        weights, *arrays = zip(*components, strict=True)
+        return Refits(list(weights), *(np.stack(array, axis=1) for array in arrays))
+
+    def joined(self, resamples: Resamples, weights: Sequence[np.ndarray]) -> sparse.csr_array:
+        """Each block's weights (fits, columns) as one sparse matrix over the features of all blocks."""
+        dense = np.concatenate(weights, axis=1)
+        fit, column = np.divmod(np.flatnonzero(dense != 0), dense.shape[1])
+        starts = np.searchsorted(fit, np.arange(len(dense) + 1))
+        features = self._features(resamples)[column]
+        return sparse.csr_array((dense[fit, column], features, starts), (len(dense), self.edges[-1]))
+
+    def parted(self, resamples: Resamples, weights: sparse.csr_array) -> list[np.ndarray]:
+        """The inverse of `joined`."""
+        widths = np.cumsum([len(block.columns) for block in resamples.blocks])
+        return np.split(weights.toarray()[:, self._features(resamples)], widths[:-1], axis=1)
+
+    def _features(self, resamples: Resamples) -> np.ndarray:
+        return np.concatenate(
+            [block.columns + edge for block, edge in zip(resamples.blocks, self.edges, strict=False)]
+        )
