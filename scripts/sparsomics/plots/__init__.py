@@ -1,0 +1,1 @@
+"""A function a figure, from result tables to a matplotlib Figure."""

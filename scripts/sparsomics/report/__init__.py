@@ -1,0 +1,1 @@
+"""report.html: a module a section, and its templates."""
