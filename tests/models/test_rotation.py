@@ -92,6 +92,12 @@ def test_more_starts_extend_fewer_and_given_starts_replace_them():
     assert [len(start.criterion) for start in again.starts] == [1]
 
 
+@pytest.mark.parametrize("criterion", ["varimax", "quartimin"])
+def test_a_given_start_need_not_meet_the_constraint(criterion):
+    given = rotate(LOADINGS, criterion, init=3 * np.eye(3) + np.tri(3))
+    np.testing.assert_allclose(given.pattern, rotate(LOADINGS, criterion).pattern, atol=1e-6)
+
+
 def test_an_unfinished_or_collapsed_rotation_warns():
     with pytest.warns(RotationWarning, match="Raise max_iter"):
         assert not rotate(LOADINGS, max_iter=2).converged

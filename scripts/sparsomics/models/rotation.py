@@ -44,7 +44,7 @@ def rotate(
     init: Any = None,
     tol: float = TOLERANCE,
     max_iter: int = defaults.MAX_ITERATIONS,
-    random_state: int | None = defaults.SEED,
+    random_state: int | np.random.Generator | None = defaults.SEED,
 ) -> Rotation:
     """Rotate `loadings` A (features × components) to the pattern A T⁻ᵀ that minimises `criterion`.
 
@@ -72,7 +72,7 @@ def rotate(
     loss, degree = _scaled_criterion(criterion, unit, gamma=gamma, delta=delta, power=power)
     search = _Search(np.asfortranarray(working / unit), loss, oblique, tol, max_iter)
 
-    seed = np.random.SeedSequence(random_state).generate_state(1).item()
+    seed = int(np.random.default_rng(random_state).integers(2**32))
     if init is None:
         starts = search.from_own_starts(0, defaults.STARTS if n_starts == "auto" else int(n_starts), seed)
     else:
@@ -135,7 +135,8 @@ def _rank(loadings: np.ndarray, starts: list[RotationStart]) -> tuple[Families, 
     # Among equal optima the earliest start wins, and not the one that rounding favours.
     best = np.nanmax(objectives)
     objectives[np.isclose(objectives, best, rtol=OBJECTIVE_TIE, atol=NEGLIGIBLE)] = best
-    patterns = np.linalg.inv([start.transform for start in starts]) @ loadings.T
+    # In an orthonormal basis of the loadings' span, the patterns keep their cosines and are only k × k.
+    patterns = np.linalg.inv([start.transform for start in starts]) @ np.linalg.qr(loadings, mode="r").T
     return group_starts(patterns, objectives), objectives
 
 
@@ -207,6 +208,8 @@ def _checked_starts(init: Any, k: int, oblique: bool) -> np.ndarray:
     starts = np.array(init, dtype=np.float64, ndmin=3)
     if starts.shape[1:] != (k, k) or not starts.size or not np.isfinite(starts).all():
         raise InputError(f"init has shape {np.shape(init)}. Give finite {k} × {k} transforms.")
+    if np.abs(starts.mT @ starts - np.eye(k)).max() < 1e-14:
+        return starts
     left, singular, right = np.linalg.svd(starts)
     if np.any(singular[:, -1] <= NEGLIGIBLE * singular[:, 0]):
         raise InputError("init holds a singular transform. Give invertible ones.")

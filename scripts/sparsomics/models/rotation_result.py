@@ -44,7 +44,7 @@ class Rotation:
     loadings: np.ndarray = field(repr=False)  # A, as given
     feature_names: list[Any] | None = field(repr=False)  # the index, if A was a DataFrame
     starts: list[RotationStart] = field(repr=False)
-    families: Families = field(repr=False)
+    families: Families = field(repr=False)  # their objectives only rank: `starts` has the criterion
     saturated: bool
 
     @cached_property

@@ -17,6 +17,8 @@ MEMORY = 5
 LONGEST_STEP = 0.5
 # After a shorter step than this, the curvature has hardly changed and is used again.
 CURVATURE_STEP = 0.1
+# After a longer step than this, earlier gradients belong to other axes and would mislead L-BFGS.
+FORGETTING_STEP = 0.2
 # The full curvature model holds near an optimum. Used from the first step, it throws starts across basins.
 UNCOUPLED_STEPS = 5
 SUFFICIENT_DECREASE = 1e-4
@@ -84,7 +86,7 @@ def descend(
             break
 
         change = gradient - previous
-        if step @ change <= 0:
+        if step @ change <= 0 or length > FORGETTING_STEP:
             remembered = 0
         else:
             steps[remembered % MEMORY], changes[remembered % MEMORY] = step, change
