@@ -147,6 +147,13 @@ def test_the_id_column_is_the_one_that_matches(gene, sheet, cohort, assert_holds
     assert read.sheet.columns["diet"].values == sheet["diet"].to_dict()
 
 
+def test_the_id_column_may_come_last(gene, sheet, cohort, assert_holds):
+    for frame in (gene, (gene.T.abs() * 1000).round().astype(int)):
+        table = frame.reset_index().iloc[:, ::-1].to_csv(index=False)
+        block = cohort(a=(table, {"transform": "none"}), samples=sheet).load("a")
+        assert_holds(block, frame if frame is gene else frame.T)
+
+
 def test_labels_and_flags_come_from_a_feature_table(gene, sheet, cohort, save):
     table = save("probe\tsymbol\tdecoy\nACAT2\tAcat-2\t\nACC1\t\t\nAOX\tAox\t+\nunused\tx\t\n", "probes.tsv")
     block = cohort(a=(gene, {"features": table, "drop_flagged": ["decoy"]}), samples=sheet).load("a")
@@ -184,6 +191,14 @@ def test_mistakes_in_the_design(gene, sheet, cohort):
         cohort(a=gene, samples=sheet, design={"covariates": ["age"]})
     with stops("`design.subject` names 'animal', but there is no such column"):
         cohort(a=gene, samples=sheet, design={"subject": "animal"})
+    sheet["mouse"], sheet["born"] = ["M1", "m1", *range(38)], pd.date_range("2020-01-01", periods=40)
+    with stops("has both 'M1' and 'm1'"):
+        cohort(a=gene, samples=sheet, design={"subject": "mouse"})
+    assert cohort(
+        a=gene, samples=(sheet, {"categorical": ["mouse"]}), design={"subject": "Mouse"}
+    ).sheet.subject
+    with stops("40 groups for 40 samples"):
+        cohort(a=gene, samples=sheet, design={"covariates": ["born"]})
     with stops("`samples` is not set"):
         cohort(a=gene, design={"outcome": "diet"})
     with stops("sample ids are repeated: 'mouse01'"):

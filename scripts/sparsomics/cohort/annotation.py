@@ -35,8 +35,9 @@ def annotate(layout: Layout, options: BlockOptions) -> dict[str, list[str]]:
     chosen = next((name for name in names if is_named_like(_LABELS, name)), None)
     if options.label_column:
         chosen = names[find_column(names, options.label_column, "label_column")]
-    labels = columns[chosen] if chosen is not None else [""] * len(layout.features)
-    labels = ["" if label.strip().lower() in MISSING else label.strip() for label in labels]
+    labels = [""] * len(layout.features)
+    if chosen is not None:
+        labels = ["" if label.strip().lower() in MISSING else label.strip() for label in columns[chosen]]
     headings = keep_apart(["feature", "label", *names])[1:]
     return dict(zip(headings, [labels, *columns.values()], strict=True))
 
@@ -59,12 +60,12 @@ def _joined(options: TableOptions, layout: Layout) -> dict[str, list[str]]:
         headings = ["id", "symbol", "type", *map(str, range(4, len(cells) + 1))][: len(cells)]
     if is_mtx(layout.path) and len(cells) == 1:
         return {}
-    at = best_id_column(headings, cells, layout.features)
+    features = [name.strip() for name in layout.features]
+    at = best_id_column(headings, cells, features)
     # Repeated names pair up in order; a name listed once serves all its repeats.
-    rows = {name: row for row, name in enumerate(keep_apart(cells[at]))}
+    rows = {name: row for row, name in enumerate(keep_apart([name.strip() for name in cells[at]]))}
     found = [
-        rows.get(unique, rows.get(name))
-        for name, unique in zip(layout.features, keep_apart(layout.features), strict=True)
+        rows.get(unique, rows.get(name)) for name, unique in zip(features, keep_apart(features), strict=True)
     ]
     if all(row is None for row in found):
         raise ReadError(

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from sparsomics.cohort.assembly import read_values
 from sparsomics.cohort.layout import Dropped
 from sparsomics.cohort.matrix import SPARSE_BELOW, Summary, column_range, stored_as, subset
-from sparsomics.cohort.plan import Plan, read_values
+from sparsomics.cohort.plan import Plan
 from sparsomics.cohort.prepared import PreparedBlock
 from sparsomics.cohort.problems import ReadError, counted, some
 from sparsomics.cohort.quality import OUTLIER_ABOVE, Moments, outlier_scores

@@ -103,7 +103,9 @@ def check_rows(
     pattern = DESCRIBES_FEATURES if samples_in == "rows" else DESCRIBES_SAMPLES
     listed = sheet_columns if samples_in == "columns" else ()
     named = [
-        row not in known and (is_named_like(pattern, row) or row in listed) for row in rows[:END_COLUMNS]
+        row not in known
+        and (is_named_like(pattern, row) or row in listed or (not row and samples_in == "rows"))
+        for row in rows[:END_COLUMNS]
     ]
     if 0 < (count := len(edge_runs(named)[0])) < len(rows):
         raise needs(

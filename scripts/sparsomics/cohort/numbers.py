@@ -15,7 +15,7 @@ from sparsomics.cohort.records import GAP
 
 MISSING = frozenset(["", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null"])
 # What was surely meant as a number, whether or not it can be read as one: 1,5 or <0.01 or 12%.
-NUMBER_LIKE = re.compile(r"\s*[<>(≤≥'$€£]?\s*[-+−]?[.,]?\d[\d.,'’\s]*([eE][-+]?\d+)?\s*[%)*$€£]?\s*")
+NUMBER_LIKE = re.compile(r"\s*[<>(≤≥'$€£]?\s*[-+−]?[.,]?\d[\d.,'’\s]*([eE][-+]?\d+)?\s*[-%)*$€£]?\s*")
 
 _NUMBER = {
     mark: re.compile(
@@ -87,7 +87,7 @@ class Notation:
 
     def parse(self, records: Sequence[str], wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The columns in the mask `wanted` as rows × columns: values (NaN if missing), and which are text."""
-        cells = pc.split_pattern(pa.array([GAP.join(records)], pa.large_string()), GAP).values
+        cells = _split(records)
         offsets = np.frombuffer(cells.buffers()[1], np.int64, len(cells) + 1)
         letters = np.frombuffer(cells.buffers()[2] or b" ", np.uint8)
         length = np.diff(offsets)
@@ -102,13 +102,13 @@ class Notation:
         unread &= ~single
         plain &= ~single
         with suppress(pa.ArrowInvalid):
-            values[plain] = self._cast(cells.filter(plain))
+            values[plain] = self._cast(_select(cells, plain))
             unread &= ~plain
         text = np.zeros(len(cells), bool)
         if unread.any():
-            distinct = cells.filter(unread).dictionary_encode()
+            distinct = _select(cells, unread).dictionary_encode()
             numbers = [self.number(cell) for cell in distinct.dictionary.to_pylist()]
-            which = distinct.indices.to_numpy()
+            which = np.from_dlpack(distinct.indices)
             values[unread] = np.array(numbers, float)[which]
             text[unread] = np.array([number is None for number in numbers])[which]
         for code in self.numeric_codes:
@@ -122,4 +122,17 @@ class Notation:
             _, offsets, letters = cells.buffers()
             swapped = pa.py_buffer(letters.to_pybytes().translate(bytes.maketrans(b",.", b".,")))
             cells = pa.Array.from_buffers(cells.type, len(cells), [None, offsets, swapped])
-        return cells.cast(pa.float64()).to_numpy()
+        return np.from_dlpack(cells.cast(pa.float64()))
+
+
+# Arrays pass to and from Arrow as bare buffers: its own conversions import pandas, which takes longer than
+# reading a small cohort.
+def _split(records: Sequence[str]) -> pa.Array:
+    letters = GAP.join(records).encode()
+    buffers = [None, pa.py_buffer(np.array([0, len(letters)], np.int64)), pa.py_buffer(letters)]
+    return pc.split_pattern(pa.Array.from_buffers(pa.large_string(), 1, buffers), GAP).values
+
+
+def _select(cells: pa.Array, mask: np.ndarray) -> pa.Array:
+    bits = pa.py_buffer(np.packbits(mask, bitorder="little"))
+    return cells.filter(pa.Array.from_buffers(pa.bool_(), len(mask), [None, bits]))

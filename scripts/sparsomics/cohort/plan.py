@@ -1,23 +1,15 @@
 """Where each of a block's cells goes: its samples and features sorted, less those that are left out."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from sparsomics.cohort.annotation import annotate, flagged
-from sparsomics.cohort.containers import is_container
 from sparsomics.cohort.ids import dates_among, keep_apart, require_unique
 from sparsomics.cohort.layout import Dropped, Layout
-from sparsomics.cohort.limits import check_size
-from sparsomics.cohort.matrix import SPARSE_BELOW, stored_as, update
-from sparsomics.cohort.numbers import Notation
 from sparsomics.cohort.options import BlockOptions
-from sparsomics.cohort.prepared import Matrix
-from sparsomics.cohort.problems import ReadError, concerning, counted, needs, some
+from sparsomics.cohort.problems import ReadError, counted, needs, some
 from sparsomics.cohort.sheet import Sheet
 
 _SUMMARY = re.compile(r"(grand )?totals?|sum|mean|average", re.IGNORECASE)
@@ -127,65 +119,3 @@ def _notes_on_names(written: list[str], names: list[str], labels: list[str]) -> 
             f"{some(dates, 5)}. Restore them from the original file."
         )
     return notes
-
-
-def read_values(plan: Plan) -> tuple[Matrix, bool]:
-    """The samples × features matrix, and whether the file stores it sparsely."""
-    shape = (len(plan.samples), len(plan.features))
-    dense, sparse_file = None, False
-    entries: list[tuple[np.ndarray, ...]] = []
-    for chunk, samples, features in _placed_chunks(plan):
-        sparse_file |= sparse.issparse(chunk)
-        if (
-            dense is None
-            and not entries
-            and not sparse_file
-            and np.count_nonzero(chunk) >= SPARSE_BELOW * chunk.size
-        ):
-            check_size(*shape)
-            dense = np.zeros(shape, order="F")
-        if dense is None or sparse_file:
-            cells = sparse.coo_array(chunk)
-            rows, columns = samples[cells.row], features[cells.col]
-            kept = (rows >= 0) & (columns >= 0)
-            entries.append((cells.data[kept].astype(float, copy=False), rows[kept], columns[kept]))
-            continue
-        if min(samples.min(), features.min()) < 0:
-            chunk = chunk[np.ix_(samples >= 0, features >= 0)]
-            samples, features = samples[samples >= 0], features[features >= 0]
-        dense[samples[:, None], features] = chunk + 0.0  # -0.0 would change the digest
-    if not entries:
-        return _with_codes(dense, plan), False
-    data, rows, columns = map(np.concatenate, zip(*entries, strict=True))
-    entries.clear()
-    if dense is not None:
-        dense[rows, columns] = data
-        return _with_codes(dense, plan), False
-    values = sparse.csc_array((data, (rows, columns)), shape=shape)
-    values.eliminate_zeros()
-    return _with_codes(values, plan), sparse_file
-
-
-def _placed_chunks(plan: Plan) -> Iterator[tuple[Any, np.ndarray, np.ndarray]]:
-    """Chunks as samples × features, with the places of their samples and features."""
-    for layout, (samples, features) in zip(plan.layouts, plan.places, strict=True):
-        start = 0
-        with concerning(layout.path):
-            for chunk in layout.chunks():
-                run = slice(start, start := start + chunk.shape[0])
-                yield (
-                    (chunk, samples[run], features)
-                    if layout.samples_in == "rows"
-                    else (chunk.T, samples, features[run])
-                )
-
-
-def _with_codes(values: Matrix, plan: Plan) -> Matrix:
-    """Apply the numeric `missing_values`, which for a table its parser has done already."""
-    codes = Notation.of([], plan.options).numeric_codes
-    if codes and is_container(plan.layouts[0].path):
-        if 0 in codes:
-            check_size(*values.shape)
-            values = stored_as(values, as_sparse=False)
-        update(values, lambda cells, *_: np.where(np.isin(cells, codes), np.nan, cells))
-    return values

@@ -137,7 +137,13 @@ def _read_sheet(
 def _with_matching_ids(parts: list[Outline], options: BlockOptions, sheet_ids: list[str]) -> list[Outline]:
     """Read again with another id column, if that is the only one to match the sample sheet."""
     first = parts[0]
-    if sheet_ids and first.other_ids and first.samples_in != "columns":
+    if sheet_ids and first.other_ids:
+        if first.row_heading in sheet_ids:  # the first column is a sample, so the names come later
+            return outline(
+                replace(
+                    options, id_column=max(first.other_ids, key=lambda name: len(set(first.other_ids[name])))
+                )
+            )
         if any(matches(names, sheet_ids) for names in _axes(parts, options).names.values()):
             return parts
         for heading, cells in first.other_ids.items():

@@ -93,7 +93,7 @@ def _sniff_separator(lines: Iterable[str]) -> str:
 
 def _split_lines(lines: Iterator[str], separator: str) -> Iterator[Record]:
     def join(text: str) -> str:
-        return GAP.join(text.split()) if separator == " " else text.rstrip("\n").replace(separator, GAP)
+        return GAP.join(text.split()) if separator == " " else text.removesuffix("\n").replace(separator, GAP)
 
     number = 0
     for line in lines:

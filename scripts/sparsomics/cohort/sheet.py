@@ -1,6 +1,7 @@
 """The sample sheet, and the design columns that fits read from it."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import isfinite, isnan
@@ -87,7 +88,7 @@ def read_sheet(path: Path, options: SheetOptions, names: Collection[str], design
     sheet.covariates = sorted({find(name, "design.covariates") for name in design.get("covariates") or ()})
     declared = {find(name, "numeric"): True for name in options.numeric or ()}
     declared |= {find(name, "categorical"): False for name in options.categorical or ()}
-    declared |= {sheet.subject: False} if sheet.subject else {}
+
     for place, (heading, column) in enumerate(zip(headings, cells, strict=True)):
         text = {
             sample: cell.strip()
@@ -132,10 +133,13 @@ def _typed(
         for level, number in numbers.items()
         if number is None or not (isfinite(number) or isnan(number))
     ]
-    if numeric is False or (unread and not numeric):
-        meant = sum(bool(NUMBER_LIKE.fullmatch(level)) for level in levels)
-        if numeric is False or not in_design or 2 * meant <= len(levels):
-            return Column(False, text)
+    meant_numbers = in_design and 2 * sum(bool(NUMBER_LIKE.fullmatch(level)) for level in levels) > len(
+        levels
+    )
+    if numeric is False or heading == sheet.subject or (unread and not numeric and not meant_numbers):
+        if numeric is None and (in_design or heading == sheet.subject):
+            _check_groups(heading, levels, len(text), may_be_singletons=not in_design)
+        return Column(False, text)
     if unread:
         sample = next(sample for sample, cell in text.items() if cell == unread[0])
         raise needs(
@@ -152,6 +156,24 @@ def _typed(
             )
         return Column(False, {sample: f"{number:.0f}" for sample, number in values.items()})
     return Column(True, values)
+
+
+def _check_groups(heading: str, levels: list[str], n_samples: int, may_be_singletons: bool) -> None:
+    """A mistyped subject would be split between training and held-out samples, so a doubt stops the run."""
+    spellings: dict[str, str] = {}
+    for level in levels:
+        first = spellings.setdefault(
+            re.sub(r"\s|\.$", "", unicodedata.normalize("NFKC", level).casefold()), level
+        )
+        if first != level:
+            cause = f"column {heading!r} has both {first!r} and {level!r}. Spell each group one way."
+            raise needs(cause, " if they are different groups", categorical=[heading])
+    if not may_be_singletons and len(levels) > max(3, 0.75 * n_samples):
+        raise ReadError(
+            f"column {heading!r} has {len(levels)} groups for {n_samples} samples ({some(levels)}), "
+            "which is too many for `design`. "
+            "Merge groups, or write a date or a measurement as a plain number."
+        )
 
 
 def _codes_groups(sheet: Sheet, heading: str, numbers: list[float]) -> bool:

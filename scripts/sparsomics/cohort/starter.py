@@ -14,11 +14,12 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from sparsomics import defaults
+from sparsomics.cohort.assembly import read_values
 from sparsomics.cohort.containers import ANNOTATED, is_mtx, listed_names, mtx_shape
 from sparsomics.cohort.inventory import Inventory, take_inventory
 from sparsomics.cohort.matrix import Summary
 from sparsomics.cohort.options import TableOptions
-from sparsomics.cohort.plan import Plan, read_values
+from sparsomics.cohort.plan import Plan
 from sparsomics.cohort.problems import ReadError, as_yaml, concerning, counted, setting, some
 from sparsomics.cohort.reading import Cohort, read_cohort
 from sparsomics.cohort.records import WORKBOOKS

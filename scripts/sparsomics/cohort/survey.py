@@ -10,12 +10,15 @@ from sparsomics.cohort.problems import ReadError, needs, some
 from sparsomics.cohort.records import GAP
 from sparsomics.cohort.table import Table, find_column
 
+_ID_HEADING = re.compile(r"^sample$|(\b|_|sample)id$", re.IGNORECASE)
+
 
 class Survey:
     """Masks over the columns: mostly `text`, `empty`, `void` (empty and unnamed), and `whole` numbers."""
 
     def __init__(self, table: Table, options: BlockOptions) -> None:
         self._table, self._options = table, options
+        self.counter: int | None = None  # a column of row numbers, once `id_column` has passed over it
         self._check_shape()
         records = [text for _, text in table.preview]
         self._values, text = table.notation.parse(records, np.ones(len(table.columns), bool))
@@ -58,24 +61,28 @@ class Survey:
             return find_column(names, chosen, "id_column")
         first = int(np.argmin(self.void))
         ids = [row[first].strip() for row in self._cells]
-        if first + 1 < len(names) and self.text[first + 1] and _counts_rows(ids):
-            following = [row[first + 1] for row in self._cells]
-            if len(set(following)) == len(following):
-                return first + 1  # row numbers would pair samples by position
+        if first + 1 < len(names) and _counts_rows(ids) and self._can_name_rows(first + 1):
+            self.counter = first
+            return first + 1  # row numbers would pair samples by position
+        if self.empty[first]:
+            raise ReadError(
+                f"the id column, {names[first]!r}, is empty. Fill it, or set `id_column` to another."
+            )
         numeric = all(NUMBER_LIKE.fullmatch(cell) or self._table.notation.is_missing(cell) for cell in ids)
         measured = not all(map(str.isdigit, ids)) or 2 * len(set(ids)) < len(ids)
-        if (
-            numeric
-            and measured
-            and names[first].strip()
-            and not re.search(r"(?i)sample|\bid|_id", names[first])
-        ):
-            raise needs(
-                f"there seems to be no id column: the first, {names[first]!r}, holds {some(ids)}.",
-                " to number the rows 1, 2, 3 in the file's order, or set `id_column` to a column's name",
-                id_column=False,
-            )
-        return first
+        if not (numeric and measured and names[first].strip()) or _ID_HEADING.search(names[first]):
+            return first
+        for at in np.flatnonzero(self.text).tolist():
+            if self._can_name_rows(at):
+                return at
+        raise needs(
+            f"there seems to be no id column: the first, {names[first]!r}, holds {some(ids)}.",
+            " to number the rows 1, 2, 3 in the file's order, or set `id_column` to a column's name",
+            id_column=False,
+        )
+
+    def _can_name_rows(self, column: int) -> bool:
+        return bool(self.text[column]) and len({row[column] for row in self._cells}) == len(self._cells)
 
     def require_numbers(self, columns: np.ndarray) -> None:
         if not (columns & ~self.empty).any():

@@ -97,9 +97,10 @@ class Table:
 
 def find_column(names: Sequence[str], name: str, key: str) -> int:
     """The position of the column that the setting `key` names."""
-    for position, candidate in enumerate(names):
-        if candidate.strip() == str(name).strip():
-            return position
+    for simplify in (str.strip, lambda text: text.strip().casefold()):
+        for position, candidate in enumerate(names):
+            if simplify(candidate) == simplify(str(name)):
+                return position
     raise ReadError(f"`{key}` names {name!r}, but there is no such column. There are {some(names, 12)}.")
 
 

@@ -39,8 +39,8 @@ class TableOutline:
         self._aside = survey.void | (positions == self._id)
         described = (positions > 0) & (positions <= declared_columns)
         described[self._named_in_settings()] = True
-        if options.id_column is None:
-            described[: self._id] = True  # row numbers
+        if options.id_column is None and survey.counter is not None:
+            described[survey.counter] = True
         self._sample_names = names
         if options.sample_columns:
             self._values = self._match_samples(options.sample_columns) & ~self._aside & ~described
@@ -171,8 +171,10 @@ class TableOutline:
 
     def _stands_out(self, places: np.ndarray, described: np.ndarray, samples_in: str) -> np.ndarray:
         """Which of `places` lie among the leading annotation, or hold whole numbers where few others do."""
-        leading = [at for at in np.flatnonzero(described).tolist() if at < places[len(places) // 2]]
-        odd = places < max([*leading, self._id or 0])
+        leading = [
+            at for at in (*np.flatnonzero(described).tolist(), self._id or 0) if at < places[len(places) // 2]
+        ]
+        odd = places < max(leading, default=0)
         whole = self._survey.whole[places]
         if whole.mean() <= 0.25:
             # Among features, whole numbers are common enough (clinical chemistry) to mean nothing first.
@@ -212,7 +214,8 @@ class TableOutline:
             raise ReadError(
                 f"{cause} The decimal mark was taken to be {mark!r}. Correct the cell, or set `decimal`."
             )
-        if line == self._table.preview[0][0] and text[row].sum() > max(2, text.shape[1] / 2):
+        words = text[row].sum() > max(2, text.shape[1] / 2) and not NUMBER_LIKE.fullmatch(cell)
+        if words and line == self._table.preview[0][0]:
             rows = (self._options.annotation_rows or 0) + 1
             raise needs(
                 f"{cause} Nor is most of the row.", " if it describes the columns", annotation_rows=rows

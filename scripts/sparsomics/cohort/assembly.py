@@ -1,0 +1,86 @@
+"""Reading a block's values from its files straight into their sorted places."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from sparsomics.cohort.containers import is_container
+from sparsomics.cohort.limits import check_size
+from sparsomics.cohort.matrix import SPARSE_BELOW, stored_as, update
+from sparsomics.cohort.numbers import Notation
+from sparsomics.cohort.plan import Plan
+from sparsomics.cohort.prepared import Matrix
+from sparsomics.cohort.problems import concerning
+
+
+def read_values(plan: Plan) -> tuple[Matrix, bool]:
+    """The samples × features matrix, and whether the file stores it sparsely.
+
+    Cells that are not zero are collected until, if ever, the block proves to be dense.
+    """
+    shape = (len(plan.samples), len(plan.features))
+    dense, sparse_file, seen, nonzero = None, False, 0, 0
+    entries: list[tuple[np.ndarray, ...]] = []
+    for chunk, samples, features in _placed_chunks(plan):
+        sparse_file |= sparse.issparse(chunk)
+        if dense is None and not sparse_file:
+            seen, nonzero = seen + chunk.size, nonzero + int(np.count_nonzero(chunk != 0))
+            if nonzero >= SPARSE_BELOW * seen:
+                check_size(*shape)
+                dense = np.zeros(shape, order="F")
+        if dense is None or sparse_file:
+            entries.append(_nonzero_cells(chunk, samples, features))
+        else:
+            _fill(dense, chunk, samples, features)
+    if dense is not None:
+        for data, rows, columns in entries:
+            dense[rows, columns] = data
+        return _with_codes(dense, plan), False
+    data, rows, columns = map(np.concatenate, zip(*entries, strict=True))
+    entries.clear()
+    return _with_codes(sparse.csc_array((data, (rows, columns)), shape=shape), plan), sparse_file
+
+
+def _nonzero_cells(chunk: Any, samples: np.ndarray, features: np.ndarray) -> tuple[np.ndarray, ...]:
+    cells = sparse.coo_array(chunk)
+    rows, columns = samples[cells.row], features[cells.col]
+    kept = (rows >= 0) & (columns >= 0) & (cells.data != 0)
+    return cells.data[kept].astype(float, copy=False), rows[kept], columns[kept]
+
+
+def _fill(dense: np.ndarray, chunk: np.ndarray, samples: np.ndarray, features: np.ndarray) -> None:
+    if min(samples.min(), features.min()) < 0:
+        chunk = chunk[np.ix_(samples >= 0, features >= 0)]
+        samples, features = samples[samples >= 0], features[features >= 0]
+    chunk = chunk + 0.0  # -0.0 would change the digest
+    if len(samples) == len(dense):  # whole columns are copied far faster than scattered cells
+        dense.T[features] = chunk.T[:, np.argsort(samples)]
+    else:
+        dense[samples[:, None], features] = chunk
+
+
+def _placed_chunks(plan: Plan) -> Iterator[tuple[Any, np.ndarray, np.ndarray]]:
+    """Chunks as samples × features, with the places of their samples and features."""
+    for layout, (samples, features) in zip(plan.layouts, plan.places, strict=True):
+        start = 0
+        with concerning(layout.path):
+            for chunk in layout.chunks():
+                run = slice(start, start := start + chunk.shape[0])
+                yield (
+                    (chunk, samples[run], features)
+                    if layout.samples_in == "rows"
+                    else (chunk.T, samples, features[run])
+                )
+
+
+def _with_codes(values: Matrix, plan: Plan) -> Matrix:
+    """Apply the numeric `missing_values`, which for a table its parser has done already."""
+    codes = Notation.of([], plan.options).numeric_codes
+    if codes and is_container(plan.layouts[0].path):
+        if 0 in codes:
+            check_size(*values.shape)
+            values = stored_as(values, as_sparse=False)
+        update(values, lambda cells, *_: np.where(np.isin(cells, codes), np.nan, cells))
+    return values
