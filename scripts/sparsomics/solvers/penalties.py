@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sparsomics.solvers.compiled import kernel
+from sparsomics.solvers.compiled import kernel, larger
 
 NAMES = ("keep", "l1", "l1_bound")
 KEEP_WHOLE, KEEP_SHRUNK, L1, L1_BOUND = range(4)
@@ -55,7 +55,7 @@ def threshold(code: int, level: float, magnitudes: np.ndarray) -> float:
             return _keep(magnitudes, max(1, int(level * level)), False)
     amount, zero = magnitudes.dtype.type(cut), magnitudes.dtype.type(0)
     for i in range(len(magnitudes)):
-        magnitudes[i] = magnitudes[i] - amount if magnitudes[i] > amount else zero
+        magnitudes[i] = larger(magnitudes[i] - amount, zero)
     return cut
 
 
@@ -81,9 +81,19 @@ def largest_below(magnitudes: np.ndarray, cut: float) -> float:
     limit, zero = magnitudes.dtype.type(cut), magnitudes.dtype.type(0)
     largest = zero
     for i in range(len(magnitudes)):
-        value = magnitudes[i] if magnitudes[i] <= limit else zero
-        largest = value if value > largest else largest
+        value = magnitudes[i]
+        largest = larger(largest, value if value <= limit else zero)
     return largest
+
+
+@kernel
+def _smallest_above(magnitudes: np.ndarray, cut: float) -> float:
+    limit, lowest = magnitudes.dtype.type(cut), np.finfo(magnitudes.dtype).min
+    negated = lowest
+    for i in range(len(magnitudes)):
+        value = magnitudes[i]
+        negated = larger(negated, -value if value > limit else lowest)
+    return -negated
 
 
 @kernel
@@ -116,10 +126,7 @@ def cut_for_count(magnitudes: np.ndarray, fewest: int, most: int) -> float:
 def _keep(magnitudes: np.ndarray, count: int, shrink: bool) -> float:
     if count_above(magnitudes, 0.0) <= count:
         return 0.0
-    cut, last = cut_for_count(magnitudes, count, count), largest(magnitudes)
-    for i in range(len(magnitudes)):
-        value = magnitudes[i] if magnitudes[i] > cut else last
-        last = value if value < last else last
+    last = _smallest_above(magnitudes, cut_for_count(magnitudes, count, count))
     # Magnitudes equal up to rounding are tied, and the first features win.
     margin = 8 * np.finfo(magnitudes.dtype).eps * last
     floor, ceiling = magnitudes.dtype.type(last - margin), magnitudes.dtype.type(last + margin)
@@ -131,7 +138,8 @@ def _keep(magnitudes: np.ndarray, count: int, shrink: bool) -> float:
                 magnitudes[i] *= places > 0
                 places -= 1
     for i in range(len(magnitudes)):
-        magnitudes[i] = magnitudes[i] - amount if magnitudes[i] > floor else magnitudes.dtype.type(0)
+        value = magnitudes[i]
+        magnitudes[i] = value - amount if value > floor else magnitudes.dtype.type(0)
     return amount if shrink else floor
 
 

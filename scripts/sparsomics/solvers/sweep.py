@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sparsomics.solvers import penalties
-from sparsomics.solvers.compiled import kernel
+from sparsomics.solvers.compiled import kernel, larger
 from sparsomics.solvers.operand import Operand, column_products, combine_columns, dot, part, pull
 
 STOPPING_REASONS = ("running", "converged", "iteration limit", "empty")
@@ -112,9 +112,9 @@ def _write_target(progress: Progress, rule: Rule, fit: int, block: int, target: 
 
 @kernel
 def _write_magnitudes(gradient: np.ndarray, nonnegative: bool, magnitudes: np.ndarray) -> None:
-    zero = gradient.dtype.type(0)
+    mirror = gradient.dtype.type(0 if nonnegative else -1)
     for i in range(len(gradient)):
-        magnitudes[i] = zero if nonnegative and gradient[i] < zero else abs(gradient[i])
+        magnitudes[i] = larger(gradient[i], mirror * gradient[i])
 
 
 @kernel
@@ -175,17 +175,16 @@ def _update(
         progress.status[fit] = EMPTY
         return True
 
-    to_unit, change, kept = 1 / np.sqrt(squares), progress.change[fit], 0
+    to_unit, support = 1 / np.sqrt(squares), scratch.support
+    scale, change, kept = weights.dtype.type(to_unit), weights.dtype.type(0), np.uint64(0)
     for k in range(len(columns)):
-        weight = weights.dtype.type(
-            np.copysign(magnitudes[k] * to_unit, gradient[k]) if magnitudes[k] else 0.0
-        )
-        step = abs(weight - weights[columns[k]])
-        change = step if step > change else change
-        weights[columns[k]] = weight
-        scratch.support[kept], gradient[kept] = columns[k], weight
-        kept += weight != 0
-    progress.change[fit] = change
+        magnitudes[k] = np.copysign(magnitudes[k] * scale, gradient[k])
+    for k in range(len(columns)):
+        column, weight = columns[k], magnitudes[k]
+        change = larger(change, abs(weight - weights[column]))
+        weights[column], support[kept], gradient[kept] = weight, column, weight
+        kept += np.uint64(weight != 0)
+    progress.change[fit] = max(progress.change[fit], change)
     side.cost[fit] = penalties.cost(side.code, side.level[fit], l1_norm * to_unit)
     score = progress.scores[fit, progress.next_block[fit]]
     combine_columns(

@@ -35,11 +35,11 @@ class Evidence:
 
 def gather(study: Study, fit: Reported, shard: int = 0, shards: int = 1) -> Parts:
     """Run one shard's share of the tasks. The tasks are the same for any number of shards."""
-    tasks, parts, last_word = list(_tasks(study, fit).items())[shard::shards], {}, time.monotonic()
-    for name, task in tasks:
+    share, parts, last_word = list(tasks(study, fit).items())[shard::shards], {}, time.monotonic()
+    for name, task in share:
         parts[name] = task()
         if time.monotonic() - last_word > _PROGRESS_SECONDS:
-            logging.getLogger(__name__).info("validation: %d of %d tasks done", len(parts), len(tasks))
+            logging.getLogger(__name__).info("validation: %d of %d tasks done", len(parts), len(share))
             last_word = time.monotonic()
     return parts
 
@@ -69,7 +69,7 @@ def weigh(study: Study, fit: Reported, parts: Parts) -> Evidence:
     )
 
 
-def _tasks(study: Study, fit: Reported) -> dict[tuple[str, int], Callable[[], Any]]:
+def tasks(study: Study, fit: Reported) -> dict[tuple[str, int], Callable[[], Any]]:
     tasks: dict[tuple[str, int], Callable[[], Any]] = {}
     plan, at_once = study.plan, min(study.resamples_at_once, _MOST_AT_ONCE)
     if study.can_validate:

@@ -1,0 +1,157 @@
+"""Error rates, power, support recovery and coverage of the default analysis, on planted cohorts.
+
+    uv run python benchmarks/calibration.py calibration.jsonl
+
+Each cohort adds a line to the file, so an interrupted run goes on where it stopped. The first cohorts of each
+kind get the whole analysis. The others add to the rates only, and run just the tasks that their p-values need.
+"""
+
+import argparse
+import json
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from sparsomics import SparsePLSCV
+from sparsomics.simulate import planted_cohort, recovery_cohort
+from sparsomics.solvers.projector import mix
+from sparsomics.validation import evidence, nested, significance
+from sparsomics.validation.design import encode_covariates
+from sparsomics.validation.reported import fit_reported
+from sparsomics.validation.tuning import tune
+
+FIRST_SEED = 100_000
+FRESH_SAMPLES = 2000
+
+
+class Kind(NamedTuple):
+    draw: Callable
+    judged: int = 1  # the rate is of cohorts in which this many components are significant
+    cohorts: int = 400
+    keep: int | None = None
+
+
+def unrelated(n_samples, **options):
+    return Kind(partial(planted_cohort, n_samples, (50, 50), strengths=(), **options))
+
+
+def one_wide_factor(**options):
+    return Kind(partial(planted_cohort, 60, (100, 100), support=60, strengths=1.0, **options), 2, keep=10)
+
+
+def strong(**options):
+    return Kind(partial(recovery_cohort, 0.7, **options), cohorts=40)
+
+
+KINDS = {
+    "noise": unrelated(30),
+    "modules": Kind(partial(planted_cohort, 100, (200, 200), strengths=(), modules=1)),
+    "20 subjects x 3": unrelated(60, subject_sizes=3),
+    "subjects of 1 to 5": unrelated(60, subject_sizes=(1, 2, 3, 4, 5)),
+    "2 batches": unrelated(40, batches=2),
+    "8 batches": unrelated(40, batches=8),
+    "numeric covariate": unrelated(30, covariate_effect=1.0),
+    "one wide factor": one_wide_factor(),
+    "one wide factor, subjects": one_wide_factor(subject_sizes=3),
+    "two factors": Kind(partial(recovery_cohort, (0.7, 0.7)), 2),
+    "weak": Kind(partial(recovery_cohort, 0.5)),
+    "strong, 12": strong(support=12),
+    "strong, 20": strong(),
+    "strong, 60": strong(support=60),
+    "strong, noise correlated at 0.5": strong(noise_correlation=0.5),
+    "strong, noise correlated at 0.8": strong(noise_correlation=0.8),
+}
+
+
+def analyse(name, index, in_full):
+    kind = KINDS[name]
+    cohort, model = kind.draw(seed=FIRST_SEED + index), SparsePLSCV(keep=kind.keep)
+    study = model.make_study(model.read_blocks(*cohort.blocks), cohort.subjects, cohort.covariates)
+    figures = whole_analysis(study, cohort) if in_full else {"p_values": p_values(study, kind.judged)}
+    holds = significance.holding(np.array(figures["p_values"][: kind.judged]), study.plan.alpha)
+    return {"kind": name, "index": index, "significant": bool(holds.all()), **figures}
+
+
+def p_values(study, count):
+    tasks = evidence.tasks(study, None)
+    objectives = np.concatenate([task() for name, task in tasks.items() if name[0] == "permutations"])
+    result = [significance.permutation_test(objectives).p_value]
+    if count > 1:
+        folds = [task() for name, task in tasks.items() if name[0] == "outer fold"]
+        result += [nested.novelty_p_value(study, folds, k, (0, 1)) for k in range(1, count)]
+    return result
+
+
+def whole_analysis(study, cohort):
+    fit = fit_reported(study, tune(study).values)
+    found = evidence.weigh(study, fit, evidence.gather(study, fit))
+    truth = np.concatenate([own.any(axis=0) for own in cohort.weights])
+    stable, selected = found.stability.stable.any(axis=0), np.concatenate(fit.weights, axis=1)[0] != 0
+    fresh, (low, high) = fresh_correlations(study, fit, cohort), found.held_out.interval.T
+    figures = {
+        "p_values": found.p_values.tolist(),
+        "false_stable": max(int((stable & ~truth)[span].sum()) for span in study.spans),
+        "bound": found.stability.bound.min(),
+        "heldout": found.held_out.correlation[0],
+        "covered_first": bool(low[0] <= fresh[0] <= high[0]),
+        "covered_all": np.mean((low <= fresh) & (fresh <= high)),
+    }
+    if truth.any():
+        overlaps = [
+            2 * (selected & truth)[s].sum() / (selected[s].sum() + truth[s].sum()) for s in study.spans
+        ]
+        figures |= {"f1": np.mean(overlaps), "true_stable": stable[truth].mean()}
+    return figures
+
+
+def fresh_correlations(study, fit, cohort):
+    fresh = cohort.fresh(FRESH_SAMPLES)
+    covariates = encode_covariates(fresh.covariates, study.design.levels)
+    direct = [
+        standardiser.project(block, weights.T, covariates)
+        for standardiser, block, weights in zip(fit.standardisers, fresh.blocks, fit.weights, strict=True)
+    ]
+    scores = zip(mix(fit.mixing, direct, 0).T, mix(fit.mixing, direct, 1).T, strict=True)
+    return np.array([np.corrcoef(first, second)[0, 1] for first, second in scores])
+
+
+def summary(rows):
+    groups = (
+        pd.DataFrame(rows).drop(columns=["index", "p_values"]).set_index("kind").astype(float).groupby("kind")
+    )
+    counts = groups.count()[["significant", "heldout"]].set_axis(["cohorts", "in_full"], axis=1)
+    return counts.join(groups.mean()).reindex(KINDS).round(3)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("file", type=Path)
+    parser.add_argument("--cohorts", type=int, default=400, help="at most this many of each kind")
+    parser.add_argument("--in-full", type=int, default=100, help="how many of them get the whole analysis")
+    parser.add_argument("--processes", type=int, default=2)
+    arguments = parser.parse_args()
+    arguments.file.touch()
+    rows = [json.loads(line) for line in arguments.file.read_text().splitlines()]
+    done = {(row["kind"], row["index"]) for row in rows}
+    wanted = [
+        (name, index, index < arguments.in_full)
+        for index in range(arguments.cohorts)
+        for name, kind in KINDS.items()
+        if index < kind.cohorts and (name, index) not in done
+    ]
+    with ProcessPoolExecutor(arguments.processes, initializer=threadpool_limits, initargs=(1,)) as pool:
+        for row in pool.map(analyse, *zip(*wanted, strict=True)) if wanted else []:
+            rows.append(row)
+            with arguments.file.open("a") as file:
+                print(json.dumps(row), file=file)
+    print(summary(rows).to_string())
+
+
+if __name__ == "__main__":
+    main()
