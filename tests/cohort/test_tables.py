@@ -95,6 +95,7 @@ GOOD = "id\ta\tb\tc\ns1\t1.5\t2.5\t3.5\ns2\t4.5\t5.5\t6.5\n"
         ("id;a;b\ns1;1.234;12\ns2;845;12.500\ns3;7;310\n", {}, "could be a decimal or thousands"),
         (GOOD + "s3\t1\t-Inf\t2\n", {}, "sample 's3', feature 'b', is -inf"),
         (GOOD + "s3\t1\t1e999\t2\n", {}, "sample 's3', feature 'b', is inf"),
+        (GOOD + "s3\t1\t9.97e36\t2\n", {}, "is 9.97e+36, which is too large"),
         (GOOD + "s3\t1\n", {}, "line 4 has 2 cells, but the header has 4. Set `pad_rows: true`"),
         (GOOD + "s3\t1\t2\t3\t4\n", {}, "line 4 has 5 cells"),
         (GOOD + '"s3\t1\t2\t3\ns4\t1\t2\t3\n', {}, "line 4 opens a quote"),

@@ -64,7 +64,9 @@ class Notation:
         if not options.decimal and not any(signs.values()) and _may_be_dotted_counts(sample):
             decimal = ","
         codes = [str(code).strip() for code in options.missing_values or ()]
-        numeric = tuple(float(code) for code in codes if re.fullmatch(r"(?i)[-+]?(\d+\.?\d*|inf)", code))
+        numeric = tuple(
+            float(code) for code in codes if re.fullmatch(r"(?i)[-+]?(\d+\.?\d*(e[-+]?\d+)?|inf)", code)
+        )
         grouped = bool(options.decimal or groups[decimal])
         return cls(decimal, grouped, MISSING | {code.lower() for code in codes}, numeric)
 
@@ -108,7 +110,7 @@ class Notation:
         if unread.any():
             distinct = _select(cells, unread).dictionary_encode()
             numbers = [self.number(cell) for cell in distinct.dictionary.to_pylist()]
-            which = np.from_dlpack(distinct.indices)
+            which = np.from_dlpack(distinct.indices).astype(np.intp)
             values[unread] = np.array(numbers, float)[which]
             text[unread] = np.array([number is None for number in numbers])[which]
         for code in self.numeric_codes:

@@ -17,6 +17,7 @@ from sparsomics.cohort.problems import ReadError, needs, setting
 BY_TOTAL = ("log_cpm", "clr", "tfidf")  # undefined for a sample of zeros
 TARGET_SUM = {"log_cpm": 1e6, "tfidf": 1e4}
 BETA_MARGIN = 1e-3
+LARGEST = 1e30  # beyond it lie the fill values that some programs write for missing
 CHOICES = (
     "log_cpm (sequencing counts), clr (microbiome or antibody counts), tfidf (chromatin peaks), "
     "log (intensities), m_values (methylation) or none"
@@ -69,7 +70,7 @@ def check_values(
 
     def cell(test: Any) -> str:
         row, column, value = find_cell(values, test)
-        return f"sample {samples[row]!r}, feature {features[column]!r}, is {value:g}"
+        return f"sample {samples[row]!r}, feature {features[column]!r}, is {value:.15g}"
 
     name = options.transform
     if summary.high == np.inf or summary.low == -np.inf:
@@ -78,6 +79,11 @@ def check_values(
             f"{cell(np.isinf)}. An infinite value usually comes from the logarithm of zero.",
             " to treat such cells as missing, or correct them",
             missing_values=codes,
+        )
+    if max(summary.high, -summary.low) > LARGEST:
+        raise ReadError(
+            f"{cell(lambda cells: abs(cells) > LARGEST)}, which is too large to be a measurement. "
+            "Correct it, or list it under `missing_values`."
         )
     if name is None and are_raw_counts(summary):
         fix, _ = suggest_transform(summary, features)
@@ -127,8 +133,8 @@ def transform(values: Matrix, summary: Summary, options: BlockOptions) -> tuple[
         return offsets, f"Values are ln(x + {pseudocount:g})."
     if name in TARGET_SUM:
         target = options.target_sum or TARGET_SUM[name]
-        factors = target / np.where(summary.totals > 0, summary.totals, 1)
-        update(values, lambda cells, rows, _: np.log1p(cells * factors[rows]))
+        totals = np.where(summary.totals > 0, summary.totals, 1)
+        update(values, lambda cells, rows, _: np.log1p(cells / totals[rows] * target))
         idf = " Each fit weights them by inverse document frequency." if name == "tfidf" else ""
         return None, f"Values are ln(1 + x), after scaling each sample to a total of {target:,.0f}.{idf}"
     if name == "clr":
