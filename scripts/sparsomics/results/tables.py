@@ -9,6 +9,7 @@ import pandas as pd
 from sparsomics.results.analysis import Analysis, Tables
 from sparsomics.results.diagnostics import diagnostic_tables
 from sparsomics.results.features import feature_tables
+from sparsomics.results.patterns import pattern_tables
 from sparsomics.solvers.preprocessing import FATES
 from sparsomics.solvers.sweep import CONVERGED, STOPPING_REASONS
 from sparsomics.solvers.variance import adjusted_variance, reconstructed_variance
@@ -27,6 +28,7 @@ def tabulate(analysis: Analysis) -> Tables:
         "scores": _scores(analysis),
         "preprocessing": _preprocessing(analysis),
         **feature_tables(analysis),
+        **pattern_tables(analysis),
         **diagnostic_tables(analysis),
     }
 
