@@ -5,6 +5,7 @@ dependencies:
   - python=3.13
   - anndata=0.13
   - charset-normalizer=3.5
+  - h5py=3.16
   - numpy=2.5
   - pandas=3.0
   - pyarrow=25

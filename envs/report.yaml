@@ -1,9 +1,10 @@
-# The tables and the report. The library itself comes from the workflow's own files.
+# Summaries, tables and the report. The library itself comes from the workflow's own files.
 channels:
   - conda-forge
 dependencies:
   - python=3.13
   - anndata=0.13
+  - h5py=3.16
   - jinja2=3.1
   - matplotlib-base=3.11
   - mudata=0.3

@@ -1,9 +1,13 @@
 # snakemake --profile profiles/generic
-# For any scheduler with a command that submits a script and prints the job's id. The commands here
-# are for PBS. Copy the folder and edit them, or override them on the command line.
+# For any scheduler that can submit a script, list a job and cancel it. The three commands here are
+# PBS's. Copy the folder and edit them, or override them on the command line.
 executor: cluster-generic
+# Must print the job's id.
 cluster-generic-submit-cmd: >-
   qsub -V -l select=1:ncpus={threads}:mem={resources.mem_mb}mb -l walltime={resources.runtime}:00
+# A job that has left the queue counts as done. If it was killed, Snakemake misses its output and retries it.
+cluster-generic-status-cmd: >-
+  sh -c 'qstat "$0" >/dev/null 2>&1 && echo running || echo success'
 cluster-generic-cancel-cmd: qdel
 jobs: 200
 # Each retry doubles a job's memory and time.

@@ -8,7 +8,7 @@ rule fit:
         ANALYSES / "{job}" / "fit",
     log:
         LOGS / "fit" / "{job}.log",
-    priority: 1
+    priority: lambda wildcards: job(wildcards).priority
     conda:
         "../../envs/fit.yaml"
     resources:
@@ -30,6 +30,7 @@ rule validate:
         ANALYSES / "{job}" / "part-{shard}-of-{shards}",
     log:
         LOGS / "validate" / "{job}.{shard}-of-{shards}.log",
+    priority: lambda wildcards: job(wildcards).priority
     conda:
         "../../envs/fit.yaml"
     resources:
@@ -42,7 +43,7 @@ rule validate:
         "Validating {wildcards.job}, shard {wildcards.shard} of {wildcards.shards}"
     shell:
         "{params.step} --settings {params.settings:q} --fit {input.fit:q}"
-        " --shard {wildcards.shard} --shards {wildcards.shards} --output {output:q} --log {log:q}"
+        " --shard $(({wildcards.shard} - 1)) --shards {wildcards.shards} --output {output:q} --log {log:q}"
 
 
 rule summarise:
@@ -54,7 +55,7 @@ rule summarise:
     log:
         LOGS / "summarise" / "{job}.log",
     conda:
-        "../../envs/fit.yaml"
+        "../../envs/report.yaml"
     resources:
         mem_mb=memory(job_size),
         runtime=minutes(job_size),

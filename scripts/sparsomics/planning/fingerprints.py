@@ -9,6 +9,7 @@ import hashlib
 import json
 import time
 from collections.abc import Callable, Iterable
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,11 @@ _SETTLED_SECONDS = 2
 def digest(*values: Any) -> str:
     """Sixteen hexadecimal digits that depend on the values but not on the order of their keys."""
     return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def versions(packages: Iterable[str]) -> dict[str, str]:
+    """The versions of those packages that are installed, without importing them."""
+    return {name: found.version for name in packages for found in metadata.distributions(name=name)}
 
 
 class Fingerprints:

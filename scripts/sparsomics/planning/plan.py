@@ -13,12 +13,14 @@ from sparsomics.errors import InputError
 from sparsomics.files import atomic
 from sparsomics.home import PACKAGE
 from sparsomics.planning import kernels, sizing
-from sparsomics.planning.fingerprints import Fingerprints, digest
+from sparsomics.planning.fingerprints import Fingerprints, digest, versions
 from sparsomics.planning.workspace import Workspace
 from sparsomics.settings.effort import count_fits
 
 _STATE = Path(".snakemake/sparsomics")
 _COHORT_SECTIONS = ("blocks", "samples", "design")
+# Another version may round differently, or be unable to read the work that this one saved.
+_NUMERICAL_LIBRARIES = ("numpy", "scipy", "numba", "pandas")
 _TUNING_EFFORT = ("folds", "repeats")
 CHANGED_DURING_RUN = "The config, an input or the code changed during the run. Start it again."
 TABLES = ("components", "weights", "scores")
@@ -31,6 +33,7 @@ class Job(NamedTuple):
     settings: Mapping[str, Any]
     size: sizing.Size
     fit: Path
+    priority: int
     parts: tuple[Path, ...] = ()
 
 
@@ -51,7 +54,10 @@ class Plan:
             for section, paths in settings["files"].items()
         }
         self._cohort_files = [file for section in _COHORT_SECTIONS for file in files.get(section, [])]
-        self._code = {step: prints.code(f"steps.{step}") for step in ("fit", "validate", "summarise")}
+        libraries = versions(_NUMERICAL_LIBRARIES)
+        self._code = {
+            step: digest(prints.code(f"steps.{step}"), libraries) for step in ("fit", "validate", "summarise")
+        }
         self.cohort_settings = {section: settings[section] for section in _COHORT_SECTIONS}
 
         self.cohort = space.work / "cohort" / prints.code("steps.prepare")
@@ -120,7 +126,8 @@ class Plan:
             "--context",
             self.settings_file(context),
         ]
-        return f"NUMBA_NUM_THREADS={threads} {shlex.join(map(str, words))}"
+        # Snakemake limits the threads of BLAS and OpenMP, but not these.
+        return f"NUMBA_NUM_THREADS={threads} ARROW_IO_THREADS={threads} {shlex.join(map(str, words))}"
 
     def reading_size(self) -> sizing.Size:
         """Memory and time for prepare."""
@@ -169,9 +176,15 @@ class Plan:
         shards = self.settings["jobs"]["shards"]
         shards = sizing.shards(validation_seconds) if shards == "auto" else shards
         fitted = self.space.analyses / fit / "fit"
-        parts = tuple(self.space.analyses / validate / f"part-{shard}-of-{shards}" for shard in range(shards))
+        parts = tuple(
+            self.space.analyses / validate / f"part-{shard + 1}-of-{shards}" for shard in range(shards)
+        )
+        # The longest task, an outer fold, tunes from scratch and cannot be split.
+        shard_seconds = validation_seconds / shards + tuning_seconds
+        # The job with the most work still behind it goes first, so that all cores stay busy to the end.
+        ahead = round(10 * shard_seconds) + 1
         return (
-            Job(fit, tuning, sizing.for_fitting(blocks, tuning_seconds), fitted),
-            Job(validate, analysis, sizing.for_fitting(blocks, validation_seconds / shards), fitted),
-            Job(summarise, analysis, sizing.for_fitting(blocks, tuning_seconds), fitted, parts),
+            Job(fit, tuning, sizing.for_fitting(blocks, tuning_seconds), fitted, 2 * ahead),
+            Job(validate, analysis, sizing.for_fitting(blocks, shard_seconds), fitted, ahead),
+            Job(summarise, analysis, sizing.for_fitting(blocks, tuning_seconds), fitted, 0, parts),
         )

@@ -10,6 +10,7 @@ import json
 import logging
 import os
 import sys
+import time
 from collections.abc import Callable, Sequence
 from importlib import import_module
 from inspect import Parameter, signature
@@ -53,6 +54,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if context:
             context.note_problem(message)
         return 2
+    logger.debug("Done in %.1f CPU seconds.", time.process_time())
     return 0
 
 
@@ -72,8 +74,9 @@ def _advice(error: Exception) -> str | None:
 def _start_logging(log: Path | None) -> logging.Handler:
     """Our messages go to the terminal and the log; other libraries' warnings to the log alone."""
     terminal = logging.StreamHandler(sys.stderr)
+    terminal.setLevel(logging.INFO)
     logger.addHandler(terminal)
-    logger.setLevel(logging.INFO)
+    logger.setLevel(logging.DEBUG)
     if log is not None:
         logging.basicConfig(filename=log, filemode="w", encoding="utf-8", format="%(asctime)s %(message)s")
         logging.captureWarnings(True)
