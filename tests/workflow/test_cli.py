@@ -1,0 +1,35 @@
+import pytest
+
+from sparsomics import settings
+from sparsomics.cli import main, snakemake_arguments
+from sparsomics.home import ROOT
+
+
+@pytest.fixture(autouse=True)
+def in_project(project, monkeypatch):
+    monkeypatch.chdir(project.folder)
+
+
+def test_init_writes_a_config_that_loads_and_never_overwrites_one(project, capsys):
+    main(["init", "gene.tsv", "lipid.tsv", "--samples", "samples.tsv"])
+    assert "spls/gene__lipid" in settings.load("config.yaml")["analyses"]
+
+    (project.folder / "config.yaml").write_text("edited")
+    with pytest.raises(SystemExit, match="2"):
+        main(["init", "gene.tsv"])
+    assert "config.yaml exists" in capsys.readouterr().err
+    assert (project.folder / "config.yaml").read_text() == "edited"
+
+
+def test_run_passes_options_on_and_finds_the_shipped_profiles(project):
+    from snakemake.cli import get_argument_parser
+
+    def parsed(*words):
+        return get_argument_parser().parse_args(snakemake_arguments(words))
+
+    project.configure()
+    options = parsed("config.yaml", "--config", "seed=1", "-c3")
+    assert ([str(path) for path in options.configfile], options.config) == (["config.yaml"], ["seed=1"])
+    assert options.cores == 3 and parsed().cores >= 1
+    assert parsed("config.yaml", "battery").targets == ["battery"]
+    assert parsed("--profile", "slurm").profile == [str(ROOT / "profiles/slurm")]

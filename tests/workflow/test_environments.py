@@ -1,0 +1,61 @@
+"""The conda environments stay in step with pyproject.toml and with what the steps import."""
+
+import ast
+import re
+import sys
+import tomllib
+from importlib.metadata import packages_distributions
+
+import pytest
+import yaml
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
+
+from sparsomics.home import ROOT
+from sparsomics.planning.fingerprints import Fingerprints
+
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
+REQUIRED = {item.name: item.specifier for item in map(Requirement, PROJECT["project"]["dependencies"])}
+RULES = "".join(path.read_text() for path in sorted((ROOT / "workflow/rules").glob("*.smk")))
+ENVIRONMENT_OF = {
+    step: name for name, step in re.findall(r'envs/(\w+)\.yaml".*?step\("(\w+)"\)', RULES, re.DOTALL)
+}
+
+
+def pins(name):
+    listed = yaml.safe_load((ROOT / "envs" / f"{name}.yaml").read_text())["dependencies"]
+    return dict(pin.replace("matplotlib-base", "matplotlib").split("=") for pin in listed)
+
+
+def imported_distributions(step):
+    modules = set()
+    for file in Fingerprints().reached(f"steps.{step}"):
+        for node in ast.walk(ast.parse(file.read_text())) if file.suffix == ".py" else ():
+            if isinstance(node, ast.Import):
+                modules |= {alias.name.split(".")[0] for alias in node.names}
+            elif isinstance(node, ast.ImportFrom) and not node.level:
+                modules.add(node.module.split(".")[0])
+    return modules - set(sys.stdlib_module_names) - {"sparsomics"}
+
+
+@pytest.fixture(scope="module")
+def distribution_of():
+    return {module: names[0].lower().replace("_", "-") for module, names in packages_distributions().items()}
+
+
+@pytest.mark.parametrize("name", sorted(set(ENVIRONMENT_OF.values())))
+def test_pins_are_versions_that_the_package_allows(name):
+    allowed = REQUIRED | {"python": SpecifierSet(PROJECT["project"]["requires-python"])}
+    for package, version in pins(name).items():
+        assert f"{version}.99" in allowed[package], package
+
+
+@pytest.mark.parametrize("step", sorted(ENVIRONMENT_OF))
+def test_an_environment_lists_what_its_step_imports(step, distribution_of):
+    needed = {distribution_of[module] for module in imported_distributions(step)}
+    assert needed - set(pins(ENVIRONMENT_OF[step])) == set()
+
+
+def test_every_dependency_has_a_tested_version():
+    tested = {Requirement(pin).name for pin in PROJECT["tool"]["uv"]["constraint-dependencies"]}
+    assert set(REQUIRED) - tested == set()

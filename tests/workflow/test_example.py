@@ -1,0 +1,69 @@
+import shutil
+import zipfile
+
+import pytest
+
+from sparsomics.home import ROOT
+
+
+def test_the_example_ends_with_verdicts_and_the_reports_path(example):
+    ending = (example.folder / "first run.txt").read_text().rsplit("\n\n", 1)[1].splitlines()
+    assert ending[0] == "spls of gene and lipid"
+    assert ending[1].startswith("  1: ") and "held-out r 0." in ending[1]
+    assert ending[-1] == f"Report: {example.results / 'report.html'}"
+    tables = ("components", "weights", "scores", "tuning", "starts")
+    analyses = ("spls/gene__lipid", "spca/gene", "spca/lipid")
+    assert set(example.tables()) >= {f"{name}/{table}.tsv" for name in analyses for table in tables}
+
+
+def test_a_second_run_does_nothing(example):
+    assert "Nothing to be done" in example.run().text
+
+
+@pytest.mark.parametrize(
+    ("edited", "rules"),
+    [
+        ("cli.py", set()),
+        ("plots/__init__.py", {"report"}),
+        ("solvers/engine.py", {"fit", "validate", "summarise", "collect", "report"}),
+    ],
+)
+def test_edited_code_reruns_only_the_steps_that_use_it(example, tmp_path, edited, rules):
+    for name in ("workflow", "envs", "profiles", "scripts", "config"):
+        shutil.copytree(ROOT / name, tmp_path / name)
+    shutil.copy(ROOT / "Snakefile", tmp_path)
+    config = (tmp_path / "config/config.yaml").read_text().replace("resources/", f"{ROOT}/resources/")
+    (tmp_path / "config/config.yaml").write_text(config)
+    with (tmp_path / "scripts/sparsomics" / edited).open("a") as file:
+        file.write("# edited\n")
+    planned = example.run("--dry-run", root=tmp_path).text
+    steps = ("prepare", "fit", "validate", "summarise", "collect", "report")
+    assert {step for step in steps if f"\n{step}  " in planned} == rules
+
+
+def test_snakemakes_own_report_has_the_results_with_captions(example, tmp_path):
+    example.run("--report", tmp_path / "report.zip")
+    with zipfile.ZipFile(tmp_path / "report.zip") as archive:
+        names = [name.rsplit("/", 1)[1] for name in archive.namelist()]
+        page = archive.read("report/report.html").decode()
+    assert names.count("weights.tsv") == 3 and "run.json" in names
+    assert "how often half-samples selected it" in page
+
+
+def test_a_mistake_in_the_config_stops_before_any_job(project):
+    run = project.configure(spls={"kep": 5}).run(succeeds=False)
+    assert run.text.splitlines()[1:] == [
+        "Error: config.yaml: spls has the unknown key 'kep'. Did you mean 'keep'?"
+    ]
+    assert not project.results.exists()
+
+
+def test_a_mistake_that_a_job_finds_is_the_last_thing_on_the_terminal(project):
+    lipid = project.folder / "lipid.tsv"
+    rows = [line.split("\t") for line in lipid.read_text().splitlines()]
+    rows[3][2] = "oops"
+    lipid.write_text("\n".join("\t".join(row) for row in rows))
+    text = project.configure().run(succeeds=False).text
+    ending = text.rsplit("\n\n", 1)[1]
+    assert ending.startswith("Error: ") and "lipid.tsv" in ending and "oops" in ending
+    assert "Traceback" not in text

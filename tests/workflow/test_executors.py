@@ -1,0 +1,101 @@
+"""The example gives the same findings wherever its jobs run."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import pytest
+
+from sparsomics.home import ROOT
+from workflow.runs import SNAKEMAKE, findings
+
+pytestmark = pytest.mark.slow
+
+
+def test_conda_environments_on_a_host_with_only_snakemake(example, project, require, tmp_path):
+    require(shutil.which("conda") and shutil.which("uv"), "needs conda and uv")
+    subprocess.run(["uv", "venv", "--quiet", "--python", sys.executable, tmp_path / "host"], check=True)
+    python = tmp_path / "host/bin/python"
+    subprocess.run(["uv", "pip", "install", "--quiet", "--python", python, "snakemake"], check=True, cwd=ROOT)
+    assert subprocess.run([python, "-c", "import numba"], capture_output=True).returncode == 1
+
+    run = project.run(
+        "--conda-prefix", tmp_path / "envs", "--sdm", "conda", launcher=(python, "-m", "snakemake")
+    )
+    assert run.text.count("Activating conda environment") == sum(run.jobs.values())
+    assert findings(project.results) == findings(example.results)
+
+
+def test_one_core_and_one_thread_a_job(example, project):
+    most_threads = {}
+    with project.start("--cores", "1", "collect", environment={"OPENBLAS_NUM_THREADS": "4"}) as run:
+        while run.process.poll() is None:
+            with suppress(psutil.Error):
+                for job in psutil.Process(run.process.pid).children(recursive=True):
+                    for step in {"fit", "validate"} & set(job.cmdline()):
+                        most_threads[step] = max(job.num_threads(), most_threads.get(step, 0))
+            time.sleep(0.1)
+        run.finish()
+    assert most_threads == {"fit": 1, "validate": 1}
+    assert findings(project.results) == findings(example.results)
+
+
+CANCEL_A_FIT = """
+"$@" &
+while [ -z "$id" ]; do
+  kill -0 $! || exit 1
+  sleep 0.2
+  id=$(squeue --noheader --states running --format '%i %k' | awk '/rule_fit.*spls/ {print $1}')
+done
+scancel "$id"
+wait $!
+status=$?
+squeue --noheader --states all --sort i --format 'listed: %k %T %m %l'
+exit $status
+"""
+
+
+def test_slurm_retries_a_cancelled_job_with_more_memory_and_time(example, project, require):
+    programs = ("slurmctld", "slurmd", "munged", "unshare", "ip")
+    require(
+        os.geteuid() == 0 and all(map(shutil.which, programs)), "needs root, slurm-wlm, munge and iproute2"
+    )
+    cluster = ("bash", Path(__file__).with_name("with-slurm.sh"), "bash", "-c", CANCEL_A_FIT, "bash")
+    quick = ("--slurm-init-seconds-before-status-checks", "1", "--seconds-between-status-checks", "1")
+    run = project.run("--profile", ROOT / "profiles/slurm", *quick, launcher=(*cluster, *SNAKEMAKE))
+
+    first, second = re.findall(r"listed: rule_fit\S*spls\S* (\w+) (\d+)M (\d+):00", run.text)
+    assert (first[0], second[0]) == ("CANCELLED", "COMPLETED")
+    assert [int(amount) for amount in second[1:]] == [2 * int(amount) for amount in first[1:]]
+    assert findings(project.results) == findings(example.results)
+
+
+# A queue that loses its first job, as a real one does with a job that exceeds its memory.
+QSUB = """#!/bin/bash
+echo "$*" >>submitted
+id=$(wc -l <submitted)
+touch "queued-$id"
+( [ "$id" = 1 ] || bash "${@: -1}"; rm "queued-$id" ) >/dev/null 2>&1 &
+echo "$id"
+"""
+
+
+def test_the_generic_profile_retries_a_job_that_the_scheduler_killed(project, tmp_path):
+    for name, text in {"qsub": QSUB, "qstat": '#!/bin/sh\ntest -e "queued-$1"\n'}.items():
+        (tmp_path / name).write_text(text)
+        (tmp_path / name).chmod(0o755)
+    quick = ("--latency-wait", "1", "--seconds-between-status-checks", "1")
+    path = {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    project.configure().run("--profile", ROOT / "profiles/generic", *quick, environment=path)
+
+    memory = [
+        int(amount) for amount in re.findall(r"mem=(\d+)mb", (project.folder / "submitted").read_text())
+    ]
+    assert len(memory) == 7 and memory[1] == 2 * memory[0]
+    assert (project.results / "report.html").exists()

@@ -1,0 +1,122 @@
+import os
+import re
+import shutil
+
+import pandas as pd
+import pytest
+
+from workflow.runs import Project
+
+pytestmark = pytest.mark.slow
+
+ONE_ANALYSIS = {"fit": 1, "validate": 1, "summarise": 1, "collect": 1}
+
+
+def grid(gene, lipid):
+    return {"components": 2, "keep": {"gene": gene, "lipid": lipid}}
+
+
+def fresh_tables(project):
+    """The tables of a first run on the project's present files."""
+    fresh = Project(project.folder.with_name("fresh"))
+    shutil.rmtree(fresh.folder)
+    shutil.copytree(project.folder, fresh.folder, ignore=shutil.ignore_patterns("results", ".snakemake"))
+    fresh.run("collect")
+    return fresh.tables()
+
+
+def chosen(project):
+    weights = pd.read_csv(project.results / "spls/gene__lipid/weights.tsv", sep="\t")
+    return weights.query("weight != 0 and block == 'gene'").groupby("component").size().tolist()
+
+
+def test_a_changed_grid_reuses_its_points_and_equals_a_fresh_run(project):
+    def run_grid(gene):
+        """The jobs that ran, and how many grid points the fit job fitted and reused."""
+        run = project.configure(spls=grid(gene, 3), spca={"components": 1, "keep": 5}).run("collect")
+        (counts,) = re.findall(r"\[fit spls.*grid points: (\d+) fitted, (\d+) reused", run.text)
+        return run.jobs, tuple(map(int, counts))
+
+    assert run_grid([3, 120])[1] == (4, 0)
+    first, first_choice = project.tables(), chosen(project)
+
+    # A value that loses is the only one fitted, once for each component.
+    assert run_grid([3, 119, 120]) == (ONE_ANALYSIS, (2, 4))
+    assert chosen(project) == first_choice
+    assert project.tables() == fresh_tables(project)
+
+    # A value that wins component 1 changes what is left for component 2, so its whole grid is refitted.
+    assert run_grid([3, 25, 119, 120]) == (ONE_ANALYSIS, (1 + 4, 3))
+    assert chosen(project)[0] == 25
+    assert project.tables() == fresh_tables(project)
+
+    assert run_grid([3, 120]) == (ONE_ANALYSIS, (0, 4))
+    assert project.tables() == first
+
+
+def test_swapped_values_are_noticed_even_without_snakemakes_records(project):
+    project.configure(spls=grid(10, 5)).run("collect")
+    shutil.rmtree(project.folder / ".snakemake")
+    assert project.configure(spls=grid(5, 10)).run("collect").jobs == ONE_ANALYSIS
+    assert chosen(project) == [5, 5]
+    assert project.tables() == fresh_tables(project)
+
+
+def test_a_replaced_input_with_an_old_date_reruns_its_analyses_alone(project):
+    project.configure(spca={"components": 1, "keep": 5}).run("collect")
+    first, lipid = project.tables(), project.folder / "lipid.tsv"
+    original = lipid.read_bytes()
+    lipid.touch()
+    assert project.run("collect").jobs == {}
+
+    table = pd.read_csv(lipid, sep="\t", index_col=0)
+    (table**0.5).to_csv(lipid, sep="\t")
+    os.utime(lipid, (0, 0))
+    assert project.run("collect").jobs == {
+        "prepare": 1,
+        "fit": 2,
+        "validate": 2,
+        "summarise": 2,
+        "collect": 1,
+    }
+    assert first != project.tables() == fresh_tables(project)
+
+    lipid.write_bytes(original)
+    os.utime(lipid, (0, 0))
+    project.run("collect")
+    assert project.tables() == first
+
+
+def test_a_variant_equals_a_run_of_its_own_and_leaves_nothing_when_removed(project):
+    project.configure(variants={"no scale/é": {"preprocess": {"scale": False}}}).run()
+    folder = "variants/no%20scale%2F%C3%A9/"
+    variant = {name.removeprefix(folder): text for name, text in project.tables().items() if folder in name}
+    (project.results / folder / "notes.txt").write_text("mine")
+
+    assert project.configure().run().jobs == {"collect": 1, "report": 1}
+    left = [path for path in (project.results / "variants").rglob("*") if path.is_file()]
+    assert left == [project.results / folder / "notes.txt"]
+
+    project.configure(preprocess={"scale": False}).run("collect")
+    for table in ("components", "weights", "scores"):
+        name = f"spls/gene__lipid/{table}.tsv"
+        assert project.tables()[name] == variant[name]
+
+
+def test_shards_do_not_change_the_tables(project):
+    project.configure(jobs={"shards": 3})
+    assert project.run("collect").jobs["validate"] == 3
+    sharded = project.tables()
+    assert fresh_tables(project.configure(jobs={"shards": 1})) == sharded
+
+
+def test_hostile_names_stay_text(project):
+    name = "$(touch hacked) 'a' \"b\" {c} <results> ;é"
+    (project.folder / "gene.tsv").rename(project.folder / f"{name}.tsv")
+    results = "out $(touch hacked) 'é'"
+    run = project.configure(
+        blocks={name: f"{name}.tsv", "=1/..": "lipid.tsv"}, spls={}, results=results
+    ).run()
+    assert f"spls of {name} and =1/.." in run.text
+    assert (project.folder / results / "report.html").exists()
+    assert not list(project.folder.rglob("hacked"))
