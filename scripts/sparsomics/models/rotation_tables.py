@@ -10,6 +10,7 @@ import pandas as pd
 from sparsomics import defaults
 from sparsomics.models.rotation import RotationWarning, rotate
 from sparsomics.models.rotation_result import Rotation
+from sparsomics.solvers.alignment import unit_rows
 from sparsomics.validation.collapse import check_collapse
 from sparsomics.validation.families import saturation
 from sparsomics.validation.simplicity import simplicity
@@ -66,7 +67,7 @@ def rotation_tables(
         ),
     }
     if scores is not None and samples is not None:
-        standard = scores[:, sound] / scores[:, sound].std(axis=0, ddof=1)
+        standard = unit_rows(scores.T[sound]).T * np.sqrt(len(scores) - 1)
         tables["rotation_scores"] = _long("sample", samples, score=standard @ rotation.transform)
     return tables
 

@@ -165,12 +165,14 @@ class Plan:
         """An analysis's fit, validate and summarise jobs."""
         blocks = [self._manifest["blocks"][name] for name in analysis["blocks"]]
         data = [block["digest"] for block in blocks], self._manifest["design_digest"]
-        tuning = {**analysis, "validation": {key: analysis["validation"][key] for key in _TUNING_EFFORT}}
+        # Only the summary reads the rotation, so trying another refits nothing.
+        fitting = {key: value for key, value in analysis.items() if key != "rotation"}
+        tuning = {**fitting, "validation": {key: analysis["validation"][key] for key in _TUNING_EFFORT}}
         # Schedulers put wildcards in file patterns of their own, where % and / have meanings.
         label = re.sub(r"[^A-Za-z0-9]+", "-", analysis["id"])[:60].strip("-")
         fit = f"{label}.{digest(tuning, data, self._code['fit'])}"
-        validate = f"{label}.{digest(fit, analysis, self._code['validate'])}"
-        summarise = f"{label}.{digest(validate, self._code['summarise'])}"
+        validate = f"{label}.{digest(fit, fitting, self._code['validate'])}"
+        summarise = f"{label}.{digest(validate, analysis, self._code['summarise'])}"
 
         tuning_seconds, validation_seconds = (sizing.seconds(fits, blocks) for fits in count_fits(analysis))
         shards = self.settings["jobs"]["shards"]
@@ -185,6 +187,6 @@ class Plan:
         ahead = round(10 * shard_seconds) + 1
         return (
             Job(fit, tuning, sizing.for_fitting(blocks, tuning_seconds), fitted, 2 * ahead),
-            Job(validate, analysis, sizing.for_fitting(blocks, shard_seconds), fitted, ahead),
+            Job(validate, fitting, sizing.for_fitting(blocks, shard_seconds), fitted, ahead),
             Job(summarise, analysis, sizing.for_fitting(blocks, tuning_seconds), fitted, 0, parts),
         )

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from sparsomics.validation.dense import Dense, dense_components
 from sparsomics.validation.evidence import Evidence
 from sparsomics.validation.reported import Reported
 from sparsomics.validation.study import Study
@@ -27,6 +29,11 @@ class Analysis:
     @property
     def components(self) -> np.ndarray:
         return np.arange(1, self.study.n_components + 1)
+
+    @cached_property
+    def dense(self) -> Dense:
+        """The ordinary principal components of a sparse PCA's block."""
+        return dense_components(self.study)
 
     def preprocessed(self, block: int, columns: np.ndarray) -> np.ndarray:
         """Some features (samples, columns) as the reported fit saw them."""

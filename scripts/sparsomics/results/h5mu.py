@@ -1,7 +1,7 @@
 """cohort.h5mu: the prepared data with scores and weights, for scanpy and muon."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import anndata
@@ -21,7 +21,10 @@ def write_h5mu(
     sheet: pd.DataFrame,
     analyses: Mapping[str, Tables],
 ) -> None:
-    """Analysis "spls/a__b" gives `.obsm["X_spls_a__b"]` and `.varm["spls_a__b"]` in each of its blocks."""
+    """Analysis "spls/a__b" gives `.obsm["X_spls_a__b"]` and `.varm["spls_a__b"]` in each of its blocks.
+
+    A rotation's scores and pattern have the same keys, followed by "_rotated".
+    """
     with warnings.catch_warnings():
         # Blocks may share feature names, and mudata announces its next version's defaults.
         warnings.simplefilter("ignore")
@@ -42,11 +45,8 @@ def _modality(
     else:
         values = block.values.astype(np.float32).tocsr()
     data = anndata.AnnData(values, obs=samples, var=_storable(features))
-    for name, tables in analyses.items():
-        key = name.replace("/", "_")
-        scores, weights = (
-            table[table["block"] == block.name] for table in (tables["scores"], tables["weights"])
-        )
+    for key, *tables in _embeddings(analyses):
+        scores, weights = (table[table["block"] == block.name] for table in tables)
         if len(scores):
             scores = scores.pivot(index="sample", columns="component", values="score")
             weights = weights.pivot(index="feature", columns="component", values="weight")
@@ -55,6 +55,16 @@ def _modality(
                 weights.reindex(block.features, columns=scores.columns).fillna(0).to_numpy(np.float64)
             )
     return data
+
+
+def _embeddings(analyses: Mapping[str, Tables]) -> Iterator[tuple[str, pd.DataFrame, pd.DataFrame]]:
+    """Each key, with its scores and weights."""
+    for name, tables in analyses.items():
+        key = name.replace("/", "_")
+        yield key, tables["scores"], tables["weights"]
+        if "rotation_scores" in tables:
+            pattern = tables["rotation_loadings"].rename(columns={"pattern": "weight"})
+            yield f"{key}_rotated", tables["rotation_scores"], pattern
 
 
 def _storable(table: pd.DataFrame) -> pd.DataFrame:

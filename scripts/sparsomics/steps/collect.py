@@ -35,8 +35,8 @@ def run(settings: dict[str, Any], cohort: Path, summaries: list[Path], results: 
     for name, tables in analyses.items():
         variables = sheet.join(totals[wanted[name]["blocks"]].add_prefix("total of "), rsuffix=" (block)")
         tables["associations"] = associate(tables["scores"], variables, sheet[subject] if subject else None)
-        weights = tables["weights"]
-        weights["label"] = labels.reindex(pd.MultiIndex.from_frame(weights[["block", "feature"]])).to_numpy()
+        for table in (tables[key] for key in ("weights", "rotation_loadings") if key in tables):
+            table["label"] = labels.reindex(pd.MultiIndex.from_frame(table[["block", "feature"]])).to_numpy()
 
     main = {name: tables for name, tables in analyses.items() if wanted[name]["variant"] is None}
     write_h5mu(

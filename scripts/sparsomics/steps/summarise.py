@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from sparsomics.results.analysis import Analysis
+from sparsomics.results.rotation import rotated_tables
 from sparsomics.results.tables import tabulate, unfitted
 from sparsomics.steps.studies import open_study
 from sparsomics.validation.evidence import weigh
@@ -20,9 +21,8 @@ def run(settings: dict[str, Any], cohort: Path, fit: Path, parts: list[Path], ou
     tuning, reported = load(fit)
     evidence = weigh(study, reported, {name: part for path in parts for name, part in load(path).items()})
     features = [np.array(block.features, object) for block in opened.blocks]
-    tables = tabulate(
-        Analysis(settings["blocks"], opened.samples, features, study, tuning, reported, evidence)
-    )
+    analysis = Analysis(settings["blocks"], opened.samples, features, study, tuning, reported, evidence)
+    tables = tabulate(analysis) | rotated_tables(analysis, settings.get("rotation"))
     shared = set(opened.samples)
     unmatched = [
         (block.name, "sample", name, "not in every block")
