@@ -19,6 +19,8 @@ __all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
+    if name == "simulate":
+        return import_module("sparsomics.simulate")
     if name not in _HOMES:
         raise AttributeError(f"module 'sparsomics' has no attribute {name!r}")
     return getattr(import_module(f"sparsomics.{_HOMES[name]}"), name)
