@@ -59,3 +59,16 @@ def test_batches_and_the_covariate_are_all_that_confounded_blocks_share():
 def test_an_impossible_cohort_is_refused(options, message):
     with pytest.raises(InputError, match=message):
         planted_cohort(20, **options)
+
+
+def test_support_recovery_matches_components_to_factors():
+    cohort = planted_cohort(5, 30, support=4, strengths=(1, 0.5))
+    weights = -cohort.weights[0][1]
+    weights[np.flatnonzero(weights)[0]] = 0
+    weights[np.flatnonzero(~cohort.weights[0].any(axis=0))[:2]] = 0.1
+    found = cohort.support_recovery(weights)
+    np.testing.assert_allclose(
+        [found["precision"], found["recall"], found["f1"]], [[0, 0.6], [0, 0.75], [0, 2 / 3]]
+    )
+    with pytest.raises(InputError, match="components × 30"):
+        cohort.support_recovery(cohort.weights[0].T)

@@ -12,6 +12,7 @@ import numpy as np
 
 from sparsomics import defaults
 from sparsomics.errors import InputError
+from sparsomics.solvers.alignment import match
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,25 @@ class PlantedCohort:
             nothing = [weights[:0] for weights in population.weights]
             population = replace(population, batch_shifts=nothing, slopes=nothing)
         return _draw(population, n_samples, None, 0.0, np.random.default_rng([seed, 2]))
+
+    def support_recovery(self, weights: np.ndarray, block: int = 0) -> dict[str, np.ndarray]:
+        """For each factor, the precision, recall and F1 of the features that its component selects.
+
+        `weights` is components × features. A factor that no component is left for scores 0.
+        """
+        truth, weights = self.weights[block], np.atleast_2d(weights)
+        _require(
+            weights.shape[1] == truth.shape[1],
+            f"weights have shape {weights.shape}: give components × {truth.shape[1]} features",
+        )
+        padded = np.vstack([weights, np.zeros_like(truth)])
+        planted, selected = truth != 0, padded[match(truth, padded)[0]] != 0
+        hits, n_planted, n_selected = (own.sum(axis=1) for own in (planted & selected, planted, selected))
+        return {
+            "precision": hits / np.maximum(n_selected, 1),
+            "recall": hits / np.maximum(n_planted, 1),
+            "f1": 2 * hits / np.maximum(n_planted + n_selected, 1),
+        }
 
 
 def planted_cohort(

@@ -14,7 +14,7 @@ LOADINGS = np.array([[0, 0.5], [0.9, 0], [0.8, 0], [0, 0.7]])
 def test_the_pattern_is_grouped_by_component_beside_the_sparse_weights():
     loadings = rotation_tables(LOADINGS, FEATURES, "varimax")["rotation_loadings"]
     sparse = pd.DataFrame({"feature": ["b", "d"], "component": [1, 2], "weight": [1.0, -1.0]})
-    figure = plots.pattern_figure(loadings, sparse, labels={"b": "Gene B"})
+    figure = plots.pattern_figure(loadings.assign(label=loadings["feature"].replace("b", "Gene B")), sparse)
     figure.savefig(io.BytesIO())
     rotated, beside = figure.axes[:2]
     assert [label.get_text() for label in rotated.get_yticklabels()] == ["Gene B", r"$\bad$", "d", "a"]

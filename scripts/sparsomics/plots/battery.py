@@ -6,6 +6,8 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
+from sparsomics.plots.style import styled
+
 OUTCOME_COLOURS = {
     "recovered": "#9ecae1",
     "converged elsewhere": "#f0f0f0",
@@ -15,6 +17,7 @@ OUTCOME_COLOURS = {
 _RUN = ["case", "method", "oblique"]
 
 
+@styled
 def outcomes_figure(recovery: pd.DataFrame, conditioning: pd.DataFrame) -> Figure:
     """Every run's worst congruence, coloured by its outcome."""
     runs = recovery.merge(conditioning, on=_RUN).dropna(subset="outcome")
@@ -39,6 +42,7 @@ def outcomes_figure(recovery: pd.DataFrame, conditioning: pd.DataFrame) -> Figur
     return figure
 
 
+@styled
 def dense_control_figure(recovery: pd.DataFrame, simplicity: pd.DataFrame) -> Figure:
     """B3: what each method gains in simplicity, and loses in recovery, where the truth is dense."""
     runs = recovery.merge(simplicity, on=_RUN).query("case == 'B3' and method != 'unrotated'")
@@ -53,6 +57,7 @@ def dense_control_figure(recovery: pd.DataFrame, simplicity: pd.DataFrame) -> Fi
     return figure
 
 
+@styled
 def ladder_figure(traces: pd.DataFrame, conditioning: pd.DataFrame, method: str = "quartimin") -> Figure:
     """B4: the criterion and conditioning along every start's path, with the whitened start marked."""
     steps = conditioning.query("method == 'truth' and case.str.startswith('B4')")
@@ -72,6 +77,7 @@ def ladder_figure(traces: pd.DataFrame, conditioning: pd.DataFrame, method: str 
     return figure
 
 
+@styled
 def sampling_figure(recovery: pd.DataFrame, conditioning: pd.DataFrame) -> Figure:
     """B6: the error of each method that did not collapse, against the number of samples."""
     runs = recovery.merge(conditioning, on=_RUN).dropna(subset="outcome")

@@ -1,23 +1,21 @@
 """Figures of a rotation, from its result tables."""
 
-from collections.abc import Mapping
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from sparsomics.plots.style import styled
+
 MOST_FEATURES = 45
+LONGEST_LABEL = 32
 FEWEST_A_COMPONENT = 2
 MOST_NUMBERED_CELLS = 8 * 8
 
 
-def pattern_figure(
-    loadings: pd.DataFrame,
-    sparse_weights: pd.DataFrame | None = None,
-    labels: Mapping[str, str] | None = None,
-) -> Figure:
+@styled
+def pattern_figure(loadings: pd.DataFrame, sparse_weights: pd.DataFrame | None = None) -> Figure:
     """The features that load most on each rotated component, with their sparse PCA weights beside them."""
     pattern = loadings.pivot(index="feature", columns="component", values="pattern")
     sizes = pattern.abs()
@@ -25,21 +23,24 @@ def pattern_figure(
         ["home", "size"], ascending=[True, False]
     )
     shown = ranked.groupby("home").head(max(FEWEST_A_COMPONENT, MOST_FEATURES // pattern.shape[1])).index
-    panels = {"Rotated loading (pattern)": pattern.loc[shown]}
+    panels = {("Rotated", "Loading (pattern)"): pattern.loc[shown]}
     if sparse_weights is not None:
         weights = sparse_weights.pivot(index="feature", columns="component", values="weight")
-        panels["Sparse PCA weight"] = weights.reindex(shown).replace(0, np.nan)
+        panels["Sparse PCA", "Weight (blank if not selected)"] = weights.reindex(shown).replace(0, np.nan)
 
     width = 2 + len(panels) * (1.8 + 0.3 * pattern.shape[1])
     figure = Figure(figsize=(width, 1.4 + 0.17 * len(shown)), layout="constrained")
     grid = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
-    for axes, (title, table) in zip(grid, panels.items(), strict=True):
-        _heatmap(axes, table, title, limit=table.abs().fillna(0).to_numpy().max() or 1.0)
-    names = [(labels or {}).get(feature, feature) for feature in shown]
-    grid[0].set_yticks(range(len(shown)), names, fontsize="small", parse_math=False)
+    for axes, ((title, label), table) in zip(grid, panels.items(), strict=True):
+        _heatmap(axes, table, label, limit=table.abs().fillna(0).to_numpy().max() or 1.0)
+        axes.set_title(title)
+    labels = dict(zip(loadings["feature"], loadings.get("label", loadings["feature"]), strict=True))
+    names = [_shortened(str(labels[feature])) for feature in shown]
+    grid[0].set_yticks(range(len(shown)), names, parse_math=False)
     return figure
 
 
+@styled
 def correlation_figure(correlations: pd.DataFrame) -> Figure:
     """The correlations between the rotated components."""
     table = correlations.pivot(index="other", columns="component", values="correlation")
@@ -55,6 +56,7 @@ def correlation_figure(correlations: pd.DataFrame) -> Figure:
     return figure
 
 
+@styled
 def trace_figure(trace: pd.DataFrame) -> Figure:
     """The criterion, gradient norm, step and conditioning along one start's path."""
     titles = {
@@ -72,6 +74,7 @@ def trace_figure(trace: pd.DataFrame) -> Figure:
     return figure
 
 
+@styled
 def starts_figure(starts: pd.DataFrame) -> Figure:
     """The saturation curve: each converged start's criterion, the best so far, and the families found."""
     figure = Figure(figsize=(7, 2.6), layout="constrained")
@@ -91,6 +94,10 @@ def starts_figure(starts: pd.DataFrame) -> Figure:
     found.yaxis.set_major_locator(MaxNLocator(integer=True))
     _label_counts(found, "Starts tried", "Families found")
     return figure
+
+
+def _shortened(label: str) -> str:
+    return label if len(label) <= LONGEST_LABEL else f"{label[: LONGEST_LABEL - 1]}…"
 
 
 def _heatmap(axes: Axes, table: pd.DataFrame, label: str, limit: float) -> None:

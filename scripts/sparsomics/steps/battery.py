@@ -34,7 +34,7 @@ def run(settings: dict[str, Any], output: Path) -> None:
         "sampling": plots.sampling_figure(tables["recovery"], tables["conditioning"]),
     }
     for name, figure in figures.items():
-        figure.savefig(folder / f"{name}.png")
+        figure.savefig(folder / f"{name}.png", dpi=120)
     with atomic(output) as record:
         versions = {"sparsomics": __version__, "numpy": np.__version__}
         record.write_text(json.dumps(settings | {"versions": versions}, indent=1))
@@ -43,6 +43,8 @@ def run(settings: dict[str, Any], output: Path) -> None:
 def _run_cases(settings: dict[str, Any], folder: Path) -> dict[str, pd.DataFrame]:
     parts = defaultdict(list)
     seed = settings["seed"]
+    # A tiny case loads the compiled kernels, which would otherwise count towards the first runs' times.
+    list(estimates(next(cases(8, 2, oblique=True, seed=seed)), oblique=True, n_starts=2, seed=seed))
     for oblique in False, True:
         for case in cases(settings["features"], settings["components"], oblique=oblique, seed=seed):
             home = folder / case.name / ("oblique" if oblique else "orthogonal")
