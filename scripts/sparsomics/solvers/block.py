@@ -40,6 +40,13 @@ class Block:
     def n_features(self) -> int:
         return self.values.shape[0]
 
+    @cached_property
+    def for_passes(self) -> Any:
+        """The values for a product with many vectors. A tall sparse block runs by sample, so that the
+        scattered accesses fall on its short side and stay in cache."""
+        is_tall = sparse.issparse(self.values) and self.values.shape[1] > self.n_features
+        return self.values.tocsc() if is_tall else self.values
+
     def take(self, columns: np.ndarray) -> "Block":
         gaps = None if self.gaps is None else self.gaps[columns]
         return Block(self.values[columns], gaps, self.offsets, self.shift[columns])

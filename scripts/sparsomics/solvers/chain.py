@@ -15,7 +15,7 @@ from sparsomics.solvers.resamples import Resamples
 from sparsomics.solvers.singular import Accuracy
 from sparsomics.solvers.starts import start_scores
 
-_BATCH_BYTES = 2**27
+_LEAST_BATCH_BYTES = 2**27
 
 # Where features outnumber samples, correlated noise can lead the singular vector astray. Each resample then
 # races short fits from other starts. Their sparsity is fixed, so that the whole grid can share the winner.
@@ -65,7 +65,7 @@ class Chain:
     def scouted_starts(self) -> tuple[np.ndarray, np.ndarray]:
         """The resamples in which a scout clearly beat the singular-vector start, and the winners' scores."""
         current, method = self.current, self.method
-        is_wide = sum(len(block.columns) for block in current.blocks) > current.n_samples
+        is_wide = sum(block.n_kept.max() for block in current.blocks) > current.n_samples
         n_scouts = min(_SCOUTS, int(_SCOUTS * is_wide if method.n_starts == "auto" else method.n_starts))
         if n_scouts <= 1:
             return current.each[:0], self.singular_start[:0]
@@ -125,7 +125,8 @@ class Chain:
     def _points_at_once(self) -> int:
         current, count = self.current, self.current.count
         width = sum(len(block.columns) for block in current.blocks)
-        return batch_size(count * width, count * current.n_samples * len(current.blocks))
+        n_values = sum(block.block.values.size for block in current.blocks)
+        return batch_size(n_values, count * width, count * current.n_samples * len(current.blocks))
 
     def _solve(self, points: np.ndarray, resample: np.ndarray, starts: np.ndarray) -> Fits:
         return solve(
@@ -140,6 +141,9 @@ class Chain:
         )
 
 
-def batch_size(feature_cells: int, score_cells: int) -> int:
-    """How many units of work to take at once, if each holds this many weights and scores."""
-    return max(1, _BATCH_BYTES // (12 * feature_cells + 48 * score_cells))
+def batch_size(n_values: int, feature_cells: int, score_cells: int) -> int:
+    """How many units of work to take at once, if each holds this many weights and scores.
+
+    A pass over large data pays only when many fits share it, so a batch may take half the data's float32 size.
+    """
+    return max(1, max(_LEAST_BATCH_BYTES, 2 * n_values) // (12 * feature_cells + 48 * score_cells))

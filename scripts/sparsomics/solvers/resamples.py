@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -10,9 +9,8 @@ from scipy import sparse
 from sparsomics.solvers.block import Block, Source
 from sparsomics.solvers.operand import Operand, combine_all, pull_all, push_all
 from sparsomics.solvers.preprocessing import CONSTANT, KEPT, Adjustment, Learnt, learn, learn_adjustment
+from sparsomics.solvers.products import against_features, against_samples
 
-# Below this many vectors, BLAS spends longer on packing the matrix than on the product.
-_FEW_VECTORS = 4
 # The fields of an Operand that have an entry for each resample.
 _BY_RESAMPLE = ("factor", "fill", "left", "right", "row_map", "extra", "longest")
 
@@ -36,7 +34,7 @@ class Resampled:
         """Scores (fits, rows) of weights (fits, columns), each under its own resample."""
         block, operand = self.block, self.operand
         scaled = np.multiply(weights, rows_of(operand.factor, resample), dtype=self.dtype)
-        stored = _product(scaled, block.values)
+        stored = against_features(scaled, block.for_passes)
         if block.gaps is not None:
             stored += (scaled * rows_of(operand.fill, resample)) @ block.gaps
         if block.offsets is not None:
@@ -66,7 +64,7 @@ class Resampled:
         pull_all(
             operand, resample, np.ascontiguousarray(targets, np.float64), stored, np.empty((2, n_samples))
         )
-        products = _product(stored, block.values.T)
+        products = against_samples(stored, block.for_passes)
         if block.gaps is not None:
             products += (stored @ block.gaps.T) * rows_of(operand.fill, resample)
         if block.offsets is not None:
@@ -216,9 +214,3 @@ def _compressed(matrix: sparse.csr_array | None) -> tuple[np.ndarray, np.ndarray
     if matrix is None:
         return np.empty(0, np.int64), np.empty(0, np.uint32)
     return matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False).view(np.uint32)
-
-
-def _product(vectors: np.ndarray, matrix: Any) -> np.ndarray:
-    if 1 < len(vectors) <= _FEW_VECTORS and not sparse.issparse(matrix):
-        return (vectors[:, None] @ matrix)[:, 0]
-    return np.ascontiguousarray(vectors @ matrix)

@@ -6,12 +6,17 @@ from sparsomics.solvers.block import Source
 from sparsomics.solvers.engine import solve
 from sparsomics.solvers.method import Method, all_linked
 from sparsomics.solvers.penalties import Penalty
+from sparsomics.solvers.products import against_samples
 from sparsomics.solvers.resamples import resample
 
 
 def compile_kernels() -> None:
-    source, method = Source(np.random.default_rng(0).normal(size=(4, 200))), Method(all_linked(1), Penalty(), "score")
+    source, method = (
+        Source(np.random.default_rng(0).normal(size=(4, 200))),
+        Method(all_linked(1), Penalty(), "score"),
+    )
     for dtype in (np.float32, np.float64):
         resamples = resample([source], np.ones((1, 4), bool), blocks=[source.store(dtype)])
         start = resamples.scores([np.ones((1, 200))])
         solve(resamples, method, resamples.each, np.ones((1, 1)), start, tolerance=1, max_sweeps=1)
+    against_samples(*np.ones((2, 2, 100), np.float32))

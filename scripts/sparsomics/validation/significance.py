@@ -25,7 +25,7 @@ class PermutationTest(NamedTuple):
         return float(np.mean(self.statistics >= self.statistics[0] - 1e-4))
 
 
-def permuted_objectives(study: Study, orders: range) -> np.ndarray:
+def permuted_objectives(study: Study, orders: range, points: np.ndarray | None = None) -> np.ndarray:
     """The first component's objective (orders, grid points) with rows rearranged; order 0 is the data."""
 
     def fit(points: np.ndarray) -> Iterator[np.ndarray]:
@@ -39,9 +39,8 @@ def permuted_objectives(study: Study, orders: range) -> np.ndarray:
         chain = Chain.begin(study.method, resamples.permuted(row_maps), study.seed, _EFFORT)
         return (fits.objective for fits in chain.fit_grid(points))
 
-    return np.array(
-        study.store.each(("permutations", orders.start, orders.stop), grid.fixed_points(study, 0), fit)
-    ).T
+    points = grid.fixed_points(study, 0) if points is None else points
+    return np.array(study.store.each(("permutations", orders.start, orders.stop), points, fit)).T
 
 
 def permutation_test(objectives: np.ndarray) -> PermutationTest:

@@ -79,7 +79,9 @@ class Study:
     def resamples_at_once(self) -> int:
         """Depends on the data's shape alone, so that shards and cores never change a result."""
         # Learning the preprocessing and the singular vectors takes several times the memory of a fit.
-        return batch_size(4 * int(self.edges[-1]), self.n_components * self.n_samples * len(self.sources))
+        n_values = sum(source.matrix.size for source in self.sources)
+        n_scores = self.n_components * self.n_samples * len(self.sources)
+        return batch_size(n_values, 4 * int(self.edges[-1]), n_scores)
 
     def resample(self, training: np.ndarray) -> Resamples:
         return resample(self.sources, np.atleast_2d(training), self.design.covariates)
