@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator
 
 from sparsomics.plots.style import styled
 
-MOST_FEATURES = 45
+MOST_FEATURES = 32
 LONGEST_LABEL = 32
 FEWEST_A_COMPONENT = 2
 MOST_NUMBERED_CELLS = 8 * 8
@@ -16,23 +16,28 @@ MOST_NUMBERED_CELLS = 8 * 8
 
 @styled
 def pattern_figure(loadings: pd.DataFrame, sparse_weights: pd.DataFrame | None = None) -> Figure:
-    """The features that load most on each rotated component, with their sparse PCA weights beside them."""
+    """The leading features of each rotated and each sparse component: loadings beside weights."""
     pattern = loadings.pivot(index="feature", columns="component", values="pattern")
     sizes = pattern.abs()
     ranked = pd.DataFrame({"home": sizes.idxmax(axis=1), "size": sizes.max(axis=1)}).sort_values(
         ["home", "size"], ascending=[True, False]
     )
-    shown = ranked.groupby("home").head(max(FEWEST_A_COMPONENT, MOST_FEATURES // pattern.shape[1])).index
-    panels = {("Rotated", "Loading (pattern)"): pattern.loc[shown]}
+    count = max(FEWEST_A_COMPONENT, MOST_FEATURES // pattern.shape[1])
+    leading = ranked.groupby("home").head(count).index
+    panels = {("Rotated", "Loading (pattern)"): pattern}
     if sparse_weights is not None:
+        selected = sparse_weights[sparse_weights["weight"] != 0].sort_values("weight", key=np.abs)
+        # Without rows of its own, a sparse component that matches no rotated one would look empty.
+        leading = leading.union(selected.groupby("component").tail(count // 2)["feature"].unique())
         weights = sparse_weights.pivot(index="feature", columns="component", values="weight")
-        panels["Sparse PCA", "Weight (blank if not selected)"] = weights.reindex(shown).replace(0, np.nan)
+        panels["Sparse PCA", "Weight (blank if not selected)"] = weights.replace(0, np.nan)
+    shown = ranked.index[ranked.index.isin(leading)]
 
     width = 2 + len(panels) * (1.8 + 0.3 * pattern.shape[1])
-    figure = Figure(figsize=(width, 1.4 + 0.17 * len(shown)), layout="constrained")
+    figure = Figure(figsize=(width, 1.4 + 0.15 * len(shown)), layout="constrained")
     grid = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
     for axes, ((title, label), table) in zip(grid, panels.items(), strict=True):
-        _heatmap(axes, table, label, limit=table.abs().fillna(0).to_numpy().max() or 1.0)
+        _heatmap(axes, table.reindex(shown), label, limit=table.abs().fillna(0).to_numpy().max() or 1.0)
         axes.set_title(title)
     labels = dict(zip(loadings["feature"], loadings.get("label", loadings["feature"]), strict=True))
     names = [_shortened(str(labels[feature])) for feature in shown]
