@@ -91,3 +91,12 @@ def test_schema_reader_and_manual_have_the_same_keys(name, keys):
     assert [key for key in schema if f"| `{key}` |" not in manual] == []
     for key in schema.keys() & options.CHOICES.keys():
         assert set(schema[key]["enum"]) == {None, *options.CHOICES[key]}
+
+
+def test_repeated_patients_outside_the_design_are_pointed_out(settings, example, save, tmp_path):
+    save(example["samples"].assign(patient=list(range(20)) * 2), "samples.tsv")
+    for design, warned in (({}, True), ({"subject": "patient"}, False)):
+        prepare.run(settings | {"design": design}, tmp_path / "out")
+        assert (
+            "design.subject" in str(prepared.load_manifest(tmp_path / "out")["samples"]["notes"])
+        ) == warned

@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
+from scipy import io, sparse
 
-from sparsomics.cohort.reading import read_cohort
+from sparsomics.cohort.reading import read_block, read_cohort
 from sparsomics.cohort.starter import draft_config
 from sparsomics.errors import InputError
 
@@ -74,3 +75,42 @@ def test_real_cohorts_need_no_edit(folder, transforms, shared):
     assert {name: block["transform"] for name, block in config["blocks"].items()} == transforms
     ids = sorted(pd.read_csv(config["samples"]["path"], sep="\t")["sample_id"])
     assert all(block.samples == ids for block in blocks.values())
+
+
+def test_each_feature_type_of_a_10x_matrix_is_a_block(save, tmp_path, assert_holds):
+    counts = (
+        pd.DataFrame(np.random.default_rng(0).poisson(20, (9, 7))).add_prefix("f").add_prefix("c", axis=0)
+    )
+    types = ["Gene Expression"] * 4 + ["Antibody Capture"] * 3
+    io.mmwrite(tmp_path / "GSM1_matrix.mtx", sparse.coo_array(counts.T))
+    save("\n".join(counts.index), "GSM1_barcodes.tsv")
+    save("\n".join(map("{0}\t{0}x\t{1}".format, counts.columns, types)), "GSM1_features.tsv")
+    blocks = yaml.safe_load(draft_config(sorted(tmp_path.iterdir())))["blocks"]
+    assert set(blocks) == set(types)
+    antibodies = read_block(**blocks["Antibody Capture"] | {"transform": "none"})
+    assert_holds(antibodies, counts.iloc[:, 4:])
+    assert antibodies.annotation["label"] == ["f4x", "f5x", "f6x"]
+
+
+def test_files_of_one_sample_each_become_one_block(save, assert_holds):
+    counts = (
+        pd.DataFrame(np.random.default_rng(0).poisson(900, (30, 4))).add_prefix("s").add_prefix("g", axis=0)
+    )
+    files = [save(counts[name].to_csv(sep="\t", header=False), f"{name}.htseq.txt") for name in counts]
+    sheet = save("sample,group\ns0,a\ns1,a\ns2,b\ns3,b\n", "samples.csv")
+    blocks = yaml.safe_load(draft_config([*files, sheet]))["blocks"]
+    assert_holds(read_block(**blocks["htseq"] | {"transform": "none", "missing_values": []}), counts.T)
+
+
+@pytest.mark.parametrize(("n_patients", "design"), [(20, {"subject": "Patient ID"}), (40, None), (4, None)])
+def test_repeated_patients_are_held_out_together(n_patients, design, example, save):
+    sheet = example["samples"].assign(**{"Patient ID": [f"p{row % n_patients}" for row in range(40)]})
+    text = draft_config([save(example["gene"]), save(sheet, "samples.tsv")])
+    assert yaml.safe_load(text).get("design") == design
+
+
+def test_intensities_get_a_logarithm(example, save):
+    config, _ = load(
+        draft_config([save(10 ** (6 + example["gene"])), save(example["samples"], "samples.tsv")])
+    )
+    assert config["blocks"]["block"]["transform"] == "log"

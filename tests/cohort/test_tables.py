@@ -149,7 +149,7 @@ def test_semicolons_in_every_name_are_not_the_separator(read):
 
 
 def test_repeated_features_are_kept_apart(read, as_frame):
-    block = read("id\tA\tA\tA (2)\ns1\t1\t2\t3\ns2\t4\t5\t6\n")
+    block = read("id\tA\tA \tA (2)\ns1\t1\t2\t3\ns2\t4\t5\t6\n")
     assert as_frame(block).loc["s1"].to_dict() == {"A": 1, "A (3)": 2, "A (2)": 3}
 
 

@@ -20,7 +20,7 @@ _UNFLAGGED = MISSING | {"0", "0.0", "false", "no"}
 def annotate(layout: Layout, options: BlockOptions) -> dict[str, list[str]]:
     """Columns with a cell for each of the layout's features, `label` first."""
     columns = dict(layout.annotation)
-    if options.features:
+    if options.features and not is_mtx(layout.path):  # a matrix has read its list already
         path = expand(options.features)[0]
         with concerning(path):
             try:
@@ -55,11 +55,6 @@ def flagged(annotation: dict[str, list[str]], options: BlockOptions) -> dict[int
 def _joined(options: TableOptions, layout: Layout) -> dict[str, list[str]]:
     table = Table(expand(options.path)[0], options)
     headings, cells = table.columns, table.read_columns()
-    if is_mtx(layout.path) and headings[0] == layout.features[0]:  # 10x's list: id, symbol, type, no header
-        cells = [[heading, *column] for heading, column in zip(headings, cells, strict=True)]
-        headings = ["id", "symbol", "type", *map(str, range(4, len(cells) + 1))][: len(cells)]
-    if is_mtx(layout.path) and len(cells) == 1:
-        return {}
     features = [name.strip() for name in layout.features]
     at = best_id_column(headings, cells, features)
     # Repeated names pair up in order; a name listed once serves all its repeats.

@@ -108,8 +108,9 @@ def check_rows(
         for row in rows[:END_COLUMNS]
     ]
     if 0 < (count := len(edge_runs(named)[0])) < len(rows):
+        shown = some([row or "unnamed" for row in rows[:count]], 10)
         raise needs(
-            f"the first rows, {some(rows[:count], 10)}, look like annotation of the columns.",
+            f"the first rows, {shown}, look like annotation of the columns.",
             " to set them aside, or `annotation_rows: 0` if they are measurements",
             annotation_rows=count,
         )

@@ -3,6 +3,8 @@
 import warnings
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from itertools import compress, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +20,14 @@ from sparsomics.cohort.sources import expand
 
 ANNOTATED = (".h5ad", ".h5mu")
 CHUNK_CELLS = 1 << 22
+
+
+class SeveralModalitiesError(ReadError):
+    """A file that holds several blocks, which `init` then lists one by one."""
+
+    def __init__(self, names: Collection[str]) -> None:
+        super().__init__(f"the file holds {some(names, 20)}. Set `modality` to one; each is a block.")
+        self.names = sorted(names)
 
 
 def is_mtx(path: Path) -> bool:
@@ -42,11 +52,6 @@ def _hdf5(path: Path) -> Iterator[Any]:
 
     with readable_as(path.suffix[1:], KeyError), h5py.File(path, "r") as file:
         yield file
-
-
-def modalities(path: Path) -> list[str]:
-    with _hdf5(path) as file:
-        return list(file.get("mod", ()))
 
 
 def read_obs(path: Path) -> tuple[list[str], dict[str, list[str]]]:
@@ -74,6 +79,8 @@ def _as_text(frame: Any) -> tuple[list[str], dict[str, list[str]]]:
 
 def _choose(key: str, chosen: str | None, choices: Collection[str]) -> str:
     if chosen is None and len(choices) > 1:
+        if key == "modality":
+            raise SeveralModalitiesError(choices)
         raise needs(f"the file holds {some(choices, 20)}.", " or another of them", **{key: min(choices)})
     if chosen is not None and chosen not in choices:
         raise ReadError(
@@ -134,11 +141,24 @@ def _open_10x(path: Path, options: BlockOptions) -> Layout:
             data = scanpy.read_10x_mtx(path, gex_only=False, make_unique=False)
         else:
             data = scanpy.read_10x_h5(path, gex_only=False)
-    keep = np.ones(data.n_vars, bool)
-    if (types := data.var.get("feature_types")) is not None:
-        keep = np.asarray(types == _choose("modality", options.modality, sorted(set(types))))
-    features, annotation = _as_text(data.var[keep])
-    return Layout(path, list(data.obs_names), features, "rows", lambda: iter([data.X[:, keep]]), annotation)
+    features, annotation = _as_text(data.var)
+    layout = Layout(path, list(data.obs_names), features, "rows", lambda: iter([data.X]), annotation)
+    return _one_feature_type(layout, options)
+
+
+def _one_feature_type(layout: Layout, options: BlockOptions) -> Layout:
+    """Cell Ranger puts genes, antibodies and peaks in one matrix."""
+    types = layout.annotation.get("feature_types", [])
+    if len(set(types)) < 2 and not options.modality:
+        return layout
+    keep = np.array(types) == _choose("modality", options.modality, sorted(set(types)))
+    index = np.s_[:, keep] if layout.samples_in == "rows" else np.s_[keep, :]
+    return replace(
+        layout,
+        features=list(compress(layout.features, keep)),
+        annotation={heading: list(compress(cells, keep)) for heading, cells in layout.annotation.items()},
+        chunks=lambda: (sparse.csr_array(chunk)[index] for chunk in layout.chunks()),
+    )
 
 
 def mtx_shape(path: Path) -> tuple[int, int]:
@@ -161,7 +181,7 @@ def _open_mtx(path: Path, options: BlockOptions) -> Layout:
             f"a Matrix Market file has no names for its {shape[0]:,} rows and {shape[1]:,} columns. "
             "Set `sample_ids` and `features` to tables that list them in order."
         )
-    samples, features = listed_names(options.sample_ids), listed_names(options.features)
+    samples, features = listed_rows(options.sample_ids), listed_rows(options.features)
     # Either list may start with a header.
     fits = {
         place: sizes
@@ -184,12 +204,22 @@ def _open_mtx(path: Path, options: BlockOptions) -> Layout:
         with readable_as("Matrix Market", EOFError):
             yield sparse.coo_array(mmread(path, spmatrix=False))
 
-    return Layout(path, samples[-n_samples:], features[-n_features:], samples_in, chunks)
+    names, *columns = map(list, zip_longest(*features[-n_features:], fillvalue=""))
+    headings = features[0][-len(columns) :] if len(features) > n_features else _headings_of_10x(columns)
+    annotation = dict(zip(headings, columns, strict=False))
+    layout = Layout(path, [row[0] for row in samples[-n_samples:]], names, samples_in, chunks, annotation)
+    return _one_feature_type(layout, options)
 
 
-def listed_names(source: str | Path) -> list[str]:
-    """The first cell of every line, the header's included."""
+def _headings_of_10x(columns: list[list[str]]) -> list[str]:
+    """Names for the columns after the id, in a list of features that has no header."""
+    typed = len(columns) > 1 and not {"Gene Expression", "Antibody Capture", "Peaks"}.isdisjoint(columns[1])
+    return ["symbol", "feature_types" if typed else "3", *map(str, range(4, len(columns) + 2))]
+
+
+def listed_rows(source: str | Path) -> list[list[str]]:
+    """The cells of every line, the header's included."""
     path = expand(source)[0]
     options = TableOptions(path, separator="," if ".csv" in path.suffixes else "\t")
     with concerning(path):
-        return [record.partition(GAP)[0] for _, record in open_records(path, options)() if record.strip()]
+        return [record.split(GAP) for _, record in open_records(path, options)() if record.strip()]

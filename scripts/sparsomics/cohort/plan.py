@@ -42,7 +42,7 @@ def make_plan(layouts: list[Layout], ids: list[str], options: BlockOptions, shee
     dropped = list(dict.fromkeys(entry for layout in layouts for entry in layout.dropped))
     sample_reasons = _samples_left_out(ids, options, sheet)
 
-    names = keep_apart(first.features)
+    names = _feature_names(first)
     annotation = annotate(first, options)
     annotation["label"] = [label or name for label, name in zip(annotation["label"], names, strict=True)]
     feature_reasons = {names[at]: f"flagged in {name!r}" for at, name in flagged(annotation, options).items()}
@@ -65,7 +65,7 @@ def make_plan(layouts: list[Layout], ids: list[str], options: BlockOptions, shee
     )
     places = []
     for layout, rows in zip(layouts, sample_places, strict=True):
-        own = names if layout is first else keep_apart(layout.features)
+        own = names if layout is first else _feature_names(layout)
         if layout is not first and (odd := sorted(set(own) ^ set(names))):
             raise ReadError(
                 f"{layout.path} and {first.path} do not have the same features: only one has {some(odd)}. "
@@ -74,6 +74,10 @@ def make_plan(layouts: list[Layout], ids: list[str], options: BlockOptions, shee
         places.append((rows, _places(own, features)))
     annotation = {heading: [cells[at] for at in order] for heading, cells in annotation.items()}
     return Plan(options, layouts, samples, features, places, annotation, dropped, notes)
+
+
+def _feature_names(layout: Layout) -> list[str]:
+    return keep_apart([name.strip() for name in layout.features])
 
 
 def _places(names: list[str], kept: list[str]) -> np.ndarray:
@@ -109,7 +113,7 @@ def _samples_left_out(ids: list[str], options: BlockOptions, sheet: Sheet | None
 
 def _notes_on_names(written: list[str], names: list[str], labels: list[str]) -> list[str]:
     notes = []
-    if renamed := [name for name, old in zip(names, written, strict=True) if name != old]:
+    if renamed := [name for name, old in zip(names, written, strict=True) if name != old.strip()]:
         notes.append(
             f"Kept apart {counted(len(renamed), 'repeated or blank feature name')}: {some(renamed)}."
         )

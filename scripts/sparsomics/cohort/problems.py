@@ -9,6 +9,8 @@ from typing import Any
 
 from sparsomics.errors import InputError
 
+_YAML_WORDS = ("true", "false", "yes", "no", "on", "off", "null")
+
 
 class ReadError(InputError):
     """A file that cannot be read as configured. `fix` holds the likeliest settings, which `init` tries."""
@@ -40,15 +42,7 @@ def as_yaml(value: Any) -> str:
     if isinstance(value, list):
         return f"[{', '.join(map(as_yaml, value))}]"
     if isinstance(value, str) and value.isprintable():
-        bare = value.isidentifier() and value.lower() not in (
-            "true",
-            "false",
-            "yes",
-            "no",
-            "on",
-            "off",
-            "null",
-        )
+        bare = value.isidentifier() and value.lower() not in _YAML_WORDS
         return value if bare else "'" + value.replace("'", "''") + "'"
     return json.dumps(value)
 

@@ -106,7 +106,9 @@ def _axes(parts: list[Outline], options: BlockOptions) -> Axes:
         )
         for axis in AXES
     }
-    return Axes(str(options.path), names, parts[0].row_heading, parts[0].explained, parts[0].samples_in)
+    file_a_sample = len(parts) > 1 and all(len(part.columns) == 1 for part in parts)
+    samples_in = parts[0].samples_in or ("columns" if file_a_sample else None)
+    return Axes(str(options.path), names, parts[0].row_heading, parts[0].explained, samples_in)
 
 
 def _vouched(axes: Axes) -> list[str]:

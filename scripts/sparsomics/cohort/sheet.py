@@ -8,6 +8,7 @@ from math import isfinite, isnan
 from pathlib import Path
 from typing import Any
 
+from sparsomics.cohort.columns import is_named_like
 from sparsomics.cohort.containers import ANNOTATED, read_obs
 from sparsomics.cohort.ids import apply_pattern, keep_apart, near_matches, require_unique
 from sparsomics.cohort.numbers import NUMBER_LIKE, Notation
@@ -17,6 +18,9 @@ from sparsomics.cohort.table import Table, find_column
 
 MAX_CODED_GROUPS = 12
 _NAMES_GROUPS = re.compile(r"batch|plate|lane|site|cent(er|re)|chip|slide|pool|litter|cage", re.IGNORECASE)
+_NAMES_SUBJECTS = re.compile(
+    r"(patient|subject|donor|participant|individual|animal|mouse)_?(id|identifier|no|number|code)?"
+)
 _ID_HEADING = re.compile(r"#?sample[\W_]*(id|name|identifier)?", re.IGNORECASE)
 
 
@@ -45,6 +49,14 @@ class Sheet:
         """The subject or covariate without which this sample cannot be resampled or adjusted."""
         needed = [*self.covariates, self.subject] if self.subject else self.covariates
         return next((name for name in needed if sample not in self.columns[name].values), None)
+
+    def likely_subject(self, fewest: int = 2) -> str | None:
+        """A column named like a subject's id, in which some of at least `fewest` values repeat."""
+        for name, column in self.columns.items():
+            subjects = set(column.values.values())
+            if is_named_like(_NAMES_SUBJECTS, name) and fewest <= len(subjects) < len(column.values):
+                return name
+        return None
 
     def design(self, samples: Sequence[str]) -> dict[str, Any]:
         """The design columns for `samples`, as `prepared.load_design` reads them."""
@@ -91,7 +103,7 @@ def read_sheet(path: Path, options: SheetOptions, names: Collection[str], design
 
     for place, (heading, column) in enumerate(zip(headings, cells, strict=True)):
         text = {
-            sample: cell.strip()
+            sample: unicodedata.normalize("NFC", cell.strip())
             for sample, cell in zip(ids, column, strict=True)
             if sample.strip() and not notation.is_missing(cell)
         }

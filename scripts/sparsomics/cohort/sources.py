@@ -15,12 +15,16 @@ def expand(path: str | Path) -> list[Path]:
     """The file or folder at `path` or, if it holds a `*`, all that match."""
     if Path(path).exists():
         return [Path(path)]
-    pattern = "*".join(map(glob.escape, str(path).split("*")))
-    if matches := sorted(glob.glob(pattern)):  # noqa: PTH207 (Path.glob refuses absolute patterns)
-        return [Path(match) for match in matches]
+    if matches := matching_paths(path):
+        return matches
     raise InputError(
         f"{path}: no such file. Correct the path in the config; a relative path starts from {Path.cwd()}."
     )
+
+
+def matching_paths(path: str | Path) -> list[Path]:
+    pattern = "*".join(map(glob.escape, str(path).split("*")))
+    return list(map(Path, sorted(glob.glob(pattern))))  # noqa: PTH207 (Path.glob refuses absolute patterns)
 
 
 def input_files(settings: Settings) -> list[Path]:

@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 
 from sparsomics import defaults
 from sparsomics.cohort.assembly import read_values
-from sparsomics.cohort.containers import ANNOTATED, is_mtx, listed_names, mtx_shape
+from sparsomics.cohort.containers import ANNOTATED, SeveralModalitiesError, is_mtx, listed_rows, mtx_shape
 from sparsomics.cohort.inventory import Inventory, take_inventory
 from sparsomics.cohort.matrix import Summary
 from sparsomics.cohort.options import TableOptions
@@ -28,6 +28,7 @@ from sparsomics.cohort.transforms import CHOICES, check_values, suggest_transfor
 from sparsomics.errors import InputError
 
 MAX_ATTEMPTS = 60
+FEWEST_SUBJECTS = 10  # with fewer, holding out whole subjects leaves too little to validate on
 MAXQUANT_FLAGS = ("Reverse", "Potential contaminant", "Contaminant", "Only identified by site")
 WIDTH = 100
 Result = TypeVar("Result")
@@ -60,12 +61,13 @@ class Entry:
 
 class Draft:
     def __init__(self, inventory: Inventory, samples: Path | None) -> None:
-        self.blocks = {name: Entry(dict(settings)) for name, settings in inventory.blocks.items()}
+        self.blocks = {name: Entry({"path": str(path)}) for name, path in inventory.blocks.items()}
         sheets = [samples, *inventory.sheets] if samples else inventory.sheets
         self.sheet = Entry({"path": str(sheets[0])}) if sheets else None
         self.tables = inventory.feature_tables
         self.unused = [*inventory.documents, *(path for path in sheets[1:] if path != sheets[0])]
         self.problem = ""
+        self.subject: str | None = None
         self._cohort: Cohort | None = None
 
     def cohort(self) -> Cohort:
@@ -83,6 +85,11 @@ class Draft:
         for _ in range(MAX_ATTEMPTS):
             try:
                 return action()
+            except SeveralModalitiesError as error:
+                whole = self.blocks.pop(str(error.block))
+                for modality in error.names:
+                    name = f"{error.block} {modality}" if modality in self.blocks else modality
+                    self.blocks[name] = Entry(whole.settings | {"modality": modality}, dict(whole.reasons))
             except ReadError as error:
                 entry = self.sheet if error.block is None else self.blocks[error.block]
                 if entry is None or all(entry.settings.get(key) == value for key, value in error.fix.items()):
@@ -109,6 +116,7 @@ class Draft:
                 f"{counted(len(sheet.ids), 'sample')}, with {some(sheet.columns, 12) or 'no other column'}."
             ]
             self.sheet.found += sheet.notes
+            self.subject = sheet.likely_subject(FEWEST_SUBJECTS)
 
     def _name_mtx(self, entry: Entry) -> None:
         """Find, by their lengths, the lists of names that a Matrix Market file lacks."""
@@ -117,7 +125,7 @@ class Draft:
         sheets = [Path(self.sheet.settings["path"])] if self.sheet else []
         for key, candidates in (("sample_ids", sheets), ("features", self.tables)):
             for table in candidates:
-                if any(len(listed_names(table)) - size in (0, 1) for size in sizes):
+                if any(len(listed_rows(table)) - size in (0, 1) for size in sizes):
                     entry.set("Check that its rows are in the matrix's order.", **{key: str(table)})
                     break
         if sheets and "barcodes" in sheets[0].name:
@@ -180,18 +188,21 @@ class Draft:
         for name, entry in self.blocks.items():
             lines += [*entry.lines(name, "  "), ""]
         if self.sheet:
-            lines += [*self.sheet.lines("samples", ""), "", *_DESIGN]
+            lines += [*self.sheet.lines("samples", ""), "", *_design(self.subject)]
         return "\n".join([*lines, *_ANALYSES, ""])
 
 
-_DESIGN = [
-    "# Columns of the sample sheet.",
-    "# design:",
-    "#   subject: patient     # several samples come from each; they are then held out together",
-    "#   covariates: [batch]  # adjusted for within each fit",
-    "#   outcome: group",
-    "",
-]
+def _design(subject: str | None) -> list[str]:
+    others = ["  covariates: [batch]  # adjusted for within each fit", "  outcome: group"]
+    why = "several samples come from each; they are then held out together"
+    if subject is None:
+        lines = [f"# {line}" for line in ("design:", f"  subject: patient     # {why}", *others)]
+    else:
+        lines = ["design:", f"  # Check: {why}.", f"  subject: {as_yaml(subject)}"]
+        lines += [f"  # {line.strip()}" for line in others]
+    return ["# Columns of the sample sheet.", *lines, ""]
+
+
 _ANALYSES = [
     "results: results",
     f"# preprocess: {{center: true, scale: true, top_variance: {defaults.WORKFLOW_TOP_VARIANCE}}}",

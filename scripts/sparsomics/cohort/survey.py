@@ -44,6 +44,12 @@ class Survey:
                 "the table has a header and no rows. Set `path` to the file with the values "
                 "(GEO keeps those of a sequencing series in its supplementary files)."
             )
+        if self._options.header_line is None and len(names) == 2 and names[1].isdecimal():
+            raise needs(
+                f"line {table.header_line} should name the columns, but holds a count: {some(names)}.",
+                f" if there is no header, as in HTSeq's files, or `header_line: {table.header_line}`",
+                header_line=0,
+            )
         numbers = [name for name in names[1:50] if re.fullmatch(r"-?\d+[.,]\d+|-\d+", name.strip())]
         if self._options.header_line is None and names[0].strip() and 2 * len(numbers) > len(names[1:50]):
             raise needs(

@@ -40,10 +40,8 @@ def suggest_transform(summary: Summary, features: Sequence[str]) -> tuple[dict[s
     def named(pattern: str) -> bool:
         return 2 * sum(bool(re.search(pattern, name)) for name in features[:100]) > len(features[:100])
 
-    skewed = (
-        summary.low >= 0 and summary.high > 20 * summary.mean and summary.high > 100 * summary.least_positive
-    )
-    if summary.low >= 0 and summary.least_positive > 100 and (skewed or summary.whole):
+    wide = summary.low >= 0 and summary.high > 100 * summary.least_positive
+    if summary.low >= 0 and summary.least_positive > 100 and (wide or summary.whole):
         zeros = {"missing_values": [0]} if summary.zeros else {}
         return {"transform": "log", **zeros}, "large positive intensities"
     if summary.low >= 0 and summary.high > 0 and named(r"^(chr)?\w+[:_-]\d{3,}[-_]\d{3,}$"):
@@ -57,7 +55,7 @@ def suggest_transform(summary: Summary, features: Sequence[str]) -> tuple[dict[s
         return {"transform": "log_cpm", **shallow}, "raw counts"
     if summary.low >= 0 and summary.high <= 1 and named(r"^cg\d+"):
         return {"transform": "m_values"}, "methylation beta values"
-    if skewed:
+    if wide and summary.high > 20 * summary.mean:
         pseudocount = float(f"{summary.least_positive / 2:.1g}") if summary.zeros else 0
         return {"transform": "log", "pseudocount": pseudocount}, "skewed positive values"
     return {"transform": "none"}, f"values from {summary.low:.3g} to {summary.high:.3g}"
