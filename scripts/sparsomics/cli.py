@@ -13,6 +13,7 @@ from sparsomics.home import ROOT
 from sparsomics.planning.terminal import plain_errors
 from sparsomics.settings.source import read
 
+_YAML = (".yaml", ".yml")
 _CORE_OPTIONS = ("-c", "--cores", "-j", "--jobs", "--profile")
 
 
@@ -70,15 +71,31 @@ def _add_run(commands: argparse._SubParsersAction) -> None:
 def snakemake_arguments(words: Sequence[str]) -> list[str]:
     """Snakemake's command line for the words after `sparsomics run`."""
     words, config = list(words), []
-    if words and Path(words[0]).suffix.lower() in (".yaml", ".yml", ".json"):
-        read(Path(words[0]))  # for the line of a syntax error, which Snakemake does not give
-        config = ["--configfile", words.pop(0)]
+    if (position := _config_position(words)) is not None:
+        read(Path(words[position]))  # for the line of a syntax error, which Snakemake does not give
+        config = ["--configfile", words.pop(position)]
     for position, word in enumerate(words[1:], 1):
         shipped = ROOT / "profiles" / word
         if words[position - 1] == "--profile" and shipped.is_dir() and not Path(word).exists():
             words[position] = str(shipped)
     cores = [] if any(word.startswith(_CORE_OPTIONS) for word in words) else ["--cores", "all"]
     return [*config, *cores, "--snakefile", str(ROOT / "Snakefile"), *words]
+
+
+def _config_position(words: Sequence[str]) -> int | None:
+    """Snakemake would take a file among the words for a target, and find nothing to be done."""
+    if words and Path(words[0]).suffix.lower() in (*_YAML, ".json"):
+        return 0
+    if words and Path(words[0]).is_file():
+        raise InputError(
+            f"{words[0]} is not a .yaml config. `sparsomics init FILE...` writes one for your data."
+        )
+    for position, word in enumerate(words):
+        if word.startswith("--configfile"):
+            break
+        if Path(word).suffix.lower() in _YAML and "=" not in word and "profile" not in words[position - 1]:
+            return position
+    return None
 
 
 def _run(options: argparse.Namespace) -> None:

@@ -2,6 +2,7 @@ import pytest
 
 from sparsomics import settings
 from sparsomics.cli import main, snakemake_arguments
+from sparsomics.errors import InputError
 from sparsomics.home import ROOT
 
 
@@ -33,3 +34,10 @@ def test_run_passes_options_on_and_finds_the_shipped_profiles(project):
     assert options.cores == 3 and parsed().cores >= 1
     assert parsed("config.yaml", "battery").targets == ["battery"]
     assert parsed("--profile", "slurm").profile == [str(ROOT / "profiles/slurm")]
+    for words in [("--cores", "2", "config.yaml"), ("--configfile", "config.yaml")]:
+        assert [str(path) for path in parsed(*words).configfile] == ["config.yaml"]
+
+
+def test_run_refuses_data_files_in_place_of_a_config():
+    with pytest.raises(InputError, match="sparsomics init"):
+        snakemake_arguments(["gene.tsv", "lipid.tsv"])
