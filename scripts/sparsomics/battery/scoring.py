@@ -38,7 +38,7 @@ def score(case: Case, estimate: Estimate) -> dict[str, pd.DataFrame]:
     if estimate.optimisation:
         rows["optimisation"] = {"stop": estimate.stop} | estimate.optimisation
     else:
-        del conditioning["outcome"]  # a yardstick is not a run
+        conditioning["outcome"] = None  # a yardstick is not a run
     tables = {name: pd.DataFrame([row]) for name, row in rows.items()}
     if estimate.rotation is not None:
         tables["starts"] = _judge_starts(case, estimate.rotation)
