@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from sparsomics.cohort.reading import read_cohort
 from sparsomics.errors import InputError
 
 
@@ -183,6 +184,13 @@ def test_samples_without_a_covariate_are_dropped_and_counted(gene, sheet, cohort
 def test_covariate_types(name, cells, settings, numeric, gene, sheet, cohort):
     read = cohort(a=gene, samples=(sheet.assign(**{name: cells}), settings), design={"covariates": [name]})
     assert read.sheet.columns[name].numeric == numeric
+
+
+def test_merged_cells_hold_for_each_of_their_rows(gene, sheet, save, tmp_path):
+    sheet = sheet.reset_index().assign(patient=[f"p{row // 2}" for row in range(len(sheet))])
+    sheet.set_index(["patient", "sample_id"]).to_excel(tmp_path / "sheet.xlsx", merge_cells=True)
+    found = read_cohort({"gene": save(gene)}, tmp_path / "sheet.xlsx", {"subject": "patient"}).sheet
+    assert found.columns["patient"].values == dict(zip(sheet["sample_id"], sheet["patient"], strict=True))
 
 
 def test_mistakes_in_the_design(gene, sheet, cohort):

@@ -133,6 +133,12 @@ def _workbook_records(path: Path, sheet: str | None) -> list[Record]:
         if len(filled) > 1:
             raise needs(f"several sheets hold data: {some(filled, 20)}.", " or another", sheet=largest)
         rows = filled[largest].to_python(skip_empty_area=False)
+        merged = [] if path.suffix.lower() == ".ods" else filled[largest].merged_cell_ranges
+    # A cell merged down a column, such as a patient over their visits, holds for each of its rows.
+    for (top, left), (bottom, right) in merged or ():
+        if left == right and rows and left < len(rows[0]):
+            for row in rows[top + 1 : bottom + 1]:
+                row[left] = rows[top][left]
     return [(number, GAP.join(map(_cell_text, row))) for number, row in enumerate(rows, 1)]
 
 
