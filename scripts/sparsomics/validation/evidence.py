@@ -1,7 +1,5 @@
 """All the validation of one analysis: split into tasks that can run anywhere, then weighed together."""
 
-import logging
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -11,6 +9,7 @@ import numpy as np
 
 from sparsomics.solvers.block import spans
 from sparsomics.validation import nested, sensitivity, significance, stability
+from sparsomics.validation.progress import with_progress
 from sparsomics.validation.reported import Reported
 from sparsomics.validation.stability import Stability
 from sparsomics.validation.study import Study
@@ -18,7 +17,6 @@ from sparsomics.validation.study import Study
 Parts = dict[tuple[str, int], Any]
 
 _MOST_AT_ONCE = 250
-_PROGRESS_SECONDS = 15
 
 
 @dataclass(frozen=True)
@@ -35,13 +33,8 @@ class Evidence:
 
 def gather(study: Study, fit: Reported, shard: int = 0, shards: int = 1) -> Parts:
     """Run one shard's share of the tasks. The tasks are the same for any number of shards."""
-    share, parts, last_word = list(tasks(study, fit).items())[shard::shards], {}, time.monotonic()
-    for name, task in share:
-        parts[name] = task()
-        if time.monotonic() - last_word > _PROGRESS_SECONDS:
-            logging.getLogger(__name__).info("validation: %d of %d tasks done", len(parts), len(share))
-            last_word = time.monotonic()
-    return parts
+    share = list(tasks(study, fit).items())[shard::shards]
+    return {name: task() for name, task in with_progress(share, "validation tasks done")}
 
 
 def weigh(study: Study, fit: Reported, parts: Parts) -> Evidence:

@@ -13,6 +13,7 @@ from sparsomics.solvers.sweep import CONVERGED, EMPTY
 from sparsomics.validation import grid, splits
 from sparsomics.validation.agreement import centred, cosines, linked_mean
 from sparsomics.validation.counts import count_features
+from sparsomics.validation.progress import with_progress
 from sparsomics.validation.study import Study
 
 # Held-out variance rises with the count without a peak, so sparse PCA stops at this share of the best.
@@ -70,7 +71,7 @@ def tune(study: Study, rows: np.ndarray | None = None, label: int = 0) -> Tuning
     folds = study.chain(masks)
     whole = study.chain(rows) if grid.automatic_blocks(study) and not study.is_pca else None
     values, trials = np.empty((study.n_components, len(study.sources))), []
-    for k in components:
+    for k in with_progress(components, "components tuned"):
         judge = _Judge(study, folds, rows, values[:k])
         values[k] = grid.search(study, k, judge.choose)
         if whole is not None:
