@@ -38,7 +38,7 @@ def test_the_stable_features_are_the_planted_ones(cohort, tables):
     stable = tables["weights"].query("stable")
     assert set(stable["component"]) == {1}
     for block, truth in zip("xy", cohort.weights, strict=True):
-        assert set(stable.query("block == @block")["feature"]) == set(np.flatnonzero(truth[0]))
+        assert set(stable["feature"][stable["block"] == block]) == set(np.flatnonzero(truth[0]))
     assert (tables["blocks"]["false_selection_bound"] <= 1).all()
 
 

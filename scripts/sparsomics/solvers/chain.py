@@ -19,7 +19,6 @@ _LEAST_BATCH_BYTES = 2**27
 
 # Where features outnumber samples, correlated noise can lead the singular vector astray. Each resample then
 # races short fits from other starts. Their sparsity is fixed, so that the whole grid can share the winner.
-_SCOUTS = 16
 _SCOUT_KEEP = 25
 _SCOUT_SWEEPS = 6
 _SCOUT_MARGIN = 1.02
@@ -30,9 +29,12 @@ class Effort:
     start: Accuracy
     tolerance: float
     max_sweeps: int
+    scouts: int = 16
 
 
 RESAMPLE_EFFORT = Effort(Accuracy(0.02, 12), defaults.RESAMPLE_TOLERANCE, defaults.RESAMPLE_MAX_ITERATIONS)
+# For a fit that stands in for the reported one, and so must find the optima that its many starts find.
+THOROUGH_EFFORT = replace(RESAMPLE_EFFORT, scouts=64)
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,8 @@ class Chain:
         """The resamples in which a scout clearly beat the singular-vector start, and the winners' scores."""
         current, method = self.current, self.method
         is_wide = sum(block.n_kept.max() for block in current.blocks) > current.n_samples
-        n_scouts = min(_SCOUTS, int(_SCOUTS * is_wide if method.n_starts == "auto" else method.n_starts))
+        most = self.effort.scouts
+        n_scouts = min(most, int(most * is_wide if method.n_starts == "auto" else method.n_starts))
         if n_scouts <= 1:
             return current.each[:0], self.singular_start[:0]
         scouting = replace(method, penalty=replace(method.penalty, name="keep"))

@@ -20,12 +20,12 @@ def expected_false(n_selected: float, n_features: int, frequency: float, n_pairs
 
 
 @cache
-def selector_size(n_features: int, n_pairs: int) -> int:
-    """The features that one component of the fixed selector keeps. It depends on the block's width alone."""
+def selector_size(n_features: int, n_pairs: int, allowed: int = 1) -> int:
+    """The features that the fixed selector may keep for `allowed` false ones. The data play no part."""
     low, high = 1, max(1, n_features // 2)
     while low < high:
         middle = (low + high + 1) // 2
-        if expected_false(middle, n_features, DESIGN_FREQUENCY, n_pairs) <= 1:
+        if expected_false(middle, n_features, DESIGN_FREQUENCY, n_pairs) <= allowed:
             low = middle
         else:
             high = middle - 1

@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse, special
 
-from sparsomics.solvers.alignment import match_similarity
-from sparsomics.solvers.chain import RESAMPLE_EFFORT, Effort
+from sparsomics.solvers.alignment import match_similarity, unit_rows
+from sparsomics.solvers.chain import RESAMPLE_EFFORT, THOROUGH_EFFORT, Effort
 from sparsomics.solvers.singular import Accuracy
 from sparsomics.solvers.variance import new_parts
 from sparsomics.validation import grid, splits
 from sparsomics.validation.agreement import centred, cosines, linked_mean, score_similarity
+from sparsomics.validation.prediction import Predictions, learn_predictor, predict_each
 from sparsomics.validation.study import Study
 from sparsomics.validation.tuning import tune
 
@@ -35,6 +36,7 @@ class OuterFold(NamedTuple):
     dense: np.ndarray  # of the same method without a penalty
     total_variance: np.ndarray  # (blocks,)
     n_constant: list[int]  # features of each block that are constant in the training rows
+    predictions: Predictions | None = None  # of an outcome, for every sample
 
 
 class HeldOut(NamedTuple):
@@ -58,10 +60,14 @@ def fit_outer_fold(study: Study, index: int) -> OuterFold:
 
     def refit() -> OuterFold:
         resamples = study.resample(training)
-        fitted = study.refit(resamples, values)
+        fitted = study.refit(resamples, values, THOROUGH_EFFORT)
         direct = np.concatenate([resamples.scores(study.parted(resamples, own)) for own in fitted.weights])
         one_start = replace(study, method=replace(study.method, n_starts=1))
         dense = one_start.refit(resamples, np.full_like(values, np.nan), _DENSE_EFFORT)
+        predictions = None
+        if study.outcome is not None:
+            predictor = learn_predictor(study, values, fitted.scores[0], training, label=1 + index)
+            predictions = predict_each(predictor, fitted.scores[0], study.design.covariates)
         return OuterFold(
             training,
             ~training & resamples.adjustment.estimable[0],
@@ -72,9 +78,10 @@ def fit_outer_fold(study: Study, index: int) -> OuterFold:
             dense=centred(dense.scores[0], training),
             total_variance=resamples.total_variance()[0],
             n_constant=[int(block.n_constant[0]) for block in resamples.blocks],
+            predictions=predictions,
         )
 
-    return study.store.one(("outer", training), values, refit)
+    return study.store.one(("outer", training, index, study.plan.folds, study.plan.repeats), values, refit)
 
 
 def held_out(study: Study, folds: list[OuterFold], reported: np.ndarray, n_matched: int) -> HeldOut:
@@ -94,7 +101,7 @@ def held_out(study: Study, folds: list[OuterFold], reported: np.ndarray, n_match
         scores[..., fold.held_out] = matched[..., fold.held_out]
         standard[..., fold.held_out] = _standardised(matched, fold)
         dense[..., fold.held_out] = _standardised(fold.dense, fold)
-    scored, links = ~np.isnan(scores[0, 0]), study.method.links
+    scored, links = ~np.isnan(scores[0, 0]), study.tested_links
     units = np.unique(study.design.units[scored], return_inverse=True)[1]
     sizes = np.bincount(units)
 
@@ -102,6 +109,9 @@ def held_out(study: Study, folds: list[OuterFold], reported: np.ndarray, n_match
     correlation = linked_mean(by_pair, links)
     margin = _NORMAL_95 * fisher_error(study, sizes)
     interval = np.tanh(_fisher(correlation)[:, None] + [-margin, margin])
+    if not study.is_pca:
+        most = _with_all_samples(interval[:, 1], standard[..., scored], reported[..., scored], links, margin)
+        interval[:n_matched, 1] = most[:n_matched]
 
     products = np.einsum("kbi,bc,kci->ki", scores[..., scored], links / links.sum(), scores[..., scored])
     covariance = products.mean(axis=1)
@@ -110,6 +120,21 @@ def held_out(study: Study, folds: list[OuterFold], reported: np.ndarray, n_match
     covariance_interval = covariance[:, None] + _NORMAL_95 * np.outer(error, [-1, 1])
     dense_correlation = linked_mean(cosines(dense[..., scored]), links)
     return HeldOut(scores, correlation, interval, by_pair, covariance, covariance_interval, dense_correlation)
+
+
+def _with_all_samples(
+    upper: np.ndarray, held_out: np.ndarray, reported: np.ndarray, links: np.ndarray, margin: float
+) -> np.ndarray:
+    """Raise the folds' upper limit for the reported fit, which has more samples to learn from.
+
+    Where their scores differ, the folds' may be the noisier, which weakens a correlation by the product of the
+    blocks' agreements. Half of that (on the log scale) is allowed, up to the training correlation's own limit.
+    """
+    reported = unit_rows(reported - reported.mean(axis=-1, keepdims=True))
+    agreement = np.clip(np.vecdot(unit_rows(held_out), reported), 1e-3, 1)
+    weakening = linked_mean(agreement[:, :, None] * agreement[:, None], links)
+    training = np.tanh(_fisher(linked_mean(cosines(reported), links)) + margin / np.sqrt(FOLD_OVERLAP))
+    return np.maximum(upper, np.minimum(upper / np.sqrt(weakening), training))
 
 
 def fisher_error(study: Study, sizes: np.ndarray) -> float:
@@ -137,24 +162,26 @@ def novelty_p_value(study: Study, folds: list[OuterFold], component: int, pair: 
     """
     normal_scores, freedoms = [], []
     for fold in folds:
-        _, units, sizes = np.unique(
-            study.design.units[fold.held_out], return_inverse=True, return_counts=True
-        )
+        units = study.design.units[fold.held_out]
         # Training supplied the means, so only the earlier components and the correlation itself cost freedom.
-        freedom = len(sizes) - 1 - component
+        freedom = len(np.unique(units)) - 1 - component
         if freedom < 1:
             continue
-        first, second = (
-            fold.direct[: component + 1, b][:, fold.held_out] / np.sqrt(sizes[units]) for b in pair
-        )
-        correlation = _smallest_canonical_correlation(first, second)
-        tail = special.stdtr(freedom, -abs(correlation) * np.sqrt(freedom / max(1 - correlation**2, 1e-12)))
-        normal_scores.append(-np.sign(correlation) * special.ndtri(max(tail, 1e-300)))
+        first, second = (fold.direct[: component + 1, b][:, fold.held_out] for b in pair)
+        normal_scores.append(novelty_score(first, second, units, freedom))
         freedoms.append(freedom)
     if not freedoms:
         return np.nan
     pooled = np.sqrt(freedoms) @ normal_scores / np.sqrt(FOLD_OVERLAP * sum(freedoms))
     return float(special.ndtr(-pooled))
+
+
+def novelty_score(first: np.ndarray, second: np.ndarray, units: np.ndarray, freedom: int) -> float:
+    """The normal score of one set of unseen samples, from two blocks' centred scores (components, samples)."""
+    root_sizes = np.sqrt(np.bincount(units)[units])
+    correlation = _smallest_canonical_correlation(first / root_sizes, second / root_sizes)
+    tail = special.stdtr(freedom, -abs(correlation) * np.sqrt(freedom / max(1 - correlation**2, 1e-12)))
+    return float(-np.sign(correlation) * special.ndtri(max(tail, 1e-300)))
 
 
 def _smallest_canonical_correlation(first: np.ndarray, second: np.ndarray) -> float:

@@ -2,11 +2,13 @@
 
 Two selectors run on every half. The tuned one, matched to the reported fit, describes how often each feature
 returns. A bound on false selections needs one that was fixed in advance, so the second keeps a count that
-depends on the block's width alone and is never matched: its selection is the union of its leading components.
+depends on the block's width alone and is never matched: its selection is the union of its leading components,
+which share that count.
 """
 
 from dataclasses import replace
-from itertools import accumulate
+from functools import reduce
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
@@ -76,17 +78,18 @@ def summarise_halves(study: Study, fit: Reported, parts: list[Halves], n_holding
     components, n_pairs = range(study.n_components), study.plan.stability_pairs
     selected = [sparse.vstack([part.matched[k] for part in parts], format="csr") != 0 for k in components]
     frequency = np.array([own.sum(axis=0) for own in selected]) / (2 * n_pairs)
-    fixed = (sparse.vstack([part.fixed[k] for part in parts], format="csr") != 0 for k in components)
-    unions = np.array([union.sum(axis=0) for union in accumulate(fixed)]) / (2 * n_pairs)
+    fixed = [sparse.vstack([part.fixed[k] for part in parts], format="csr") for k in components]
 
     stable = (np.concatenate(fit.weights, axis=1) != 0) & (frequency >= _BELONGS)
     fixed_frequency = np.empty(frequency.shape[1])
-    threshold, bound = np.empty((2, len(study.sources)))
+    size, threshold, bound = np.empty((3, len(study.sources)))
     nogueira = np.empty((study.n_components, len(study.sources)))
     for b, (span, width) in enumerate(zip(study.spans, _candidates(fit), strict=True)):
         # Each component may add one false feature. A narrow block cannot keep to that for many components.
         for covered in range(max(n_holding, 1), 0, -1):
-            fixed_frequency[span] = unions[covered - 1, span]
+            size[b] = max(1, selector_size(width, n_pairs, covered) // covered)
+            union = reduce(add, (_heaviest(own[:, span], int(size[b])) for own in fixed[:covered]))
+            fixed_frequency[span] = union.sum(axis=0) / (2 * n_pairs)
             threshold[b], bound[b] = frequency_threshold(fixed_frequency[span].sum(), width, n_pairs, covered)
             if bound[b] <= covered:
                 break
@@ -97,7 +100,6 @@ def summarise_halves(study: Study, fit: Reported, parts: list[Halves], n_holding
         np.concatenate([getattr(part, name) for part in parts]).mean(axis=0)
         for name in ("score_agreement", "subspace_agreement", "converged")
     )
-    size = _selector(study, fit)
     return Stability(selected, frequency, fixed_frequency, stable, size, threshold, bound, nogueira, *means)
 
 
@@ -108,6 +110,14 @@ def nogueira_index(frequency: np.ndarray, n_fits: int, n_features: int) -> float
         return np.nan
     variance = n_fits / (n_fits - 1) * np.sum(frequency * (1 - frequency)) / n_features
     return float(1 - variance / (share * (1 - share)))
+
+
+def _heaviest(weights: sparse.csr_array, count: int) -> sparse.csr_array:
+    """Marks the `count` largest weights of each row."""
+    cells = weights.tocoo()
+    order = np.lexsort((cells.col, -np.abs(cells.data), cells.row))
+    kept = order[np.arange(len(order)) - weights.indptr[cells.row[order]] < count]
+    return sparse.csr_array((np.ones(len(kept), bool), (cells.row[kept], cells.col[kept])), weights.shape)
 
 
 def _selector(study: Study, fit: Reported) -> np.ndarray:

@@ -11,9 +11,10 @@ from scipy import sparse
 from sparsomics import defaults
 from sparsomics.solvers.block import Source
 from sparsomics.solvers.chain import RESAMPLE_EFFORT, Chain, Effort, batch_size
-from sparsomics.solvers.method import Method
+from sparsomics.solvers.method import Method, linked_pairs
 from sparsomics.solvers.resamples import Resamples, resample
 from sparsomics.validation.design import Design
+from sparsomics.validation.outcome import Outcome
 from sparsomics.validation.store import Store
 
 # For each block, the candidates of each component (None keeps everything); or None to choose its counts.
@@ -49,6 +50,25 @@ class Study:
     plan: Plan = Plan()
     seed: int = defaults.SEED
     store: Store = field(default_factory=Store)
+    outcome: Outcome | None = None  # if any, it is also the last source: see joint.py
+    block_weights: Sequence[float] | None = None  # of a joint model; they are part of its links
+
+    @property
+    def n_measured(self) -> int:
+        """The blocks, without the outcome."""
+        return len(self.sources) - (self.outcome is not None)
+
+    @property
+    def tested_links(self) -> np.ndarray:
+        """The links by which a fit is tuned and judged: with an outcome, only those to it."""
+        links = self.method.links.copy()
+        if self.outcome is not None:
+            links[:-1, :-1] = 0
+        return links
+
+    @property
+    def tested_pairs(self) -> list[tuple[int, int]]:
+        return linked_pairs(self.tested_links)
 
     @property
     def n_samples(self) -> int:
@@ -86,8 +106,8 @@ class Study:
     def resample(self, training: np.ndarray) -> Resamples:
         return resample(self.sources, np.atleast_2d(training), self.design.covariates)
 
-    def chain(self, training: np.ndarray) -> Chain:
-        return Chain.begin(self.method, self.resample(training), self.seed)
+    def chain(self, training: np.ndarray, effort: Effort = RESAMPLE_EFFORT) -> Chain:
+        return Chain.begin(self.method, self.resample(training), self.seed, effort)
 
     def refit(self, resamples: Resamples, values: np.ndarray, effort: Effort = RESAMPLE_EFFORT) -> Refits:
         """Fit every resample with the same `values` (components, blocks)."""

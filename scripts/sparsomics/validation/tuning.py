@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from sparsomics.solvers.chain import Chain
+from sparsomics.solvers.chain import THOROUGH_EFFORT, Chain
 from sparsomics.solvers.engine import Fits
 from sparsomics.solvers.sweep import CONVERGED, EMPTY
 from sparsomics.validation import grid, splits
@@ -29,6 +29,7 @@ class Trial(NamedTuple):
     status: np.ndarray
     weights: sparse.csr_array  # (folds, features)
     n_selected: np.ndarray  # (blocks,) mean over the folds
+    by_block: np.ndarray  # (folds, blocks) the score over each block's own links
 
     @property
     def standard_error(self) -> float:
@@ -44,8 +45,10 @@ class Tuning(NamedTuple):
         return [
             {
                 "component": k + 1,
-                **{f"{penalty}_{block}": value for block, value in zip(blocks, trial.point, strict=True)},
-                **{f"n_selected_{block}": size for block, size in zip(blocks, trial.n_selected, strict=True)},
+                **{f"{penalty}_{block}": value for block, value in zip(blocks, trial.point, strict=False)},
+                **{
+                    f"n_selected_{block}": size for block, size in zip(blocks, trial.n_selected, strict=False)
+                },
                 "score": trial.score.mean(),
                 "standard_error": trial.standard_error,
                 "share_empty": (trial.status == EMPTY).mean(),
@@ -69,7 +72,7 @@ def tune(study: Study, rows: np.ndarray | None = None, label: int = 0) -> Tuning
         study.design, rows, study.plan.folds, study.plan.repeats, [study.seed, splits.TUNING, label]
     )
     folds = study.chain(masks)
-    whole = study.chain(rows) if grid.automatic_blocks(study) and not study.is_pca else None
+    whole = study.chain(rows, THOROUGH_EFFORT) if grid.automatic_blocks(study) and not study.is_pca else None
     values, trials = np.empty((study.n_components, len(study.sources))), []
     for k in with_progress(components, "components tuned"):
         judge = _Judge(study, folds, rows, values[:k])
@@ -99,6 +102,9 @@ class _Judge:
     def choose(self, points: np.ndarray) -> int:
         """The sparsest point that is about as good as the best. One that emptied a fold comes last."""
         trials = self.trials(points)
+        # While one of many blocks is searched, the links between the others would drown its effect.
+        if len(varying := [b for b, own in enumerate(points.T) if len(np.unique(own)) > 1]) == 1:
+            trials = [trial._replace(score=trial.by_block[:, varying[0]]) for trial in trials]
         emptied = np.array([(trial.status == EMPTY).mean() for trial in trials])
         means = np.where(emptied == emptied.min(), [trial.score.mean() for trial in trials], -np.inf)
         self.best = trials[means.argmax()]
@@ -118,17 +124,18 @@ class _Judge:
         for point, fits in zip(points, self.folds.fit_grid(points), strict=True):
             weights = self.study.joined(self.folds.current, fits.weights)
             n_selected = np.array([np.count_nonzero(own != 0) / len(own) for own in fits.weights])
-            trials.append(
-                Trial(point.copy(), self._held_out_score(fits), fits.status.copy(), weights, n_selected)
-            )
+            score, by_block = self._held_out_scores(fits)
+            trials.append(Trial(point.copy(), score, fits.status.copy(), weights, n_selected, by_block))
         return trials
 
-    def _held_out_score(self, fits: Fits) -> np.ndarray:
-        resamples, method = self.folds.current, self.study.method
+    def _held_out_scores(self, fits: Fits) -> tuple[np.ndarray, np.ndarray]:
+        resamples, links = self.folds.current, self.study.tested_links
         held_out = self.rows & ~resamples.training & resamples.adjustment.estimable
         scores = fits.scores[:, :, : resamples.n_samples]
         if self.study.is_pca:
             variance = np.vecdot(scores[:, 0] ** 2, held_out) / np.maximum(held_out.sum(axis=1), 1)
-            return variance / np.maximum(resamples.total_variance()[:, 0], 1e-300)
+            share = variance / np.maximum(resamples.total_variance()[:, 0], 1e-300)
+            return share, share[:, None]
         seen = centred(scores, resamples.training[:, None]) * held_out[:, None]
-        return linked_mean(cosines(seen), method.links)
+        by_pair = cosines(seen)
+        return linked_mean(by_pair, links), np.vecdot(by_pair, links) / links.sum(axis=1)
