@@ -18,6 +18,11 @@ RESAMPLE_MAX_ITERATIONS = 500
 # Without a grid, counts are searched along this ladder. Its top keeps a list short enough to read.
 COUNT_LADDER = (5, 10, 25, 50, 100)
 
+# Beside an outcome the blocks are only weakly linked, so that predicting it comes first.
+LINK_BESIDE_OUTCOME = 0.1
+# With more pairs of blocks than this, the joint model alone is fitted.
+MOST_PAIRS = 10
+
 FOLDS = 5
 REPEATS = 2
 OUTER_FOLDS = 5
@@ -29,3 +34,5 @@ PERMUTATIONS_PER_PAIR = 40
 ALPHA = 0.05
 # With fewer independent samples than this, a cohort gets its fit and no verdict.
 MIN_UNITS = 15
+# A class must keep a member when an outer fold, and then an inner one, is held out.
+MIN_CLASS_UNITS = 3

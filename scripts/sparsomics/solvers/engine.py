@@ -58,6 +58,10 @@ def solve(
     Every fit ends at a point that the plain iteration over all features leaves unchanged. With `exact_path`
     it also gets there by the same steps.
     """
+    if method.cca_ridge is not None:
+        from sparsomics.solvers.correlation import solve_correlation  # which builds on this module
+
+        return solve_correlation(resamples, method, resample, values, starts, tolerance, max_sweeps, traced)
     blocks, (n_fits, _, n_rows) = resamples.blocks, starts.shape
     dtype, widest = blocks[0].dtype, max(len(block.columns) for block in blocks)
     sides = tuple(

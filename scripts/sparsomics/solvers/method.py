@@ -21,15 +21,16 @@ class Method:
     n_starts: int | str = "auto"
     tol: float = defaults.TOLERANCE
     max_iter: int = defaults.MAX_ITERATIONS
+    cca_ridge: float | str | None = None  # unless None, the objective is correlation: see correlation.py
 
     @property
     def n_blocks(self) -> int:
         return len(self.links)
 
-    @property
-    def pairs(self) -> list[tuple[int, int]]:
-        """The linked pairs of different blocks."""
-        return [(b, c) for b in range(self.n_blocks) for c in range(b + 1, self.n_blocks) if self.links[b, c]]
+
+def linked_pairs(links: np.ndarray) -> list[tuple[int, int]]:
+    """The linked pairs of different blocks."""
+    return [(b, c) for b, c in np.argwhere(np.triu(links, 1)).tolist()]
 
 
 def all_linked(n_blocks: int) -> np.ndarray:

@@ -1,7 +1,7 @@
 """The study design as arrays: which rows belong together, and what is to be adjusted for."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -36,6 +36,9 @@ class Design:
     @property
     def n_independent(self) -> int:
         return min(self.n_units, len(self.units) - self.n_adjusted)
+
+    def stratified_by(self, classes: np.ndarray) -> "Design":
+        return replace(self, classes=np.unique(classes * len(classes) + self.strata, return_inverse=True)[1])
 
 
 def make_design(

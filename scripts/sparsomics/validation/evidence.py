@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sparsomics.solvers.block import spans
-from sparsomics.validation import nested, sensitivity, significance, stability
+from sparsomics.validation import joining, nested, sensitivity, significance, stability
 from sparsomics.validation.progress import with_progress
 from sparsomics.validation.reported import Reported
 from sparsomics.validation.stability import Stability
@@ -48,7 +48,10 @@ def weigh(study: Study, fit: Reported, parts: Parts) -> Evidence:
     if not study.is_pca:
         test = significance.permutation_test(np.concatenate(of("permutations")))
         p_values = np.array(
-            [test.p_value, *(_later_p_value(study, folds, k) for k in range(1, study.n_components))]
+            [
+                test.p_value,
+                *(joining.later_p_value(study, folds, fit.scores, k) for k in range(1, study.n_components)),
+            ]
         )
         n_holding = int(significance.holding(p_values, study.plan.alpha).sum())
     held_out = nested.held_out(study, folds, fit.scores, n_holding)
@@ -79,9 +82,3 @@ def tasks(study: Study, fit: Reported) -> dict[tuple[str, int], Callable[[], Any
             tasks["outer fold", index] = partial(nested.fit_outer_fold, study, index)
     tasks["sensitivity", 0] = partial(sensitivity.vary, study, fit)
     return tasks
-
-
-def _later_p_value(study: Study, folds: list[nested.OuterFold], component: int) -> float:
-    """With several linked pairs, a component is new if it is so for any of them (Bonferroni)."""
-    by_pair = [nested.novelty_p_value(study, folds, component, pair) for pair in study.method.pairs]
-    return float(np.minimum(np.min(by_pair) * len(by_pair), 1))

@@ -61,7 +61,7 @@ class Reported:
 def fit_reported(study: Study, values: np.ndarray, init: Sequence[np.ndarray] | None = None) -> Reported:
     """Fit `values` (components, blocks). `init` has starts for each block (leading components, features)."""
     sources, covariates, training = study.sources, study.design.covariates, study.all_rows[None]
-    is_small = study.n_samples * study.edges[-1] <= _SMALL_CELLS
+    is_small = study.n_samples * study.edges[-1] <= _SMALL_CELLS or study.method.cca_ridge is not None
     blocks = [source.store(np.float64) if is_small else source.single for source in sources]
     basis = learn_adjustment(training, covariates).basis
     learnt = [
@@ -125,6 +125,8 @@ def _search(
     is_plain = method.n_blocks <= 2 and np.isnan(point).all() and not method.penalty.nonnegative
     wanted = (1 if given is not None or is_plain else defaults.STARTS) if automatic else int(method.n_starts)
     is_final = wanted == 1 and chain.current.blocks[0].dtype == np.float64
+    # A correlation fit cannot be continued from its scores, which do not give its support back.
+    is_final |= method.cca_ridge is not None
 
     def run(starts: np.ndarray, exact_path: bool) -> Fits:
         return solve(

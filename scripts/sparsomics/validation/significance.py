@@ -32,12 +32,17 @@ def permuted_objectives(study: Study, orders: range, points: np.ndarray | None =
         exchange, resamples = plan_exchange(study.design), study.resample(study.all_rows)
         for normal in exchange.reflections:
             resamples = resamples.mapped(normal[None, None], 2 * normal[None, None])
+        # Blocks stay together against an outcome, as they may well be related to each other.
+        moved = 1 if study.outcome is None else study.n_measured
         row_maps = [
-            np.array([exchange.order(study.seed, index, b) for index in orders]) if b else None
+            np.array([exchange.order(study.seed, index, b) for index in orders]) if b >= moved else None
             for b in range(len(study.sources))
         ]
         chain = Chain.begin(study.method, resamples.permuted(row_maps), study.seed, _EFFORT)
-        return (fits.objective for fits in chain.fit_grid(points))
+        if study.outcome is None:
+            return (fits.objective for fits in chain.fit_grid(points))
+        scores = (fits.scores for fits in chain.fit_grid(points))
+        return (np.vecdot(study.tested_links[-1] @ own, own[:, -1]) for own in scores)
 
     points = grid.fixed_points(study, 0) if points is None else points
     return np.array(study.store.each(("permutations", orders.start, orders.stop), points, fit)).T
