@@ -50,6 +50,15 @@ def test_what_only_the_user_can_mend_heads_the_draft(example, save):
     assert list(yaml.safe_load(text)["blocks"]) == ["block"]
 
 
+def test_where_both_axes_match_the_fuller_match_is_guessed(example, save):
+    gene = example["gene"].set_axis([*example["gene"].index[:20], *example["gene"].columns[20:]], axis=1)
+    text = draft_config(
+        [save(((gene - gene.mean()) / gene.std()).T), save(example["samples"], "samples.tsv")]
+    )
+    assert "# Check: both" in text
+    assert yaml.safe_load(text)["blocks"]["block"]["samples_in"] == "columns"
+
+
 def test_no_block(example, save):
     with pytest.raises(InputError, match="looks like a matrix"):
         draft_config([save(example["samples"])])

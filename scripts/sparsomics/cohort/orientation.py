@@ -133,7 +133,8 @@ def _undecided(axes: Axes, known: list[str], others: list[Axes]) -> ReadError:
     else:
         cause = f"only the {found[0]} match {source}, and they may be features, with no samples shared"
     remedy = "Check the ids and `id_column`, or set" if elsewhere and len(found) < 2 else "Set"
-    guess = axes.hint or min(AXES, key=axes.explained.__getitem__)
+    mostly = [axis for axis in AXES if 2 * _loose(axes.names[axis], known) > len(axes.names[axis])]
+    guess = mostly[0] if len(mostly) == 1 else axes.hint or min(AXES, key=axes.explained.__getitem__)
     return ReadError(
         f"{cause}. The rows are {some(rows)}; the columns are {some(columns)}. "
         f"{remedy} `samples_in: {guess}` (the likelier) or `samples_in: {OTHER_AXIS[guess]}`.",
