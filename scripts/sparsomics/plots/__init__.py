@@ -1,1 +1,41 @@
-"""A function a figure, from result tables to a matplotlib Figure."""
+"""A function a figure, from result tables to a matplotlib Figure whose `table` holds what it shows.
+
+Most take one analysis's tables: an item of `load_results(folder).analyses`, or what `validate` returns.
+"""
+
+from sparsomics.plots.circle import circle_figure
+from sparsomics.plots.cohort import losses_figure, overlap_figure, pairs_figure, quality_figure
+from sparsomics.plots.covariates import covariates_figure
+from sparsomics.plots.heatmap import heatmap_figure
+from sparsomics.plots.network import network_figure
+from sparsomics.plots.plate import NothingToDraw, Plate
+from sparsomics.plots.robustness import sensitivity_figure, starts_figure
+from sparsomics.plots.scores import agreement_figure, scores_figure
+from sparsomics.plots.strength import null_figure, strength_figure
+from sparsomics.plots.tuning import sparsity_figure, tuning_figure
+from sparsomics.plots.view import View
+from sparsomics.plots.weights import paths_figure, weights_figure
+
+__all__ = [
+    "NothingToDraw",
+    "Plate",
+    "View",
+    "agreement_figure",
+    "circle_figure",
+    "covariates_figure",
+    "heatmap_figure",
+    "losses_figure",
+    "network_figure",
+    "null_figure",
+    "overlap_figure",
+    "pairs_figure",
+    "paths_figure",
+    "quality_figure",
+    "scores_figure",
+    "sensitivity_figure",
+    "sparsity_figure",
+    "starts_figure",
+    "strength_figure",
+    "tuning_figure",
+    "weights_figure",
+]

@@ -1,4 +1,4 @@
-"""The one look of every figure. The colours are Okabe and Ito's, which colour-blind readers can tell apart."""
+"""The one look of every figure, in Okabe and Ito's colours, which colour-blind readers can tell apart."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -6,6 +6,7 @@ from typing import Any, ParamSpec, TypeVar
 
 import matplotlib
 from cycler import cycler
+from matplotlib.colors import to_hex, to_rgb
 
 BLUE, ORANGE, GREEN, PINK, SKY, RED, YELLOW = (
     "#0072b2",
@@ -16,11 +17,15 @@ BLUE, ORANGE, GREEN, PINK, SKY, RED, YELLOW = (
     "#d55e00",
     "#f0e442",
 )
-INK, MUTED, FAILED, FAINT = "#1f2933", "#5f6b76", "#9aa3ab", "#e3e7ea"
-PALETTE = (BLUE, ORANGE, GREEN, PINK, SKY, RED, INK, YELLOW)
+INK, MUTED, FAILED, FAINT, SHADE = "#1f2933", "#5f6b76", "#9aa3ab", "#e3e7ea", "#f1f2f4"
+# The last three are Paul Tol's wine, olive and indigo.
+PALETTE = (BLUE, ORANGE, GREEN, PINK, SKY, RED, INK, YELLOW, "#882255", "#999933", "#332288")
+SIGNED, SEQUENTIAL, QUANTITY = "RdBu_r", "Blues", "viridis"
+TEXT_SIZE, SMALL, TITLE_SIZE = 7.0, 6.2, 8.0
 
 RC: dict[Any, Any] = {
-    "font.size": 8,
+    "font.size": TEXT_SIZE,
+    "font.sans-serif": ["Arial", "Helvetica", "Liberation Sans", "DejaVu Sans"],
     "text.color": INK,
     "text.parse_math": False,  # a dollar sign in a user's name is a dollar sign
     "axes.prop_cycle": cycler(color=PALETTE),
@@ -29,8 +34,22 @@ RC: dict[Any, Any] = {
     "axes.linewidth": 0.6,
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "xtick.color": MUTED,
-    "ytick.color": MUTED,
+    "axes.titley": 1.0,  # a fixed place saves measuring every label
+    "lines.linewidth": 1.1,
+    "lines.markersize": 4,
+    "lines.markeredgewidth": 0.8,
+    **{
+        f"{axis}tick.{key}": value
+        for axis in "xy"
+        for key, value in {
+            "color": MUTED,
+            "labelsize": SMALL,
+            "major.size": 2,
+            "major.width": 0.6,
+            "major.pad": 2,
+        }.items()
+    },
+    "pdf.fonttype": 42,
     "legend.frameon": False,
     "svg.fonttype": "none",
     "svg.hashsalt": "sparsomics",
@@ -48,3 +67,9 @@ def styled(draw: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]
             return draw(*args, **kwargs)
 
     return in_style
+
+
+def tint(colour: str, strength: float = 0.35) -> str:
+    """The colour thinned with white. Unlike transparency, this survives every journal's converter."""
+    red, green, blue = (1 - strength * (1 - channel) for channel in to_rgb(colour))
+    return to_hex((red, green, blue))

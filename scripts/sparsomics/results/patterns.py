@@ -1,4 +1,4 @@
-"""What the leading selected features look like in the data: the tables behind the circle, network and heatmap.
+"""The leading selected features as they are in the data: the tables behind the circle, network and heatmap.
 
 All come from the samples that chose those features, so they describe the fit and do not test it.
 """

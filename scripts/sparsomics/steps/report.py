@@ -1,15 +1,11 @@
-"""Draw the report from a finished results folder."""
+"""Draw the report and its figure files from a finished results folder."""
 
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, PackageLoader
-
+from sparsomics.report.page import write_report
 from sparsomics.results.folder import load_results
 
 
-def run(settings: dict[str, Any], results: Path, output: Path) -> None:
-    template = Environment(loader=PackageLoader("sparsomics.report"), autoescape=True).get_template(
-        "report.html"
-    )
-    output.write_text(template.render(analyses=load_results(results).analyses), encoding="utf-8")
+def run(settings: dict[str, Any], results: Path, output: Path, threads: int = 1) -> None:
+    write_report(load_results(results), output, settings["report"], threads)

@@ -1,0 +1,96 @@
+"""Links between the selected features of different blocks."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib import colormaps
+from matplotlib.collections import PathCollection
+from matplotlib.path import Path
+
+from sparsomics.plots import text
+from sparsomics.plots.plate import WIDTH, Entry, Plate, Ramp
+from sparsomics.plots.style import FAILED, INK, MUTED, SIGNED, SMALL, styled
+from sparsomics.plots.view import HEADING, Grid, Tables, View
+
+Node = tuple[str, Any]  # block and feature
+_LINKS_A_BLOCK, _MOST_LINKS, _ROW = 15, 80, 11
+
+
+@styled
+def network_figure(tables: Tables) -> Plate:
+    """The strongest correlations between leading features: in columns for two blocks, else in a circle."""
+    view = View.of(tables)
+    links = view.part("feature_links")
+    components = [k for k in view.components if k in view.holding] or view.components
+    links = links[links["component"].isin(components)]
+    nodes = {k: _nodes(links[links["component"] == k], view.blocks) for k in components}
+    strongest = links.sort_values("correlation", key=abs, kind="stable").groupby("component")
+    table = strongest.tail(min(_LINKS_A_BLOCK * len(view.blocks), _MOST_LINKS))
+    every = [node for own in nodes.values() for node in own]
+    room = 1.13 * text.widest((view.label(*node) for node in every), 72, SMALL)
+    if is_pair := len(view.blocks) == 2:
+        longest = max(
+            sum(node[0] == block for node in own) for own in nodes.values() for block in view.blocks
+        )
+        grid = Grid(len(nodes), HEADING + _ROW * longest + 10, 3 if room < 48 else 2)
+    else:
+        grid, room = Grid(len(nodes), HEADING + WIDTH / 2 + 4, 2), min(room, 58)
+    key = [Entry(block, view.block_colour(block), "o") for block in view.blocks]
+    plate = Plate(table, grid.height, [Ramp("Correlation", SIGNED, "−1", "1"), *key])
+    for (k, own), (x, y) in zip(nodes.items(), grid.corners, strict=True):
+        view.heading(plate, k, x + 2, y, grid.cell_width)
+        centre = np.array([x + grid.cell_width / 2, y + (HEADING + grid.cell_height) / 2 - 3])
+        radius = grid.cell_width / 2 - room - 9
+        places, angles = _columns(own, view.blocks, radius) if is_pair else _ring(own, radius)
+        for node, place, angle in zip(own, centre + places, angles, strict=True):
+            is_left, turn = np.cos(angle) < 0, -np.degrees(angle)
+            font = {"weight": "bold", "color": INK} if (k, *node) in view.stable else {"color": MUTED}
+            font |= {"ha": "right", "rotation": turn + 180} if is_left else {"rotation": turn}
+            x, y = place + 5 * np.array([np.cos(angle), np.sin(angle)])
+            plate.write(x, y, view.label(*node), room, SMALL, **font)
+        at = dict(zip(own, centre + places, strict=True))
+        _draw_links(plate, table[table["component"] == k], at, None if is_pair else centre, k in view.holding)
+        for block in view.blocks:
+            points = np.reshape([at[node] for node in own if node[0] == block], (-1, 2))
+            plate.marks(*points.T, view.colour(k, block), markersize=4.4, zorder=3)
+    return plate
+
+
+def _nodes(links: pd.DataFrame, blocks: list[str]) -> list[Node]:
+    """By block, and within one by weight."""
+    ends = [zip(links[f"{end}block"], links[f"{end}feature"], strict=True) for end in ("", "other_")]
+    return sorted(dict.fromkeys([*ends[0], *ends[1]]), key=lambda node: blocks.index(node[0]))
+
+
+def _columns(nodes: list[Node], blocks: list[str], reach: float) -> tuple[np.ndarray, np.ndarray]:
+    """Places about the centre, and the direction in which each label runs."""
+    is_first = np.array([node[0] == blocks[0] for node in nodes], bool)
+    rows = np.concatenate([np.arange(size) - (size - 1) / 2 for size in (is_first.sum(), (~is_first).sum())])
+    return np.column_stack([np.where(is_first, -reach, reach), _ROW * rows]), np.where(is_first, np.pi, 0)
+
+
+def _ring(nodes: list[Node], radius: float) -> tuple[np.ndarray, np.ndarray]:
+    steps = np.arange(len(nodes)) + 0.8 * pd.factorize(np.array([node[0] for node in nodes], object))[0]
+    angles = 2 * np.pi * (steps + 0.9) / (steps.max(initial=0) + 1.8) - np.pi / 2
+    return radius * np.column_stack([np.cos(angles), np.sin(angles)]), angles
+
+
+def _draw_links(
+    plate: Plate, links: pd.DataFrame, at: dict[Node, np.ndarray], centre: np.ndarray | None, passed: bool
+) -> None:
+    """Curves that bend towards `centre` or, without one, leave each column level."""
+    curves = []
+    for link in links.itertuples():
+        start, end = at[link.block, link.feature], at[link.other_block, link.other_feature]
+        level = np.array([(end[0] - start[0]) / 2, 0])
+        pulls = (
+            (start + level, end - level)
+            if centre is None
+            else ((start + 2 * centre) / 3, (end + 2 * centre) / 3)
+        )
+        curves.append(Path([start, *pulls, end], [Path.MOVETO, *[Path.CURVE4] * 3]))
+    correlation = links["correlation"].to_numpy(float)
+    colours = colormaps[SIGNED]((correlation + 1) / 2) if passed else FAILED
+    style = {"facecolors": "none", "edgecolors": colours, "linewidths": 0.3 + 1.3 * correlation**2}
+    plate.add_artist(PathCollection(curves, transform=plate.points, **style))

@@ -1,0 +1,136 @@
+"""What sparsity costs and gains along the grid."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from sparsomics.plots import text
+from sparsomics.plots.matrix import draw_cells
+from sparsomics.plots.plate import Entry, Plate, Ramp
+from sparsomics.plots.style import INK, MUTED, ORANGE, RED, SEQUENTIAL, SMALL, styled
+from sparsomics.plots.view import HEADING, Grid, Tables, View
+
+_CELL, _PANEL = 146, 92
+_MOST_TICKS = 7
+_CHOSEN = Entry("chosen", RED, "o", hollow=True)
+
+
+@styled
+def tuning_figure(tables: Tables) -> Plate:
+    """The cross-validated score at each grid point: a surface where two grids were crossed, else a curve."""
+    view = View.of(tables)
+    table, penalty = view.part("tuning"), view["blocks"]["penalty"].iloc[0]
+    view.require(table.groupby("component").size().max() > 1, "The penalty was fixed, so nothing was tuned.")
+    varied = [block for block in view.blocks if table[f"{penalty}_{block}"].nunique(dropna=False) > 1]
+    columns = [f"{penalty}_{block}" for block in varied]
+    parts = {k: table[table["component"] == k] for k in view.components}
+    is_surface = len(varied) == 2 and all(
+        own[columns].nunique(dropna=False).prod() == len(own) for own in parts.values()
+    )
+    measure = "Held-out variance" if view.is_pca else "Held-out correlation"
+    limits = table["score"].min(), table["score"].max()
+    grid = Grid(len(parts), _CELL)
+    if is_surface:
+        key = [Ramp(measure, SEQUENTIAL, *map(text.decimal, limits)), _CHOSEN._replace(marker="s")]
+        plate = Plate(table, grid.height, key)
+    else:
+        plate = Plate(table, grid.height, [Entry("mean ± standard error over the folds", INK, "o"), _CHOSEN])
+    for (k, own), (x, y) in zip(parts.items(), grid.corners, strict=True):
+        view.heading(plate, k, x + 36, y, grid.cell_width - 36)
+        box = x + 36, y + HEADING, grid.cell_width - 46, _PANEL
+        if is_surface:
+            labels = [f"{block}: {penalty}" for block in varied]
+            _surface(plate, box, own, columns, labels, limits, k in view.holding)
+            continue
+        axes = plate.panel(*box, ["", measure])
+        if 0 < len(varied) <= 2 and len(own) <= _MOST_TICKS:
+            places, label = np.arange(len(own), dtype=float), f"{penalty}: {' over '.join(varied)}"
+            axes.set_xticks(places, ["\n".join(map(setting, row)) for row in own[columns].to_numpy()])
+        else:
+            sizes = own[[f"n_selected_{block}" for block in view.blocks]].sum(axis=1)
+            places, label = count_axis(axes, sizes), "Features selected"
+        plate.write(box[0] + box[2] / 2, box[1] + _PANEL + 26, label, box[2] + 16, ha="center")
+        order, colour = np.argsort(places, kind="stable"), view.colour(k)
+        score, error = own["score"].to_numpy(), own["standard_error"].to_numpy()
+        axes.vlines(places, score - error, score + error, colour, linewidth=0.7)
+        axes.plot(places[order], score[order], "o-" if len(varied) <= 2 else "o", color=colour, markersize=3)
+        _ring(axes, places[own["chosen"]], score[own["chosen"]])
+        if view.is_pca:
+            axes.yaxis.set_major_formatter(lambda share, _: text.percent(share))
+        view.shade(axes, k)
+    return plate
+
+
+@styled
+def sparsity_figure(tables: Tables) -> Plate:
+    """Sparse PCA's variance against the number of features, beside dense PCA's and the upper bound."""
+    view = View.of(tables)
+    table, grid = view.part("variance_path"), Grid(len(view.components), _CELL - 8)
+    key = [Entry("sparse component", INK, "o"), _CHOSEN, Entry("dense PCA", ORANGE, line="--")]
+    plate = Plate(table, grid.height, [*key, Entry("upper bound for this many features", MUTED, line=":")])
+    for k, (x, y) in zip(view.components, grid.corners, strict=True):
+        own = table[table["component"] == k].sort_values("n_selected")
+        view.heading(plate, k, x + 36, y, grid.cell_width - 36)
+        labels = "Features selected", "Variance explained"
+        axes = plate.panel(x + 36, y + HEADING, grid.cell_width - 46, _PANEL, labels)
+        places, chosen = count_axis(axes, own["n_selected"]), own["chosen"].to_numpy(bool)
+        axes.axhline(own["dense_variance"].max(), color=ORANGE, linestyle="--")
+        axes.plot(places, own["upper_bound"], ":", color=MUTED)
+        axes.plot(places, own["variance_explained"], "o-", color=view.colour(k), markersize=3)
+        _ring(axes, places[chosen], own["variance_explained"][chosen])
+        axes.set_ylim(0, 1.08 * own[["dense_variance", "variance_explained"]].max(axis=None) or 1)
+        axes.yaxis.set_major_formatter(lambda share, _: text.percent(share))
+        view.shade(axes, k)
+    return plate
+
+
+def setting(value: float) -> str:
+    """A grid value. NaN is no penalty."""
+    return "all" if np.isnan(value) else text.number(value)
+
+
+def count_axis(axes: Axes, counts: pd.Series) -> np.ndarray:
+    """Where counts lie on a logarithmic x axis. Matplotlib's own is slow, with its many ticks."""
+    places = np.log10(np.maximum(counts.to_numpy(float), 1))
+    low, high = (places.min() - 0.15, places.max() + 0.15) if len(places) else (0, 1)
+    for steps in ([1, 2, 5], [1, 3], [1]):
+        ticks = np.log10(np.outer(10.0 ** np.arange(8), steps).ravel())
+        ticks = ticks[(ticks >= low) & (ticks <= high)]
+        if len(ticks) <= 5:
+            break
+    ticks = ticks if len(ticks) > 1 else np.unique(places[[places.argmin(), places.argmax()]])
+    axes.set_xticks(ticks, [text.number(10**tick) for tick in ticks])
+    axes.set_xlim(low, high)
+    return places
+
+
+def _ring(axes: Axes, x: np.ndarray, y: np.ndarray) -> None:
+    axes.plot(x, y, "o", color=RED, markerfacecolor="none", markersize=8, markeredgewidth=1.1, clip_on=False)
+
+
+def _surface(
+    plate: Plate,
+    box: tuple[float, float, float, float],
+    table: pd.DataFrame,
+    columns: Sequence[str],
+    labels: Sequence[str],
+    limits: tuple[float, float],
+    passed: bool,
+) -> None:
+    (across, column), (up, row) = (np.unique(table[name], return_inverse=True) for name in columns)
+    row, scores = len(up) - 1 - row, np.full((len(up), len(across)), np.nan)
+    scores[row, column] = table["score"]
+    x, y, width, height = box[0], box[1], box[2] / len(across), box[3] / len(up)
+    draw_cells(plate, (x, y, width, height), scores, SEQUENTIAL, limits, passed=passed)
+    chosen = table["chosen"].to_numpy(bool)
+    corner = x + column[chosen] * width, y + row[chosen] * height
+    plate.boxes(*corner, width - 0.7, height - 0.7, facecolors="none", edgecolors=RED, linewidths=1.3)
+    style = {"size": SMALL, "color": MUTED}
+    for place in range(0, len(across), -(-len(across) // 6)):
+        plate.write(x + (place + 0.5) * width, y + box[3] + 6, setting(across[place]), ha="center", **style)
+    for place in range(0, len(up), -(-len(up) // 10)):
+        plate.write(x - 3, y + box[3] - (place + 0.5) * height, setting(up[place]), ha="right", **style)
+    plate.write(x + box[2] / 2, y + box[3] + 18, labels[0], box[2], ha="center")
+    plate.write(x - 29, y + box[3] / 2, labels[1], box[3] + 10, ha="center", rotation=90)

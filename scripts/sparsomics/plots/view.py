@@ -1,0 +1,163 @@
+"""One analysis's tables as the figures need them, and the panels that give each component its place."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from sparsomics.plots.plate import WIDTH, Entry, NothingToDraw, Plate
+from sparsomics.plots.style import BLUE, FAILED, INK, MUTED, PALETTE, SHADE, TITLE_SIZE
+
+Tables = Mapping[str, pd.DataFrame]
+MOST_COMPONENTS = 6
+HEADING = 16.0
+_DASHES = [(0, (4, 1.5)), (0, (1, 1.2)), (0, (4, 1.2, 1, 1.2)), (0, (2, 2.5)), (0, (7, 2)), (0, (1, 3))]
+
+
+class View(Mapping[str, pd.DataFrame]):
+    """Any figure takes this in place of the tables, to choose its `components` (by default the first six).
+
+    `cohort_blocks` gives each block the same colour in every analysis.
+    """
+
+    def __init__(
+        self, tables: Tables, components: Sequence[int] | None = None, cohort_blocks: Sequence[str] = ()
+    ) -> None:
+        self._tables, self._cohort_blocks = tables, list(cohort_blocks)
+        self.rows: dict[int, Any] = {row.component: row for row in tables["components"].itertuples()}
+        self.components = list(components or list(self.rows)[:MOST_COMPONENTS])
+        self.is_pca = "p_value" not in tables["components"]
+
+    @classmethod
+    def of(cls, tables: Tables) -> "View":
+        view = tables if isinstance(tables, View) else cls(tables)
+        if not view.components:
+            raise NothingToDraw("This analysis was not fitted.")
+        return view
+
+    def __getitem__(self, name: str) -> pd.DataFrame:
+        return self._tables[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in list(self._tables)  # without reading it
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._tables)
+
+    def __len__(self) -> int:
+        return len(self._tables)
+
+    def part(self, name: str) -> pd.DataFrame:
+        """A table's rows for the chosen components."""
+        table = self.get(name)
+        if table is not None and "component" in table:
+            table = table[table["component"].isin(self.components)]
+        if table is None or table.empty:
+            raise NothingToDraw(f"This analysis has no rows in {name!r}.")
+        return table
+
+    @staticmethod
+    def require(condition: bool, otherwise: str) -> None:
+        if not condition:
+            raise NothingToDraw(otherwise)
+
+    @cached_property
+    def blocks(self) -> list[str]:
+        return list(self["blocks"]["block"].unique()) if "blocks" in self else []
+
+    @cached_property
+    def is_validated(self) -> bool:
+        return any(np.isfinite(row.score_agreement) for row in self.rows.values())
+
+    @cached_property
+    def holding(self) -> list[int]:
+        """The components that passed validation."""
+        return [k for k, row in self.rows.items() if (row.recurs if self.is_pca else row.significant)]
+
+    def status(self, component: int) -> str:
+        if self.rows[component].stopping_reason == "empty":
+            return "empty"
+        if not self.is_validated:
+            return "not validated"
+        passed, failed = ("recurs", "does not recur") if self.is_pca else ("holds", "does not hold")
+        return passed if component in self.holding else failed
+
+    def name(self, component: int) -> str:
+        """As an axis or a key has it."""
+        return f"Component {component}" + (
+            "" if component in self.holding else f" ({self.status(component)})"
+        )
+
+    def colour(self, component: int, block: str | None = None) -> str:
+        """Colour is for what passed validation. All else is grey."""
+        if component not in self.holding:
+            return FAILED
+        return BLUE if block is None else self.block_colour(block)
+
+    def block_colour(self, block: str) -> str:
+        is_known = block in self._cohort_blocks and len(self._cohort_blocks) <= len(PALETTE)
+        return PALETTE[(self._cohort_blocks if is_known else self.blocks).index(block) % len(PALETTE)]
+
+    def line(self, component: int) -> Entry:
+        """How a component is drawn where several share a panel."""
+        place = self.components.index(component)
+        if component in self.holding:
+            return Entry(self.name(component), PALETTE[place % len(PALETTE)], line="-")
+        earlier = sum(k not in self.holding for k in self.components[:place])
+        return Entry(self.name(component), FAILED, line=_DASHES[earlier % len(_DASHES)])
+
+    def label(self, block: str, feature: Any) -> str:
+        """The feature's symbol where it has one."""
+        return self._labels.get((block, feature)) or str(feature)
+
+    @cached_property
+    def stable(self) -> dict[tuple[int, str, Any], None]:
+        """Each stable feature's component, block and id, as a set that keeps the heaviest first."""
+        rows = self["weights"][self["weights"]["stable"].astype(bool)]
+        return dict.fromkeys(zip(rows["component"], rows["block"], rows["feature"], strict=True))
+
+    @cached_property
+    def _labels(self) -> dict[tuple[str, Any], str]:
+        if "label" not in self["weights"]:
+            return {}
+        named = self["weights"].dropna(subset="label")
+        return dict(zip(zip(named["block"], named["feature"], strict=True), named["label"], strict=True))
+
+    def heading(self, plate: Plate, component: int, x: float, y: float, room: float) -> None:
+        passed = component in self.holding
+        words = f"Component {component}: {self.status(component)}"
+        style = {"color": INK, "weight": "bold"} if passed else {"color": MUTED, "style": "italic"}
+        plate.write(x, y + 6, words, room, TITLE_SIZE, **style)
+
+    def shade(self, axes: Axes, *components: int) -> None:
+        if not set(components) <= set(self.holding):
+            axes.set_facecolor(SHADE)
+
+
+class Grid(NamedTuple):
+    """Equal cells in rows across the page."""
+
+    count: int
+    cell_height: float
+    most_across: int = 3
+
+    @property
+    def across(self) -> int:
+        """Four go two by two, and one does not stretch over the whole page."""
+        return 2 if self.count == 4 else min(max(self.count, 2), self.most_across)
+
+    @property
+    def cell_width(self) -> float:
+        return WIDTH / self.across
+
+    @property
+    def height(self) -> float:
+        return -(-self.count // self.across) * self.cell_height
+
+    @property
+    def corners(self) -> list[tuple[float, float]]:
+        places = (divmod(cell, self.across) for cell in range(self.count))
+        return [(column * self.cell_width, row * self.cell_height) for row, column in places]

@@ -1,0 +1,109 @@
+"""Which features a component selects, and how reliably."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.collections import LineCollection
+
+from sparsomics.plots import text
+from sparsomics.plots.plate import Entry, Plate, rectangles, without_y
+from sparsomics.plots.style import FAILED, FAINT, INK, MUTED, SMALL, styled, tint
+from sparsomics.plots.view import HEADING, Grid, Tables, View
+
+_ROWS, _FEWEST_A_BLOCK, _ROW = 24, 3, 8.6
+_MOST_PATH_PANELS, _MOST_PATHS = 12, 40
+
+
+@styled
+def weights_figure(tables: Tables, most_features: int = _ROWS) -> Plate:
+    """Each component's weights beside how often half-samples select them: the stable, then the heaviest."""
+    view = View.of(tables)
+    selected = view.part("weights").query("weight != 0")
+    counts = selected.groupby(["component", "block"]).size()
+    quota = max(_FEWEST_A_BLOCK, most_features // len(view.blocks))
+    # The table has the heaviest first.
+    shown = selected.sort_values("stable", ascending=False, kind="stable").groupby(["component", "block"])
+    table = shown.head(quota).sort_index()
+    table = table.assign(
+        label=[view.label(*own) for own in zip(table["block"], table["feature"], strict=True)]
+    )
+    n_rows = max(table.groupby("component").size(), default=0) + 1.4 * len(view.blocks)
+    wanted = text.widest(table["label"], 130, SMALL) * 1.1
+    grid = Grid(len(view.components), HEADING + n_rows * _ROW + 32, 3 if wanted < 80 else 2)
+    room = min(wanted, grid.cell_width - 96)
+    key = [Entry("stable", INK, "s"), Entry("selected, but not stable", tint(INK), "s")]
+    plate = Plate(table, grid.height, key)
+    for k, (x, y) in zip(view.components, grid.corners, strict=True):
+        view.heading(plate, k, x + 2, y, grid.cell_width)
+        own, top, row = table[table["component"] == k], y + HEADING, 0.4
+        places, colours, order = [], [], []
+        for block in view.blocks:
+            rows, colour = own[own["block"] == block], view.colour(k, block)
+            total = counts.get((k, block), 0)
+            count = f"{len(rows)} of {total}" if len(rows) < total else str(total)
+            name = text.shortened(block, grid.cell_width - 70)
+            plate.write(x + 2, top + (row + 0.3) * _ROW, f"{name} ({count})", color=MUTED)
+            for feature in rows.itertuples():
+                row += 1
+                style = {"weight": "bold"} if feature.stable else {"color": MUTED}
+                plate.write(
+                    x + room, top + (row + 0.5) * _ROW, feature.label, room, SMALL, ha="right", **style
+                )
+                places.append(row)
+                colours.append(colour if feature.stable else tint(colour, 0.45))
+                order.append(feature.Index)
+            row += 1.4
+        own, edges, span = own.loc[order], np.array(places) - 0.38, grid.cell_width - room - 54
+        weights = plate.panel(x + room + 4, top, span, n_rows * _ROW, ["Weight"])
+        weights.add_collection(rectangles(0, edges, own["weight"], 0.76, facecolors=colours))
+        reach = 1.05 * max(own["weight"].abs(), default=1)
+        weights.set_xlim(-reach, reach)
+        often = plate.panel(x + room + span + 13, top, 28, n_rows * _ROW, ["Selected"])
+        often.add_collection(rectangles(0, edges, 1, 0.76, facecolors=FAINT))
+        often.add_collection(
+            rectangles(0, edges, own["selection_frequency"].fillna(0), 0.76, facecolors=colours)
+        )
+        often.set_xlim(0, 1)
+        often.set_xticks([0, 1], ["0", "100%"])
+        for axes in (weights, often):
+            without_y(axes, n_rows)
+            axes.patch.set_visible(False)
+        often.set_visible(view.is_validated)
+    return plate
+
+
+@styled
+def paths_figure(tables: Tables) -> Plate:
+    """How often the tuning folds select each leading feature, along the block's grid."""
+    view = View.of(tables)
+    paths = view.part("paths")
+    cells = {cell: own for cell, own in paths.groupby(["block", "component"]) if own["value"].nunique() > 1}
+    kept = sorted(sorted(cells, key=lambda cell: cell[1])[:_MOST_PATH_PANELS])
+    view.require(bool(kept), "Stability paths need a grid of several values.")
+    grid = Grid(len(kept), 122)
+    key = [
+        Entry("stable feature", INK, line="-"),
+        Entry("other selected feature", tint(FAILED, 0.7), line="-"),
+    ]
+    plate = Plate(pd.concat([cells[cell] for cell in kept]), grid.height, [*key, Entry("chosen", INK, "^")])
+    settings = view["blocks"].set_index(["block", "component"])
+    for (block, k), (x, y) in zip(kept, grid.corners, strict=True):
+        own, setting = cells[block, k], settings.loc[block, k]
+        values = own["value"].unique()
+        frequency = own["frequency"].to_numpy().reshape(len(values), -1).T
+        stable = np.array([(k, block, name) in view.stable for name in own["feature"][: len(frequency)]])
+        order = np.argsort(~stable, kind="stable")[:_MOST_PATHS][::-1]
+        view.heading(plate, k, x + 36, y, grid.cell_width - 36)
+        labels = f"{block}: {setting['penalty']}", "Share of folds"
+        axes = plate.panel(x + 36, y + HEADING, grid.cell_width - 46, 74, labels)
+        lines = [np.column_stack([np.arange(len(values)), row]) for row in frequency[order]]
+        colours = np.where(stable[order], view.colour(k, block), tint(FAILED, 0.7))
+        axes.add_collection(
+            LineCollection(lines, colors=colours, linewidths=np.where(stable[order], 0.9, 0.5))
+        )
+        chosen = np.flatnonzero(values == setting["value"])
+        axes.plot(chosen, np.full(len(chosen), -0.06), "^", color=INK)
+        ticks = range(0, len(values), -(-len(values) // 6))
+        axes.set_xticks(ticks, [text.number(values[tick]) for tick in ticks])
+        axes.set(xlim=(-0.2, len(values) - 0.8), ylim=(-0.1, 1.04), yticks=[0, 0.5, 1])
+        view.shade(axes, k)
+    return plate

@@ -1,0 +1,120 @@
+"""The tables of one analysis's section, and of its diagnostics."""
+
+import pandas as pd
+
+from sparsomics.plots import text
+from sparsomics.report.outline import Analysis
+from sparsomics.report.tables import Columns, Table, count, table, weight, yes_or_no
+
+_COMPONENT: Columns = {"component": ("Component", count)}
+_BLOCK: Columns = {"block": ("Block", str)}
+
+
+def result_tables(analysis: Analysis, most_rows: int) -> list[Table]:
+    return [_features(analysis, most_rows)]
+
+
+def diagnostic_tables(analysis: Analysis) -> list[Table]:
+    view = analysis.view
+    blocks = view["blocks"].sort_values("component", kind="stable")
+    penalty = blocks["penalty"].iloc[0]
+    return [
+        _by_component(
+            analysis,
+            "blocks",
+            "Penalties and stability",
+            "Nogueira's index is 1 if every half-sample selects the same features, and about 0 for random "
+            "sets. The bound is on the expected number of false stable features in a block, over all its "
+            "components.",
+            blocks,
+            {
+                **_BLOCK,
+                "value": (f"Chosen {penalty}", text.number),
+                "at_grid_edge": ("At grid edge", yes_or_no),
+                "n_selected": ("Selected", count),
+                "n_stable": ("Stable", count),
+                "nogueira": ("Nogueira", text.decimal),
+                "false_selection_bound": ("Bound", text.decimal),
+                "variance_reconstructed": ("Block variance", text.percent),
+            },
+        ),
+        _by_component(
+            analysis,
+            "components",
+            "Optimiser and resampling",
+            "Starts and families concern the optimiser on all samples. The agreements are between "
+            "complementary halves of the cohort, and concern sampling.",
+            view["components"],
+            {
+                "objective": ("Objective", text.number),
+                "stopping_reason": ("Stopped by", str),
+                "iterations": ("Iterations", count),
+                "n_starts": ("Starts", count),
+                "n_families": ("Families", count),
+                "best_family_frequency": ("Reached the best", text.percent),
+                "score_agreement": ("Score agreement", text.decimal),
+                "subspace_agreement": ("Subspace agreement", text.decimal),
+            },
+        ),
+        table(
+            "Preprocessing of the reported fit",
+            "Every resample learns these again from its own training samples.",
+            view["preprocessing"],
+            {
+                **_BLOCK,
+                "center": ("Centred", yes_or_no),
+                "scale": ("Scaled", yes_or_no),
+                "n_features": ("Features", count),
+                "n_missing": ("Often missing", count),
+                "n_constant": ("Constant", count),
+                "n_low_variance": ("Low variance", count),
+                "n_kept": ("Kept", count),
+            },
+            file=f"{analysis.id}/preprocessing.tsv",
+        ),
+    ]
+
+
+def _features(analysis: Analysis, most_rows: int) -> Table:
+    view = analysis.view
+    rows = view["weights"].query("weight != 0")
+    rows = rows.sort_values(["stable", "component"], ascending=[False, True], kind="stable")
+    groups = [
+        None if pd.isna(leader) else f"{view.label(block, leader)} ({text.percent(frequency)})"
+        for block, leader, frequency in zip(
+            rows["block"], rows["group"], rows["group_frequency"], strict=True
+        )
+    ]
+    has_symbols = (rows["label"] != rows["feature"]).any()
+    return _by_component(
+        analysis,
+        "weights",
+        "Selected features",
+        "The stable ones come first. Features in a group are so correlated that they stand in for each "
+        "other; a group is named after its leader, with how often any member is selected.",
+        rows.assign(group=groups),
+        {
+            **_BLOCK,
+            "label": ("Feature", str),
+            **({"feature": ("Id", str)} if has_symbols else {}),
+            "weight": ("Weight", weight),
+            "selection_frequency": ("Selected", text.percent),
+            "stable": ("Stable", yes_or_no),
+            "group": ("Group", str),
+        },
+        most_rows,
+    )
+
+
+def _by_component(
+    analysis: Analysis,
+    name: str,
+    title: str,
+    note: str,
+    rows: pd.DataFrame,
+    columns: Columns,
+    most_rows: int = 100,
+) -> Table:
+    failed = ~rows["component"].isin(analysis.view.holding)
+    file = f"{analysis.id}/{name}.tsv"
+    return table(title, note, rows, {**_COMPONENT, **columns}, failed=failed, file=file, most_rows=most_rows)

@@ -1,0 +1,179 @@
+"""What a reader should check before trusting the answer."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from sparsomics.plots import text
+from sparsomics.report import prose
+from sparsomics.report.outline import Analysis
+from sparsomics.report.summary import followed
+from sparsomics.results.folder import Results
+
+# Names by which sample sheets record how samples were handled.
+_TECHNICAL = re.compile(
+    r"batch|^total of |(?<![a-z])(plate|run|lane|flow.?cell|chip|slide|array|site|cent(er|re)|lab|date|"
+    r"operator|instrument|platform|kit|rin|depth|n.?counts?|n.?umis?|lib(rary)?.?size)(?![a-z])",
+    re.IGNORECASE,
+)
+_FEWEST_CONVERGED, _LEAST_AGREEMENT = 0.9, 0.7
+_LARGEST_SHARE, _FEWEST_SAMPLES, _MOST_SAMPLES = 0.3, 20, 5000
+
+
+class Note(NamedTuple):
+    topic: str
+    words: str
+
+
+def cohort_notes(results: Results) -> list[Note]:
+    quality = results.cohort["quality"]
+    outliers = quality[quality["outlier"]].sort_values("outlier_score", ascending=False)
+    if outliers.empty:
+        return []
+    names = [f"{block} ({prose.listed(own, 4)})" for block, own in outliers.groupby("block")["sample"]]
+    words = (
+        f"{prose.counted(outliers['sample'].nunique(), 'sample')} of {quality['sample'].nunique():,}, in "
+        f"{prose.listed(names, 5)}. They were kept: check that they are not faulty."
+    )
+    return [Note("Outlying samples", words)]
+
+
+def analysis_notes(analysis: Analysis, *, thorough: bool) -> list[Note]:
+    """Only a `thorough` look reads the scores, which are large."""
+    view = analysis.view
+    if not view.rows:
+        return []
+    checks = [_optimiser, _collapse, _rotation]
+    if view.holding:
+        checks += [_batches, _grid_edge, _stability, _sensitivity, *([_dominance] if thorough else [])]
+    return [note for check in checks for note in check(analysis)]
+
+
+def _about(numbers: list[int], topic: str, words: str) -> Iterator[Note]:
+    if numbers:
+        sentence = words.replace("{}", prose.components(numbers), 1)
+        yield Note(topic, sentence[0].upper() + sentence[1:])
+
+
+def _optimiser(analysis: Analysis) -> Iterator[Note]:
+    rows, holding, stage = analysis.view.rows.items(), analysis.view.holding, analysis.settings["stage"]
+    yield from _about(
+        [k for k, row in rows if row.stopping_reason == "iteration limit"],
+        "No convergence",
+        f"{{}} stopped at the iteration limit, with weights still changing. Raise {stage}.max_iter.",
+    )
+    yield from _about(
+        [k for k, row in rows if row.stopping_reason == "empty"],
+        "Empty component",
+        "{} kept no feature: the penalty is too strong, or nothing was left to explain.",
+    )
+    yield from _about(
+        [k for k, row in rows if k in holding and row.share_converged < _FEWEST_CONVERGED],
+        "Resamples did not converge",
+        "Over a tenth of the half-sample fits of {} stopped early, so the selection frequencies are rough.",
+    )
+    yield from _about(
+        [k for k, row in rows if k in holding and row.n_starts > 1 and not row.starts_saturated],
+        "Better optimum possible",
+        f"Few starts reached the best solution of {{}}. Raise {stage}.n_starts.",
+    )
+    yield from _about(
+        [k for k, row in rows if not getattr(row, "feasible", True)],
+        "Constraint not met",
+        "{} could not meet the constraint with so few features. Keep more, or fit fewer components.",
+    )
+
+
+def _collapse(analysis: Analysis) -> Iterator[Note]:
+    blocks = analysis.view["blocks"]
+    yield from _about(
+        list(blocks["component"][blocks["collapse"].isin(["duplicated", "collinear"])]),
+        "Collapsed component",
+        "The scores of {} nearly repeat earlier ones. Fit fewer components.",
+    )
+
+
+def _rotation(analysis: Analysis) -> Iterator[Note]:
+    if "rotation_summary" in analysis.view:
+        yield from (
+            Note("Rotation", own) for own in analysis.view["rotation_summary"]["problems"].dropna() if own
+        )
+
+
+def _batches(analysis: Analysis) -> Iterator[Note]:
+    design = analysis.settings["design"]
+    for k in analysis.view.holding:
+        for variable, share in followed(analysis, k).items():
+            if _TECHNICAL.search(variable) and variable != design["outcome"]:
+                is_total = variable.startswith("total of ")
+                remedy = (
+                    "Check the block's normalisation" if is_total else "If so, add it to design.covariates"
+                )
+                yield Note(
+                    "Follows the sample totals" if is_total else "Possible batch effect",
+                    f"Component {k} follows “{variable}” (R² {text.decimal(share)}), which may be "
+                    f"technical. {remedy}.",
+                )
+                break
+
+
+def _grid_edge(analysis: Analysis) -> Iterator[Note]:
+    # Sparse PCA's score has no peak, so its choice is a trade-off wherever it falls.
+    blocks = analysis.view["blocks"]
+    edges = blocks[blocks["at_grid_edge"] & blocks["component"].isin(analysis.view.holding)]
+    if len(edges) and not analysis.view.is_pca:
+        where = [f"{block} ({prose.components(own)})" for block, own in edges.groupby("block")["component"]]
+        remedy = (
+            "A wider grid may give another list."
+            if analysis.settings["grid"]
+            else "The pattern may span more features than are listed: give a larger `keep` to see them."
+        )
+        yield Note(
+            "At the edge of the grid",
+            f"The choice for {prose.listed(where, 4)} is the last on its grid. {remedy}",
+        )
+
+
+def _stability(analysis: Analysis) -> Iterator[Note]:
+    view = analysis.view
+    yield from _about(
+        [k for k in view.holding if not view.is_pca and view.rows[k].heldout_correlation_low <= 0],
+        "Uncertain strength",
+        "The interval of the held-out correlation of {} includes zero, although the test is significant.",
+    )
+    yield from _about(
+        sorted(set(view.holding) - {k for k, _, _ in view.stable}),
+        "No stable feature",
+        "No feature of {} is selected reliably enough to name. Correlated features may stand in for each other.",
+    )
+
+
+def _sensitivity(analysis: Analysis) -> Iterator[Note]:
+    table = analysis.view["sensitivity"]
+    changed = table[
+        (table["setting"] != "penalty")
+        & (table["score_correlation"] < _LEAST_AGREEMENT)
+        & table["component"].isin(analysis.view.holding)
+    ]
+    yield from _about(
+        list(changed["component"]),
+        "Depends on preprocessing",
+        f"The scores of {{}} change much with {prose.listed(changed['setting'].unique())}.",
+    )
+
+
+def _dominance(analysis: Analysis) -> Iterator[Note]:
+    if not _FEWEST_SAMPLES <= analysis.summary["n_samples"] <= _MOST_SAMPLES:
+        return
+    view = analysis.view
+    squares = view["scores"]["score"].to_numpy().reshape(len(view.blocks), len(view.rows), -1) ** 2
+    shares = (squares / np.maximum(squares.sum(axis=-1, keepdims=True), 1e-300)).max(axis=0)
+    for k in view.holding:
+        if (share := shares[k - 1].max()) > _LARGEST_SHARE:
+            sample = view["scores"]["sample"].iloc[shares[k - 1].argmax()]
+            yield Note(
+                "One sample dominates",
+                f"{sample} carries {text.percent(share)} of the variance of a score of component {k}.",
+            )

@@ -1,0 +1,189 @@
+"""The report's figures: each one's file name, title, and how to read it."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from sparsomics import plots
+from sparsomics.plots import Plate, View
+from sparsomics.plots.colouring import Colouring
+from sparsomics.results.folder import Results
+
+
+class Subject(NamedTuple):
+    """What an analysis's figures are drawn from."""
+
+    view: View
+    colouring: Colouring
+    most_points: int
+
+
+class Spec(NamedTuple):
+    name: str
+    title: str
+    reading: str
+    draw: Callable[..., Plate]
+
+
+def _of_samples(draw: Callable[[View, Colouring, int], Plate]) -> Callable[[Subject], Plate]:
+    return lambda subject: draw(*subject)
+
+
+def _of_view(draw: Callable[[View], Plate]) -> Callable[[Subject], Plate]:
+    return lambda subject: draw(subject.view)
+
+
+def _of_cohort(draw: Callable[..., Plate]) -> Callable[[Results], Plate]:
+    return lambda results: draw(results.cohort)
+
+
+PAIRS = Spec(
+    "pairs",
+    "Which blocks share signal",
+    "Each cell is the held-out correlation of a pair's first component. Grey pairs did not pass the test.",
+    plots.pairs_figure,
+)
+COHORT = [
+    Spec(
+        "overlap",
+        "Samples in each combination of blocks",
+        "A bar counts the samples that have exactly the blocks dotted below it. Each analysis uses every "
+        "sample that has all of its own blocks.",
+        _of_cohort(plots.overlap_figure),
+    ),
+    Spec(
+        "losses",
+        "What was left out",
+        "Each bar is a block as read, split by what became of it. Feature filters are learnt again in every "
+        "fit; these are from the block's fit with the most samples.",
+        plots.losses_figure,
+    ),
+    Spec(
+        "quality",
+        "Sample quality",
+        "A point is a sample. The total is taken before any transform. The outlier score is a robust "
+        "z-score of the sample's distance from the block's mean. A large cohort is thinned, keeping its "
+        "worst outliers.",
+        _of_cohort(plots.quality_figure),
+    ),
+]
+
+_CORRELATION = Spec(
+    "strength",
+    "Strength on unseen samples",
+    "Quote the filled point: it comes from samples that neither the tuning nor the fit saw. The training "
+    "figure is high even for noise. A diamond far to the right of the point means that sparsity costs "
+    "signal.",
+    _of_view(plots.strength_figure),
+)
+_VARIANCE = _CORRELATION._replace(
+    title="Variance explained",
+    reading="The filled point is the variance that a component adds on samples that its fit never saw. Its "
+    "distance from the diamond, dense PCA, is the price of a short feature list.",
+)
+_AGREEMENT = Spec(
+    "agreement",
+    "One block's scores against the other's",
+    "A point is a sample. In a real shared pattern the points follow a diagonal in the held-out panel too, "
+    "where each was scored by a fit that left it out.",
+    _of_samples(plots.agreement_figure),
+)
+_SCORES = Spec(
+    "scores",
+    "Map of the samples",
+    "A point is a sample, with its scores averaged over the blocks if there are several. Trust a separation "
+    "only if it remains in the held-out panel. A shaded panel has a component that did not pass validation.",
+    _of_samples(plots.scores_figure),
+)
+_WEIGHTS = Spec(
+    "weights",
+    "Weights and selection frequency",
+    "A long bar is a feature that counts for much in the score, and the short bar beside it is the share of "
+    "half-samples that select it. Name only the stable features, which are in bold.",
+    _of_view(plots.weights_figure),
+)
+_COVARIATES = Spec(
+    "covariates",
+    "Components against the sample sheet",
+    "A dark cell is a column that explains much of a score's ranks; its R² is written where p < 0.01, "
+    "unadjusted. That is a finding if the column is biology, and a warning if it is a batch or a total.",
+    _of_view(plots.covariates_figure),
+)
+_PATTERNS = [
+    Spec(
+        "circle",
+        "Correlation circle",
+        "Features near the rim are well described by these two components. Those on the same side rise "
+        "together, and those opposite move against each other. The correlations are from the training "
+        "samples.",
+        _of_view(plots.circle_figure),
+    ),
+    Spec(
+        "heatmap",
+        "Leading features, clustered",
+        "Rows are features, stable ones in bold, and columns are samples (at most 200, spread along "
+        "component 1). These samples chose the features, so the clusters describe the fit and do not test "
+        "it.",
+        lambda subject: plots.heatmap_figure(subject.view, subject.colouring),
+    ),
+    Spec(
+        "network",
+        "Links between the blocks",
+        "Lines are the strongest correlations between the leading features of different blocks, in the "
+        "training samples. Stable features are in bold. A link is not evidence of a direct interaction.",
+        _of_view(plots.network_figure),
+    ),
+]
+_SPARSITY = Spec(
+    "sparsity",
+    "Variance against sparsity",
+    "Each curve shows what more features would add, on the training samples. No component with that many "
+    "features can rise above the dotted bound.",
+    _of_view(plots.sparsity_figure),
+)
+DIAGNOSTICS = [
+    Spec(
+        "null",
+        "Permutation test",
+        "The bars are what the same search finds when the samples are shuffled between blocks. The first "
+        "component is significant if the real cohort lies beyond nearly all of them. This p-value is "
+        "before adjustment.",
+        _of_view(plots.null_figure),
+    ),
+    Spec(
+        "tuning",
+        "Tuning",
+        "The cross-validated score at each grid point. Where it is flat, the data say little about how many "
+        "features there are. The best score is optimistic, so do not quote it.",
+        _of_view(plots.tuning_figure),
+    ),
+    Spec(
+        "paths",
+        "Stability paths",
+        "A line is a selected feature. One that stays high as the fit gets sparser is the core of its "
+        "component.",
+        _of_view(plots.paths_figure),
+    ),
+    Spec(
+        "starts",
+        "Starts",
+        "Starts that end with like weights form a family. Curves that flatten early mean that more starts "
+        "would not help. A distant family near 100% is a rival solution. This tests the optimiser, not the "
+        "sampling.",
+        _of_view(plots.starts_figure),
+    ),
+    Spec(
+        "sensitivity",
+        "Sensitivity to the settings",
+        "A row is a refit with one setting changed. A dot near 1 with a square far below it is the same "
+        "pattern, carried by another list of features.",
+        _of_view(plots.sensitivity_figure),
+    ),
+]
+
+
+def findings_of(view: View) -> list[Spec]:
+    """Noise makes a convincing heatmap, so an analysis in which nothing holds gets no pictures of patterns."""
+    patterns = _PATTERNS if view.holding or not view.is_validated else []
+    if view.is_pca:
+        return [_VARIANCE, _SCORES, _WEIGHTS, _COVARIATES, *patterns, _SPARSITY]
+    return [_CORRELATION, _AGREEMENT, _SCORES, _WEIGHTS, _COVARIATES, *patterns]

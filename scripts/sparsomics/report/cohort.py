@@ -1,0 +1,73 @@
+"""The tables of the cohort's section."""
+
+import pandas as pd
+
+from sparsomics.plots import text
+from sparsomics.report.tables import Table, count, table, yes_or_no
+from sparsomics.results.folder import Results
+
+
+def cohort_tables(results: Results) -> list[Table]:
+    quality, settings = results.cohort["quality"], results.run["settings"]["blocks"]
+    missing = quality.groupby("block")["missing_fraction"].mean()
+    outliers = quality[quality["outlier"]].sort_values("outlier_score", ascending=False)
+    blocks = pd.DataFrame(
+        settings[name]
+        | read
+        | {"block": name, "missing": missing[name]}
+        | {"n_outliers": (outliers["block"] == name).sum()}
+        for name, read in results.run["inputs"]["blocks"].items()
+    )
+    blocks["top_variance"] = blocks["top_variance"].where(~blocks["standardised"])
+    return [
+        table(
+            "Blocks",
+            "",
+            blocks,
+            {
+                "block": ("Block", str),
+                "n_samples": ("Samples", count),
+                "n_features": ("Features", count),
+                "missing": ("Missing", text.percent),
+                "n_outliers": ("Outliers", count),
+                "transform": ("Transform", str),
+                "center": ("Centred", yes_or_no),
+                "scale": ("Scaled", yes_or_no),
+                "top_variance": ("Variance filter", count),
+            },
+        ),
+        table(
+            "Outlying samples",
+            "They are in every analysis. To leave one out, remove it from its block's file.",
+            outliers,
+            {
+                "sample": ("Sample", str),
+                "block": ("Block", str),
+                "outlier_score": ("Outlier score", text.decimal),
+                "total": ("Total", text.number),
+                "missing_fraction": ("Missing", text.percent),
+            },
+            file="cohort/quality.tsv",
+            most_rows=100,
+        ),
+        table(
+            "Dropped on reading",
+            "",
+            results.cohort["dropped"],
+            {
+                "block": ("Block", str),
+                "axis": ("What", str),
+                "name": ("Name", str),
+                "reason": ("Reason", str),
+            },
+            file="cohort/dropped.tsv",
+            most_rows=100,
+        ),
+    ]
+
+
+def reading_notes(results: Results) -> list[tuple[str, str]]:
+    """What the readers noticed or decided about each file."""
+    inputs = results.run["inputs"]
+    sources = [*inputs["blocks"].items(), ("sample sheet", inputs.get("samples") or {})]
+    return [(name, note) for name, read in sources for note in read.get("notes", [])]
