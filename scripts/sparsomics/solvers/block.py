@@ -47,6 +47,12 @@ class Block:
         is_tall = sparse.issparse(self.values) and self.values.shape[1] > self.n_features
         return self.values.tocsc() if is_tall else self.values
 
+    def is_worth_taking(self, columns: np.ndarray) -> bool:
+        """Whether a copy of just these features saves enough in every pass. Sparse ones may be held twice."""
+        if sparse.issparse(self.values):
+            return np.diff(self.values.indptr)[columns].sum() < 0.4 * self.values.nnz
+        return len(columns) < 0.7 * self.n_features
+
     def take(self, columns: np.ndarray) -> "Block":
         gaps = None if self.gaps is None else self.gaps[columns]
         return Block(self.values[columns], gaps, self.offsets, self.shift[columns])
@@ -124,9 +130,13 @@ class Source:
         return Block(values, sparse.vstack(parts, format="csr"), None, shift)
 
     def _store_sparse(self, matrix: Any, dtype: type) -> Block:
-        values = sparse.csc_array(matrix).astype(dtype)
+        given = sparse.csc_array(matrix)
+        if not given.has_canonical_format:
+            given = given.copy()
+            given.sum_duplicates()
+        # The indices are shared with the caller's matrix, and never changed.
+        values = sparse.csc_array((given.data.astype(dtype), given.indices, given.indptr), given.shape)
         values = (values if self.rows is None else values[self.rows]).T
-        values.sum_duplicates()
         missing, gaps = _missing(values.data), None
         if missing.any():
             gaps = sparse.csr_array(

@@ -147,6 +147,6 @@ class Chain:
 def batch_size(n_values: int, feature_cells: int, score_cells: int) -> int:
     """How many units of work to take at once, if each holds this many weights and scores.
 
-    A pass over large data pays only when many fits share it, so a batch may take half the data's float32 size.
+    A pass over large data pays only when many fits share it, so a batch may take half the data's size.
     """
     return max(1, max(_LEAST_BATCH_BYTES, 2 * n_values) // (12 * feature_cells + 48 * score_cells))

@@ -181,8 +181,7 @@ def _resample_block(block: Block, learnt: Learnt, basis: np.ndarray, training: n
     kept = learnt.fate == KEPT
     columns = np.flatnonzero(kept.any(axis=0))
     factor, fill, squares = learnt.factor, learnt.fill, learnt.squares
-    if 0 < len(columns) < 0.7 * block.n_features:
-        # Every pass would otherwise run over features that no resample uses.
+    if len(columns) and block.is_worth_taking(columns):
         block = block.take(columns)
         factor, fill, squares = factor[:, columns], fill[:, columns], squares[:, columns]
     else:
