@@ -9,9 +9,11 @@ pytestmark = pytest.mark.slow
 
 
 def test_a_rotation_is_added_and_withdrawn_without_refitting(project):
+    blocks = {"lipid": {"path": "lipid.tsv", "samples_in": "rows"}}
+
     def run(rotation):
         spca = {"components": 2, "keep": 5, "rotation": rotation}
-        return project.configure(blocks={"lipid": "lipid.tsv"}, spls=False, spca=spca).run("collect").jobs
+        return project.configure(spls=False, spca=spca, blocks=blocks).run("collect").jobs
 
     run("varimax")
     assert run({"criterion": "geomin", "n_starts": 5}) == {"summarise": 1, "collect": 1}

@@ -136,7 +136,7 @@ def _rank(loadings: np.ndarray, starts: list[RotationStart]) -> tuple[Families, 
     best = np.nanmax(objectives)
     objectives[np.isclose(objectives, best, rtol=OBJECTIVE_TIE, atol=NEGLIGIBLE)] = best
     # In an orthonormal basis of the loadings' span, the patterns keep their cosines and are only k × k.
-    patterns = np.linalg.inv([start.transform for start in starts]) @ np.linalg.qr(loadings, mode="r").T
+    patterns = np.linalg.inv([start.transform for start in starts]) @ np.linalg.qr(loadings).R.T
     return group_starts(patterns, objectives), objectives
 
 
