@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from sparsomics import SparsePLS
 from sparsomics.solvers.block import Source
 from sparsomics.solvers.products import against_features, against_samples
 
@@ -17,3 +18,13 @@ def test_every_route_gives_the_plain_product(n_vectors, shape, form):
     scores, weights = (rng.standard_normal((n_vectors, length), np.float32) for length in shape)
     np.testing.assert_allclose(against_samples(scores, block.for_passes), scores @ centred, atol=1e-4)
     np.testing.assert_allclose(against_features(weights, block.for_passes), weights @ centred.T, atol=1e-4)
+
+
+def test_a_read_only_sparse_matrix_fits_as_its_dense_form(either_precision):
+    rng = np.random.default_rng(0)
+    x, y = rng.poisson(0.4, (60, 20)).astype(float), rng.normal(size=(60, 5))
+    stored = sparse.csc_array(x)
+    for array in (stored.data, stored.indices, stored.indptr):
+        array.flags.writeable = False
+    first, second = (SparsePLS(2, keep=(5, 3), n_starts=1).fit(own, y) for own in (x, stored))
+    np.testing.assert_allclose(first.x_weights_, second.x_weights_, atol=1e-8)

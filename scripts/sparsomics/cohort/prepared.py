@@ -51,7 +51,7 @@ def load_block(folder: Path, name: str) -> PreparedBlock:
     about = read_json(home / "block.json")
     samples, features = about["samples"], about["features"]
     if about["sparse"]:
-        parts = tuple(np.load(home / f"{part}.npy", mmap_mode="r") for part in SPARSE_PARTS)
+        parts = tuple(np.load(home / f"{part}.npy", mmap_mode="c") for part in SPARSE_PARTS)
         values = sparse.csc_array(parts, shape=(len(samples), len(features)))
     else:
         values = np.load(home / "values.npy", mmap_mode="r")

@@ -209,7 +209,7 @@ def _resample_block(block: Block, learnt: Learnt, basis: np.ndarray, training: n
 
 
 def _compressed(matrix: sparse.csr_array | None) -> tuple[np.ndarray, np.ndarray]:
-    # Unsigned indices spare the kernels a check for negative ones.
+    # Unsigned indices spare the kernels a check for negative ones. To numba, read-only is another type.
     if matrix is None:
         return np.empty(0, np.int64), np.empty(0, np.uint32)
-    return matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False).view(np.uint32)
+    return matrix.indptr.astype(np.int64), np.require(matrix.indices, np.int32, "W").view(np.uint32)
