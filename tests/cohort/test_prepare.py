@@ -45,7 +45,6 @@ def test_what_is_written_is_what_was_read(settings, example, tmp_path, as_frame,
     assert (design["subject"], design["covariates"]) == (["mouse02", "mouse01"], {"diet": ["sun", "lin"]})
     np.testing.assert_array_equal(design["outcome"], [20, np.nan])
 
-    assert frames.load_overlap(out).loc["gene"].to_dict() == {"gene": 36, AWKWARD: 26}
     assert frames.load_sheet(out)["weight"].max() == 30
     assert list(frames.load_features(out, "gene")["label"]) == gene.features
     assert len(frames.load_dropped(out).query("axis == 'feature'")) == 21 - len(other.features) > 0
@@ -93,10 +92,27 @@ def test_schema_reader_and_manual_have_the_same_keys(name, keys):
         assert set(schema[key]["enum"]) == {None, *options.CHOICES[key]}
 
 
-def test_repeated_patients_outside_the_design_are_pointed_out(settings, example, save, tmp_path):
-    save(example["samples"].assign(patient=list(range(20)) * 2), "samples.tsv")
-    for design, warned in (({}, True), ({"subject": "patient"}, False)):
-        prepare.run(settings | {"design": design}, tmp_path / "out")
-        assert (
-            "design.subject" in str(prepared.load_manifest(tmp_path / "out")["samples"]["notes"])
-        ) == warned
+PAIRS = [f"{number:03}" for number in range(20)] * 2
+
+
+@pytest.mark.parametrize(
+    ("cells", "design", "subjects"),
+    [
+        (PAIRS, {}, ["000", "001"]),
+        (PAIRS, {"subject": False}, None),
+        (PAIRS, {"outcome": "Patient ID"}, None),
+        (range(40), {}, None),
+        (["same"] * 40, {}, None),
+    ],
+)
+def test_repeated_patients_are_held_out_together(cells, design, subjects, settings, example, save, tmp_path):
+    save(example["samples"].assign(**{"Patient ID": cells}), "samples.tsv")
+    prepare.run(settings | {"design": design}, out := tmp_path / "out")
+    assert prepared.load_design(out, ["mouse21", "mouse02"])["subject"] == subjects
+    assert prepared.load_manifest(out)["samples"]["subject"] == (subjects and "Patient ID")
+
+
+def test_no_sample_is_dropped_for_an_assumed_subject(settings, example, save, tmp_path):
+    save(example["samples"].assign(donor=[*PAIRS[:-1], ""]), "samples.tsv")
+    with pytest.raises(InputError, match=r"'mouse40'.*`design\.subject: donor`"):
+        prepare.run(settings | {"design": {}}, tmp_path / "out")

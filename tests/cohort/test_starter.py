@@ -111,11 +111,9 @@ def test_files_of_one_sample_each_become_one_block(save, assert_holds):
     assert_holds(read_block(**blocks["htseq"] | {"transform": "none", "missing_values": []}), counts.T)
 
 
-@pytest.mark.parametrize(("n_patients", "design"), [(20, {"subject": "Patient ID"}), (40, None), (4, None)])
-def test_repeated_patients_are_held_out_together(n_patients, design, example, save):
-    sheet = example["samples"].assign(**{"Patient ID": [f"p{row % n_patients}" for row in range(40)]})
-    text = draft_config([save(example["gene"]), save(sheet, "samples.tsv")])
-    assert yaml.safe_load(text).get("design") == design
+def test_an_assumed_subject_is_written_down(example, save):
+    sheet = example["samples"].assign(patient=list(range(20)) * 2)
+    assert "# Column 'patient' was taken" in draft_config([save(example["gene"]), save(sheet, "samples.tsv")])
 
 
 def test_intensities_get_a_logarithm(example, save):

@@ -4,8 +4,9 @@ additionalProperties: false
 properties:
   subject:
     description: Samples with the same value stay together in folds, subsamples and permutations.
-    expected: a column name
-    type: [string, "null"]
+    expected: a column name, or false
+    type: [string, boolean, "null"]
+    not: {const: true}
   covariates:
     description: Columns whose effect is removed within each training set.
     expected: a column name or a list of them

@@ -35,13 +35,6 @@ def load_dropped(folder: Path) -> pd.DataFrame:
     return _stack(folder, "dropped.json")
 
 
-def load_overlap(folder: Path) -> pd.DataFrame:
-    """Blocks × blocks: the number of samples that both have."""
-    quality = load_quality(folder)
-    present = pd.crosstab(quality["sample"], quality["block"])
-    return present.T @ present
-
-
 def _stack(folder: Path, file: str) -> pd.DataFrame:
     columns: dict[str, list] = {"block": []}
     for name in load_manifest(folder)["blocks"]:

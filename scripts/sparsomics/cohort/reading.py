@@ -18,7 +18,7 @@ from sparsomics.cohort.matching import match_samples
 from sparsomics.cohort.options import BlockOptions, SheetOptions, Source
 from sparsomics.cohort.orientation import AXES, Axes, matches, orient
 from sparsomics.cohort.plan import Plan, make_plan
-from sparsomics.cohort.problems import concerning, counted, some
+from sparsomics.cohort.problems import ReadError, concerning, counted, setting, some
 from sparsomics.cohort.sheet import Sheet, read_sheet
 from sparsomics.cohort.sources import expand
 from sparsomics.cohort.tabular import TableOutline
@@ -54,7 +54,8 @@ def read_cohort(
             options[name] = BlockOptions.of(blocks[name])
             outlines[name] = outline(options[name])
     sheet_options = None if samples is None else SheetOptions.of(samples)
-    sheet = _read_sheet(sheet_options, design or {}, options, outlines)
+    design = design or {}
+    sheet = _read_sheet(sheet_options, design, options, outlines)
     sheet_ids = sheet.ids if sheet else None
 
     axes = {}
@@ -74,6 +75,14 @@ def read_cohort(
             ]
         ids[name] = apply_pattern(_sample_ids(layouts[name]), options[name].id_pattern)
     ids = match_samples(ids, options, sheet_ids, sheet_options and sheet_options.path)
+
+    used = sorted(
+        {sample for name in ids for sample in set(ids[name]) - set(options[name].exclude_samples or ())}
+    )
+    if sheet and design.get("subject") is None and (column := sheet.likely_subject(used)):
+        note = _assume_subject(sheet, column, used)
+        sheet = _read_sheet(sheet_options, {**design, "subject": column}, options, outlines) or sheet
+        sheet.notes.append(note)
 
     plans = {}
     for name in options:
@@ -134,6 +143,22 @@ def _read_sheet(
     path = expand(source.path)[0]
     with concerning(path):
         return read_sheet(path, source, names, design)
+
+
+def _assume_subject(sheet: Sheet, column: str, samples: list[str]) -> str:
+    """The note for a subject column that the config did not name. No sample is dropped on that guess."""
+    subjects = sheet.columns[column].values
+    off = "`design.subject: false` treats the samples as independent."
+    if gaps := [sample for sample in samples if sample not in subjects]:
+        raise ReadError(
+            f"The sample sheet's column {column!r} seems to name subjects, but has no value for "
+            f"{some(gaps)}. Fill it, or set {setting('design.subject', column)} to drop those samples; {off}"
+        )
+    count = len({subjects[sample] for sample in samples})
+    return (
+        f"Column {column!r} was taken to name {count:,} subjects, and each one's samples are held out "
+        f"together; {off}"
+    )
 
 
 def _with_matching_ids(parts: list[Outline], options: BlockOptions, sheet_ids: list[str]) -> list[Outline]:

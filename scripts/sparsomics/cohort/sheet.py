@@ -50,12 +50,13 @@ class Sheet:
         needed = [*self.covariates, self.subject] if self.subject else self.covariates
         return next((name for name in needed if sample not in self.columns[name].values), None)
 
-    def likely_subject(self, fewest: int = 2) -> str | None:
-        """A column named like a subject's id, in which some of at least `fewest` values repeat."""
+    def likely_subject(self, samples: Collection[str]) -> str | None:
+        """A column outside the design that is named like a subject's id, and repeats among `samples`."""
         for name, column in self.columns.items():
-            subjects = set(column.values.values())
-            if is_named_like(_NAMES_SUBJECTS, name) and fewest <= len(subjects) < len(column.values):
-                return name
+            if is_named_like(_NAMES_SUBJECTS, name) and name not in (self.outcome, *self.covariates):
+                subjects = [column.values[sample] for sample in samples if sample in column.values]
+                if 1 < len(set(subjects)) < len(subjects):
+                    return name
         return None
 
     def design(self, samples: Sequence[str]) -> dict[str, Any]:
@@ -95,7 +96,7 @@ def read_sheet(path: Path, options: SheetOptions, names: Collection[str], design
     def find(name: str, key: str) -> str:
         return headings[find_column(headings, name, key)]
 
-    sheet.subject = design.get("subject") and find(design["subject"], "design.subject")
+    sheet.subject = find(design["subject"], "design.subject") if design.get("subject") else None
     sheet.outcome = design.get("outcome") and find(design["outcome"], "design.outcome")
     sheet.covariates = sorted({find(name, "design.covariates") for name in design.get("covariates") or ()})
     declared = {find(name, "numeric"): True for name in options.numeric or ()}

@@ -28,7 +28,6 @@ from sparsomics.cohort.transforms import CHOICES, check_values, suggest_transfor
 from sparsomics.errors import InputError
 
 MAX_ATTEMPTS = 60
-FEWEST_SUBJECTS = 10  # with fewer, holding out whole subjects leaves too little to validate on
 MAXQUANT_FLAGS = ("Reverse", "Potential contaminant", "Contaminant", "Only identified by site")
 WIDTH = 100
 Result = TypeVar("Result")
@@ -67,13 +66,13 @@ class Draft:
         self.tables = inventory.feature_tables
         self.unused = [*inventory.documents, *(path for path in sheets[1:] if path != sheets[0])]
         self.problem = ""
-        self.subject: str | None = None
+        self._design: dict[str, Any] = {"subject": False}
         self._cohort: Cohort | None = None
 
     def cohort(self) -> Cohort:
         if self._cohort is None:
             blocks = {name: entry.settings for name, entry in self.blocks.items()}
-            self._cohort = read_cohort(blocks, self.sheet.settings if self.sheet else None)
+            self._cohort = read_cohort(blocks, self.sheet.settings if self.sheet else None, self._design)
         return self._cohort
 
     def change(self, entry: Entry, reason: str, **settings: Any) -> None:
@@ -115,8 +114,10 @@ class Draft:
             self.sheet.found = [
                 f"{counted(len(sheet.ids), 'sample')}, with {some(sheet.columns, 12) or 'no other column'}."
             ]
+            if sheet.likely_subject(sheet.ids):  # last, since a stop here needs the user's decision
+                self._design, self._cohort = {}, None
+                sheet = self.cohort().sheet or sheet
             self.sheet.found += sheet.notes
-            self.subject = sheet.likely_subject(FEWEST_SUBJECTS)
 
     def _name_mtx(self, entry: Entry) -> None:
         """Find, by their lengths, the lists of names that a Matrix Market file lacks."""
@@ -188,21 +189,18 @@ class Draft:
         for name, entry in self.blocks.items():
             lines += [*entry.lines(name, "  "), ""]
         if self.sheet:
-            lines += [*self.sheet.lines("samples", ""), "", *_design(self.subject)]
+            lines += [*self.sheet.lines("samples", ""), "", *_DESIGN]
         return "\n".join([*lines, *_ANALYSES, ""])
 
 
-def _design(subject: str | None) -> list[str]:
-    others = ["  covariates: [batch]  # adjusted for within each fit", "  outcome: group"]
-    why = "several samples come from each; they are then held out together"
-    if subject is None:
-        lines = [f"# {line}" for line in ("design:", f"  subject: patient     # {why}", *others)]
-    else:
-        lines = ["design:", f"  # Check: {why}.", f"  subject: {as_yaml(subject)}"]
-        lines += [f"  # {line.strip()}" for line in others]
-    return ["# Columns of the sample sheet.", *lines, ""]
-
-
+_DESIGN = [
+    "# Columns of the sample sheet.",
+    "# design:",
+    "#   subject: patient     # several samples come from each; they are then held out together",
+    "#   covariates: [batch]  # adjusted for within each fit",
+    "#   outcome: group",
+    "",
+]
 _ANALYSES = [
     "results: results",
     f"# preprocess: {{center: true, scale: true, top_variance: {defaults.WORKFLOW_TOP_VARIANCE}}}",

@@ -31,7 +31,8 @@ def run(settings: dict[str, Any], cohort: Path, summaries: list[Path], results: 
     features = {name: frames.load_features(cohort, name) for name in settings["blocks"]}
     totals = quality.pivot(index="sample", columns="block", values="total")
     labels = pd.concat({name: own["label"] for name, own in features.items()})
-    subject = settings["design"]["subject"]
+    subject = load_manifest(cohort)["samples"]["subject"]  # the reader may have found it unasked
+    settings = settings | {"design": settings["design"] | {"subject": subject}}
     for name, tables in analyses.items():
         variables = sheet.join(totals[wanted[name]["blocks"]].add_prefix("total of "), rsuffix=" (block)")
         tables["associations"] = associate(tables["scores"], variables, sheet[subject] if subject else None)

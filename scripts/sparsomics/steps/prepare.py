@@ -32,11 +32,6 @@ def run(settings: dict[str, Any], output: Path) -> None:
     columns = {"samples": ids, "columns": {name: column.of(ids) for name, column in sheet.columns.items()}}
     write_json(output / "sheet.json", columns)
     write_json(output / "design.json", {"samples": ids, **sheet.design(ids)})
-    if not sheet.subject and (column := sheet.likely_subject()):
-        sheet.notes.append(
-            f"Several samples share a value of {column!r}, but were treated as independent, which can make "
-            "a result look surer than it is. Set `design.subject` to hold them out together."
-        )
     for note in sheet.notes:
         log.info("%s", note)
     # Over the sheet's own samples, and only those with a design, so that a new block leaves it unchanged.
@@ -44,7 +39,12 @@ def run(settings: dict[str, Any], output: Path) -> None:
     source = _source(settings["samples"]) if cohort.sheet else None
     manifest = {
         "blocks": blocks,
-        "samples": {"digest": digest(columns), "source": source, "notes": sheet.notes},
+        "samples": {
+            "digest": digest(columns),
+            "source": source,
+            "subject": sheet.subject,
+            "notes": sheet.notes,
+        },
         "design_digest": digest([designed, sheet.design(designed)]),
     }
     write_json(output / "manifest.json", manifest)
