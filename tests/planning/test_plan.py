@@ -89,6 +89,13 @@ def test_a_job_refuses_a_name_from_other_settings(plan):
         plan("seed: 1").job(name)
 
 
+def test_a_users_log_is_not_overwritten(plan, tmp_path):
+    (tmp_path / "logs").mkdir()
+    (tmp_path / "logs/report.log").touch()
+    with pytest.raises(InputError, match=r"report\.log exists"):
+        plan("results: .")
+
+
 def test_a_users_file_is_never_an_output(plan, tmp_path):
     (tmp_path / "cohort.h5mu").touch()
     with pytest.raises(InputError, match=r"cohort\.h5mu exists"):

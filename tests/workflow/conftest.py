@@ -10,12 +10,28 @@ def project(tmp_path):
 
 
 @pytest.fixture(scope="session")
-def example(tmp_path_factory, worker_id):
-    """The example, run with no config on 8 cores, once for all workers."""
+def once(tmp_path_factory, worker_id):
+    """A project whose first run all workers share. That run's text is in "first run.txt"."""
     base = tmp_path_factory.getbasetemp()
-    folder = (base if worker_id == "master" else base.parent) / "example"
-    with lock(folder / "lock"):
-        made = Project(folder)
-        if not (folder / "first run.txt").exists():
-            (folder / "first run.txt").write_text(made.run("--cores", "8").text)
+
+    def made(name, run):
+        folder = (base if worker_id == "master" else base.parent) / name
+        with lock(folder / "lock"):
+            shared = Project(folder)
+            if not (folder / "first run.txt").exists():
+                (folder / "first run.txt").write_text(run(shared).text)
+        return shared
+
     return made
+
+
+@pytest.fixture(scope="session")
+def example(once):
+    """The example, run with no config on 8 cores."""
+    return once("example", lambda project: project.run("--cores", "8"))
+
+
+@pytest.fixture(scope="session")
+def quick_tables(once):
+    """The tables of an undisturbed run of the quick settings."""
+    return once("quick", lambda project: project.configure().run("collect")).tables()

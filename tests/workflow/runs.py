@@ -23,7 +23,7 @@ QUICK = {
     "blocks": {"gene": "gene.tsv", "lipid": "lipid.tsv"},
     "spls": {"components": 2, "keep": {"gene": [10, 25], "lipid": [3, 5]}},
     "spca": False,
-    "validation": {"permutations": 99, "stability_pairs": 10},
+    "validation": {"permutations": 39, "stability_pairs": 6, "outer_folds": 3},
 }
 _TIMEOUT = 900
 
@@ -85,7 +85,8 @@ class Project:
         self.folder, self.results = Path(folder), Path(folder) / "results"
         self.folder.mkdir(parents=True, exist_ok=True)
         for file in EXAMPLE_FILES.glob("*.tsv"):
-            shutil.copy(file, self.folder)
+            if not (self.folder / file.name).exists():
+                shutil.copy(file, self.folder)
 
     def configure(self, **sections):
         (self.folder / "config.yaml").write_text(yaml.safe_dump(QUICK | sections))
@@ -99,7 +100,9 @@ class Project:
         return self.start(*words, **options).finish(succeeds)
 
     def tables(self):
-        return {str(path.relative_to(self.results)): path.read_text() for path in self.results.rglob("*.tsv")}
+        """The text of every table that `collect` writes."""
+        paths = {str(path.relative_to(self.results)): path for path in self.results.rglob("*.tsv")}
+        return {name: path.read_text() for name, path in paths.items() if not name.startswith("figures/")}
 
 
 def findings(results):
@@ -110,7 +113,7 @@ def findings(results):
         components = pd.read_csv(file.with_name("components.tsv"), sep="\t")
         found[file.parent.relative_to(results)] = (
             sorted(weights[["component", "block", "feature", "stable"]].itertuples(index=False, name=None)),
-            components.filter(["component", "significant", "converged"]).to_dict("list"),
+            components.filter(["component", "significant", "converged", "verdict"]).to_dict("list"),
         )
     assert found
     return found

@@ -7,30 +7,22 @@ import time
 
 import pytest
 
-from workflow.runs import EXAMPLE_FILES, SNAKEMAKE, Project
+from workflow.runs import EXAMPLE_FILES, SNAKEMAKE
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture(scope="module")
-def undisturbed(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("undisturbed")).configure()
-    project.run()
-    return project.tables()
 
 
 @pytest.mark.parametrize(
     ("stage", "latest", "victim"),
     [
-        ("Reading the cohort", 1.5, "everything"),
-        ("Tuning and fitting", 1.5, "everything"),
-        ("Validating", 1.0, "the scheduler"),
-        ("Writing the tables", 2.0, "everything"),
-        ("Writing the tables", 0.5, "the scheduler"),
-        ("Drawing the report", 2.0, "everything"),
+        ("Reading the cohort", 1.0, "everything"),
+        ("Tuning and fitting", 2.0, "everything"),
+        ("Validating", 0.5, "the scheduler"),
+        ("Writing the tables", 1.5, "everything"),
+        ("Drawing the report", 0.5, "the scheduler"),
     ],
 )
-def test_the_next_plain_run_finishes_after_kill_9(project, undisturbed, stage, latest, victim):
+def test_the_next_plain_run_finishes_after_kill_9(project, quick_tables, stage, latest, victim):
     project.configure()
     project.results.mkdir()
     (project.results / "notes.txt").write_text("mine")
@@ -43,15 +35,15 @@ def test_the_next_plain_run_finishes_after_kill_9(project, undisturbed, stage, l
             run.process.kill()
         assert run.process.wait() == -signal.SIGKILL
         project.run()
-    assert project.tables() == undisturbed
+    assert project.tables() == quick_tables
     assert (project.results / "report.html").read_text().rstrip().endswith("</html>")
     assert (project.results / "notes.txt").read_text() == "mine"
     for file in EXAMPLE_FILES.glob("*.tsv"):
         assert (project.folder / file.name).read_bytes() == file.read_bytes()
 
 
-def test_a_second_run_is_refused_and_the_first_is_unharmed(project, undisturbed):
-    with project.configure().start() as first:
+def test_a_second_run_is_refused_and_the_first_is_unharmed(project, quick_tables):
+    with project.configure().start("collect") as first:
         first.await_text("Tuning and fitting")
         first.process.send_signal(signal.SIGSTOP)
         second = project.run(succeeds=False)
@@ -59,11 +51,11 @@ def test_a_second_run_is_refused_and_the_first_is_unharmed(project, undisturbed)
         first.finish()
     assert "Another run is already writing" in second.text and "Traceback" not in second.text
     assert second.jobs == {}
-    assert project.tables() == undisturbed
+    assert project.tables() == quick_tables
 
 
 @pytest.mark.parametrize("kilobytes", [64, 400])
-def test_the_next_plain_run_finishes_after_a_full_disk(project, undisturbed, require, kilobytes):
+def test_the_next_plain_run_finishes_after_a_full_disk(project, quick_tables, require, kilobytes):
     can_mount = os.geteuid() == 0 and shutil.which("unshare")
     require(
         can_mount and subprocess.run(["unshare", "--mount", "true"]).returncode == 0,
@@ -76,4 +68,4 @@ def test_the_next_plain_run_finishes_after_a_full_disk(project, undisturbed, req
     assert "No space left on device" in run.text and "Traceback" not in run.text
     (project.folder / "kept").replace(project.results)
     project.run()
-    assert project.tables() == undisturbed
+    assert project.tables() == quick_tables

@@ -35,7 +35,7 @@ def imported_distributions(step):
                 modules |= {alias.name.split(".")[0] for alias in node.names}
             elif isinstance(node, ast.ImportFrom) and not node.level:
                 modules.add(node.module.split(".")[0])
-    return modules - set(sys.stdlib_module_names) - {"sparsomics"}
+    return modules - set(sys.stdlib_module_names) - {"sparsomics", "llvmlite"}  # numba pins its llvmlite
 
 
 @pytest.fixture(scope="module")

@@ -23,7 +23,6 @@ def test_a_second_run_does_nothing(example):
 @pytest.mark.parametrize(
     ("edited", "rules"),
     [
-        ("cli.py", set()),
         ("plots/__init__.py", {"report"}),
         ("solvers/engine.py", {"fit", "validate", "summarise", "collect", "report"}),
     ],

@@ -1,5 +1,6 @@
 """The example gives the same findings wherever its jobs run."""
 
+import json
 import os
 import re
 import shutil
@@ -9,6 +10,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import pandas as pd
 import psutil
 import pytest
 
@@ -32,7 +34,13 @@ def test_conda_environments_on_a_host_with_only_snakemake(example, project, requ
     assert findings(project.results) == findings(example.results)
 
 
-def test_one_core_and_one_thread_a_job(example, project):
+def test_shuffled_files_on_one_core_with_one_thread_a_job(example, project):
+    for name in ("gene", "lipid", "samples"):
+        table = pd.read_csv(project.folder / f"{name}.tsv", sep="\t", index_col=0, dtype=str)
+        shuffled = table.sample(frac=1, random_state=len(name)).sample(frac=1, axis=1, random_state=0)
+        shuffled.to_csv(project.folder / f"{name}.tsv", sep="\t")
+    config = {"blocks": {"lipid": "lipid.tsv", "gene": "gene.tsv"}, "samples": "samples.tsv"}
+    (project.folder / "config.yaml").write_text(json.dumps(config))
     most_threads = {}
     with project.start("--cores", "1", "collect", environment={"OPENBLAS_NUM_THREADS": "4"}) as run:
         while run.process.poll() is None:
@@ -67,7 +75,7 @@ def test_slurm_retries_a_cancelled_job_with_more_memory_and_time(example, projec
         os.geteuid() == 0 and all(map(shutil.which, programs)), "needs root, slurm-wlm, munge and iproute2"
     )
     cluster = ("bash", Path(__file__).with_name("with-slurm.sh"), "bash", "-c", CANCEL_A_FIT, "bash")
-    quick = ("--slurm-init-seconds-before-status-checks", "1", "--seconds-between-status-checks", "1")
+    quick = ("--slurm-init-seconds-before-status-checks", "5", "--seconds-between-status-checks", "1")
     run = project.run("--profile", ROOT / "profiles/slurm", *quick, launcher=(*cluster, *SNAKEMAKE))
 
     first, second = re.findall(r"listed: rule_fit\S*spls\S* (\w+) (\d+)M (\d+):00", run.text)
@@ -86,16 +94,16 @@ echo "$id"
 """
 
 
-def test_the_generic_profile_retries_a_job_that_the_scheduler_killed(project, tmp_path):
+def test_the_generic_profile_retries_a_job_that_the_scheduler_killed(project, quick_tables, tmp_path):
     for name, text in {"qsub": QSUB, "qstat": '#!/bin/sh\ntest -e "queued-$1"\n'}.items():
         (tmp_path / name).write_text(text)
         (tmp_path / name).chmod(0o755)
     quick = ("--latency-wait", "1", "--seconds-between-status-checks", "1")
     path = {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
-    project.configure().run("--profile", ROOT / "profiles/generic", *quick, environment=path)
+    project.configure().run("collect", "--profile", ROOT / "profiles/generic", *quick, environment=path)
 
     memory = [
         int(amount) for amount in re.findall(r"mem=(\d+)mb", (project.folder / "submitted").read_text())
     ]
-    assert len(memory) == 7 and memory[1] == 2 * memory[0]
-    assert (project.results / "report.html").exists()
+    assert len(memory) == 6 and memory[1] == 2 * memory[0]
+    assert project.tables() == quick_tables

@@ -38,21 +38,20 @@ def test_an_install_runs_the_example_and_a_cohort(example, project, require, tmp
     Run([command, "run"], project.folder).finish()
     assert findings(project.results) == findings(example.results)
 
-    Run([command, "init", "gene.tsv", "lipid.tsv", "--output", "mine.yaml"], project.folder).finish()
-    run = Run([command, "run", "mine.yaml", "--config", "spca=false"], project.folder).finish()
-    assert run.jobs["prepare"] == 1
-    assert json.loads((project.results / "run.json").read_text())["settings"]["samples"] is None
+    Run([command, "init", "lipid.tsv", "--output", "mine.yaml"], project.folder).finish()
+    Run([command, "run", "mine.yaml", "collect"], project.folder).finish()
+    assert list(json.loads((project.results / "run.json").read_text())["settings"]["blocks"]) == ["lipid"]
 
 
-def test_another_directory(project):
+def test_another_directory(project, quick_tables):
     project.configure()
-    command = [*SNAKEMAKE, "--cores", "2", "--snakefile", ROOT / "Snakefile", "--directory", project.folder]
-    Run(command, project.folder.parent).finish()
-    assert (project.results / "report.html").exists()
+    command = [*SNAKEMAKE, "collect", "--cores", "2", "--snakefile", ROOT / "Snakefile"]
+    Run([*command, "--directory", project.folder], project.folder.parent).finish()
+    assert project.tables() == quick_tables
     assert not (project.folder.parent / "results").exists()
 
 
-def test_as_a_module(project):
+def test_as_a_module(project, quick_tables):
     (project.folder / "host.yaml").write_text(json.dumps({"omics": QUICK, "unrelated": 1}))
     (project.folder / "Snakefile").write_text(
         f"module omics:\n    snakefile: {str(ROOT / 'workflow/Snakefile')!r}\n    config: config['omics']\n"
@@ -63,4 +62,4 @@ def test_as_a_module(project):
         [sys.executable, "-m", "snakemake", "--cores", "2", "--configfile", "host.yaml"], project.folder
     )
     assert run.finish().jobs["omics_fit"] == 1
-    assert (project.results / "report.html").exists()
+    assert project.tables() == quick_tables and (project.results / "report.html").exists()

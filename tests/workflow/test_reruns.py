@@ -93,7 +93,8 @@ def test_a_variant_equals_a_run_of_its_own_and_leaves_nothing_when_removed(proje
     variant = {name.removeprefix(folder): text for name, text in project.tables().items() if folder in name}
     (project.results / folder / "notes.txt").write_text("mine")
 
-    assert project.configure().run().jobs == {"collect": 1, "report": 1}
+    assert project.configure().run("collect").jobs == {"collect": 1}
+    assert not (project.results / "report.html").exists(), "it shows the variant"
     left = [path for path in (project.results / "variants").rglob("*") if path.is_file()]
     assert left == [project.results / folder / "notes.txt"]
 
@@ -103,11 +104,18 @@ def test_a_variant_equals_a_run_of_its_own_and_leaves_nothing_when_removed(proje
         assert project.tables()[name] == variant[name]
 
 
-def test_shards_do_not_change_the_tables(project):
+def test_shards_do_not_change_the_tables(project, quick_tables):
     project.configure(jobs={"shards": 3})
     assert project.run("collect").jobs["validate"] == 3
-    sharded = project.tables()
-    assert fresh_tables(project.configure(jobs={"shards": 1})) == sharded
+    assert project.tables() == quick_tables
+
+
+def test_deleted_results_come_back_without_refitting(project, quick_tables):
+    project.configure().run()
+    (project.results / "spls/gene__lipid/tuning.tsv").unlink()
+    assert project.run().jobs == {"collect": 1, "report": 1}
+    assert project.tables() == quick_tables
+    assert "Nothing to be done" in project.run().text
 
 
 def test_hostile_names_stay_text(project):
@@ -115,7 +123,7 @@ def test_hostile_names_stay_text(project):
     (project.folder / "gene.tsv").rename(project.folder / f"{name}.tsv")
     results = "out $(touch hacked) 'é'"
     run = project.configure(
-        blocks={name: f"{name}.tsv", "=1/..": "lipid.tsv"}, spls={}, results=results
+        blocks={name: f"{name}.tsv", "=1/..": "lipid.tsv"}, spls={"components": 1}, results=results
     ).run()
     assert f"spls of {name} and =1/.." in run.text
     assert (project.folder / results / "report.html").exists()

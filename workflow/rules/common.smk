@@ -29,11 +29,11 @@ held_locks = []
 def step(name):
     """The start of a rule's command.
 
-    Snakemake does not track a param that depends on `threads`, so moving Python reruns nothing.
+    Snakemake does not track a param that takes `threads`, so moving Python reruns nothing.
     """
     in_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
     python = "python" if in_conda else sys.executable
-    return lambda wildcards, threads: plan.command(name, threads, python)
+    return lambda wildcards, threads: plan.command(name, python)
 
 
 def job(wildcards):

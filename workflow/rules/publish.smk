@@ -10,6 +10,7 @@ rule collect:
         captioned(plan.record, "Provenance"),
         plan.mudata,
         plan.collected,
+        plan.lost["collect"],
     log:
         LOGS / "collect.log",
     conda:
@@ -28,10 +29,12 @@ rule collect:
 
 rule report:
     input:
-        rules.collect.output,
+        plan.collected,
+        plan.record,
     output:
         html=captioned(plan.report, "Report"),
         stamp=plan.reported,
+        lost=plan.lost["report"],
     log:
         LOGS / "report.log",
     conda:

@@ -18,6 +18,7 @@ from sparsomics.home import PACKAGE
 
 # A file this fresh could change again within one tick of the file system's clock.
 _SETTLED_SECONDS = 2
+_COMPILERS = {"numba", "sparsomics.solvers.compiled"}
 
 
 def digest(*values: Any) -> str:
@@ -75,12 +76,11 @@ class Fingerprints:
         return sources | {file for folder in folders for file in folder.rglob("*") if _is_data(file)}
 
     def kernel_sources(self) -> set[Path]:
-        """Every module that imports numba, with all that it reaches."""
+        """Every module that can define kernels, with all that it reaches."""
         modules = [
             ".".join(file.relative_to(self._package).with_suffix("").parts)
             for file in self._package.glob("*/**/*.py")
-            if any(name.split(".")[0] == "numba" for name in self._remembered(_imports, file))
-            and file.parent.name != "planning"
+            if _COMPILERS.intersection(self._remembered(_imports, file)) and file.parent.name != "planning"
         ]
         return self.reached(*modules)
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from sparsomics.cohort.sources import input_files
 from sparsomics.errors import InputError
 from sparsomics.files import atomic
-from sparsomics.home import PACKAGE
+from sparsomics.home import PACKAGE, ROOT
 from sparsomics.planning import kernels, sizing
 from sparsomics.planning.fingerprints import Fingerprints, digest, versions
 from sparsomics.planning.workspace import Workspace
@@ -21,6 +21,8 @@ _STATE = Path(".snakemake/sparsomics")
 _COHORT_SECTIONS = ("blocks", "samples", "design")
 # Another version may round differently, or be unable to read the work that this one saved.
 _NUMERICAL_LIBRARIES = ("numpy", "scipy", "numba", "pandas")
+# Cores are filled with processes. Threads on top of those slow everything, and make rounding vary.
+_THREAD_POOLS = ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "VECLIB_MAXIMUM", "NUMBA_NUM", "ARROW_IO")
 _TUNING_EFFORT = ("folds", "repeats")
 CHANGED_DURING_RUN = "The config, an input or the code changed during the run. Start it again."
 TABLES = ("components", "weights", "scores")
@@ -54,7 +56,7 @@ class Plan:
             for section, paths in settings["files"].items()
         }
         self._cohort_files = [file for section in _COHORT_SECTIONS for file in files.get(section, [])]
-        libraries = versions(_NUMERICAL_LIBRARIES)
+        libraries = versions(_NUMERICAL_LIBRARIES), prints.content([ROOT / "envs" / "fit.yaml"])
         self._code = {
             step: digest(prints.code(f"steps.{step}"), libraries) for step in ("fit", "validate", "summarise")
         }
@@ -81,19 +83,28 @@ class Plan:
             for name in settings["analyses"]
             for table in TABLES
         }
+        self.outputs = [self.report, self.record, self.mudata, *self.tables.values()]
         self._protect([file for section in files.values() for file in section])
 
     def _protect(self, inputs: list[Path]) -> None:
         """Snakemake deletes a job's outputs before it starts, so none may be a user's file."""
-        outputs = [self.report, self.record, self.mudata, *self.tables.values()]
         ours = {self.space.results / name for names in self.space.written().values() for name in names}
-        overwritten = {file.resolve() for file in (*outputs, *ours)}
+        overwritten = {file.resolve() for file in (*self.outputs, *ours)}
         for file in inputs:
             if file.resolve() in overwritten:
                 raise InputError(
                     f"{file} is an input that this run would overwrite. Set `results` to another folder."
                 )
-        self.space.refuse_foreign(outputs)
+        self.space.refuse_foreign(self.outputs)
+
+    @cached_property
+    def lost(self) -> dict[str, list[Path]]:
+        """For collect and report, the current files that no rule lists and that have since been deleted."""
+        stamps = {"collect": self.collected, "report": self.reported}
+        return {
+            step: sorted(self.space.missing(step) - set(self.outputs)) if stamp.exists() else []
+            for step, stamp in stamps.items()
+        }
 
     def settings_file(self, settings: Mapping[str, Any]) -> str:
         """A JSON file of `settings`, named by its content. It keeps users' text out of shell commands."""
@@ -104,7 +115,7 @@ class Plan:
                 fresh.write_text(text)
         return str(path)
 
-    def command(self, step: str, threads: int, python: str) -> str:
+    def command(self, step: str, python: str) -> str:
         """The start of the shell command that runs a step as a job of this plan."""
         stamps = {"prepare": self.prepared, "collect": self.collected, "report": self.reported}
         context = {
@@ -126,8 +137,7 @@ class Plan:
             "--context",
             self.settings_file(context),
         ]
-        # Snakemake limits the threads of BLAS and OpenMP, but not these.
-        return f"NUMBA_NUM_THREADS={threads} ARROW_IO_THREADS={threads} {shlex.join(map(str, words))}"
+        return " ".join([*(f"{pool}_THREADS=1" for pool in _THREAD_POOLS), shlex.join(map(str, words))])
 
     def reading_size(self) -> sizing.Size:
         """Memory and time for prepare."""

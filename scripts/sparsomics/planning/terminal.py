@@ -4,7 +4,7 @@ import atexit
 import csv
 import shutil
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import IO
 
@@ -12,10 +12,10 @@ from sparsomics.errors import InputError
 from sparsomics.planning.locks import lock
 from sparsomics.planning.plan import Plan
 
-_FIGURES = {
-    "heldout_correlation": "held-out r {:.2f}",
-    "p_adjusted": "p {:.2g}",
-    "variance_explained": "{:.1%} of variance",
+_FIGURES: dict[str, Callable[[float], str]] = {
+    "heldout_correlation": "held-out r {:.2f}".format,
+    "p_adjusted": lambda p: f"p {p:.2g}" if p >= 1e-4 else "p < 0.0001",
+    "variance_explained": "{:.1%} of variance".format,
 }
 
 
@@ -70,5 +70,5 @@ def verdicts(plan: Plan) -> str:
 
 def _component_line(row: Mapping[str, str]) -> str:
     known = {name: cell for name, cell in row.items() if cell not in ("", "NA", "nan")}
-    figures = ", ".join(text.format(float(known[name])) for name, text in _FIGURES.items() if name in known)
+    figures = ", ".join(say(float(known[name])) for name, say in _FIGURES.items() if name in known)
     return f"{row['component']}: " + "; ".join(filter(None, [known.get("verdict"), figures]))

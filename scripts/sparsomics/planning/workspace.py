@@ -9,6 +9,9 @@ from pathlib import Path
 from sparsomics.errors import InputError
 from sparsomics.files import PARTIAL_PREFIX, atomic
 
+# The other logs have a digest in their names, so none can be a user's.
+_LOGGED_BY_NAME = ("prepare", "collect", "report")
+
 
 class Workspace:
     """Names the parts of a results folder. `work` may be deleted between runs; the ledger should stay."""
@@ -27,10 +30,17 @@ class Workspace:
         """The files that each step has put in the results folder, relative to it."""
         return json.loads(self._ledger.read_bytes()) if self._ledger.exists() else {}
 
+    def missing(self, step: str) -> set[Path]:
+        """Those of a step's files that are no longer there."""
+        files = (self.results / name for name in self.written().get(step, []))
+        return {file for file in files if not file.exists()}
+
     def refuse_foreign(self, files: Iterable[Path]) -> None:
         """Stop if one of the files that we are about to write is there and is not ours."""
         present = [file for file in files if file.exists()]
         ours = {self.results / name for names in self.written().values() for name in names}
+        if not (ours or self.work.exists()):
+            present += [log for step in _LOGGED_BY_NAME if (log := self.logs / f"{step}.log").exists()]
         for file in present:
             if file not in ours:
                 raise InputError(
@@ -51,12 +61,18 @@ class Workspace:
         # The ledger covers both sets meanwhile, so that a crash leaves no file of ours unlisted.
         self._record(step, {*earlier, *fresh})
         for name in set(earlier) - set(fresh):
-            self._withdraw(Path(name))
+            self._remove(Path(name))
         for name in fresh:
             (self.results / name).parent.mkdir(parents=True, exist_ok=True)
             (staging / name).replace(self.results / name)
         self._record(step, fresh)
         shutil.rmtree(staging)
+
+    def withdraw(self, step: str) -> None:
+        """Remove all the files that a step has published."""
+        for name in self.written().get(step, []):
+            self._remove(Path(name))
+        self._record(step, [])
 
     def sweep(self, current: Iterable[Path]) -> None:
         """Free the space of killed jobs' partial files, and of the folders beside `current` ones."""
@@ -72,7 +88,7 @@ class Workspace:
         with atomic(self._ledger) as fresh:
             fresh.write_text(json.dumps(ledger, indent=1))
 
-    def _withdraw(self, name: Path) -> None:
+    def _remove(self, name: Path) -> None:
         (self.results / name).unlink(missing_ok=True)
         for folder in (self.results / parent for parent in name.parents[:-1]):
             if folder.is_dir() and not any(folder.iterdir()):

@@ -54,6 +54,9 @@ def run_job(step: str, run: Callable[..., None], arguments: dict[str, Any], cont
             run(**arguments | {"output": context.cohort})
     elif step == "collect":
         with _stamping(step, context), space.publishing(step) as staging:
+            # The earlier report must not stand beside newer tables, should the run end here.
+            _unstamp("report", context)
+            space.withdraw("report")
             space.sweep([context.cohort, context.store, *(space.analyses / name for name in context.jobs)])
             run(**arguments | {"results": staging})
     elif step == "report":
@@ -74,8 +77,12 @@ def _stamping(step: str, context: Context, copy_of: Path | None = None) -> Itera
     The lock waits for jobs that outlived a killed scheduler.
     """
     with lock(context.space.job_lock):
-        for earlier in context.stamp.parent.glob(f"{step}-*"):
-            earlier.unlink()
+        _unstamp(step, context)
         yield
         with atomic(context.stamp) as stamp:
             stamp.write_bytes(copy_of.read_bytes() if copy_of else b"")
+
+
+def _unstamp(step: str, context: Context) -> None:
+    for earlier in context.stamp.parent.glob(f"{step}-*"):
+        earlier.unlink()
