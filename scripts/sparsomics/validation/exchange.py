@@ -75,6 +75,8 @@ def plan_exchange(design: Design) -> Exchange:
 
 
 def _kinds(units: np.ndarray, strata: np.ndarray) -> np.ndarray:
+    if units.max() + 1 == len(units):
+        return strata[np.argsort(units)]
     in_order = strata[np.lexsort((strata, units))]
     numbers: dict[bytes, int] = {}
     by_unit = np.split(in_order, np.cumsum(np.bincount(units))[:-1])

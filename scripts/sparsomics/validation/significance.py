@@ -12,7 +12,7 @@ from sparsomics.validation.exchange import plan_exchange
 from sparsomics.validation.study import Study
 
 # The test is exact for any statistic, provided that the real data and every permutation get the same effort.
-_EFFORT = Effort(Accuracy(residual=0, max_steps=4), tolerance=0, max_sweeps=4)
+_EFFORT = Effort(Accuracy(residual=0, max_steps=8), tolerance=0, max_sweeps=4)
 
 
 class PermutationTest(NamedTuple):
