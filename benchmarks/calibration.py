@@ -3,7 +3,8 @@
     uv run python benchmarks/calibration.py calibration.jsonl
 
 Each cohort adds a line to the file, so an interrupted run goes on where it stopped. The first cohorts of each
-kind get the whole analysis. The others add to the rates only, and run just the tasks that their p-values need.
+kind get the whole analysis. The others skip the half-samples and the components that their rate does not
+concern, neither of which changes a p-value.
 """
 
 import argparse
@@ -18,7 +19,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from sparsomics import SparsePLSCV
+from sparsomics import SparsePLSCV, defaults
 from sparsomics.simulate import planted_cohort, recovery_cohort
 from sparsomics.solvers.projector import mix
 from sparsomics.validation import evidence, nested, significance
@@ -71,43 +72,41 @@ KINDS = {
 
 def analyse(name, index, in_full):
     kind = KINDS[name]
-    cohort, model = kind.draw(seed=FIRST_SEED + index), SparsePLSCV(keep=kind.keep)
+    cohort = kind.draw(seed=FIRST_SEED + index)
+    model = SparsePLSCV(defaults.COMPONENTS if in_full else kind.judged, keep=kind.keep)
     study = model.make_study(model.read_blocks(*cohort.blocks), cohort.subjects, cohort.covariates)
-    figures = whole_analysis(study, cohort) if in_full else {"p_values": p_values(study, kind.judged)}
-    holds = significance.holding(np.array(figures["p_values"][: kind.judged]), study.plan.alpha)
-    return {"kind": name, "index": index, "significant": bool(holds.all()), **figures}
-
-
-def p_values(study, count):
-    tasks = evidence.tasks(study, None)
-    objectives = np.concatenate([task() for name, task in tasks.items() if name[0] == "permutations"])
-    result = [significance.permutation_test(objectives).p_value]
-    if count > 1:
-        folds = [task() for name, task in tasks.items() if name[0] == "outer fold"]
-        result += [nested.novelty_p_value(study, folds, k, (0, 1)) for k in range(1, count)]
-    return result
-
-
-def whole_analysis(study, cohort):
     fit = fit_reported(study, tune(study).values)
-    found = evidence.weigh(study, fit, evidence.gather(study, fit))
+    found = evidence.weigh(study, fit, evidence.gather(study, fit)) if in_full else without_halves(study, fit)
     truth = np.concatenate([own.any(axis=0) for own in cohort.weights])
-    stable, selected = found.stability.stable.any(axis=0), np.concatenate(fit.weights, axis=1)[0] != 0
     fresh, (low, high) = fresh_correlations(study, fit, cohort), found.held_out.interval.T
     figures = {
-        "p_values": found.p_values.tolist(),
-        "false_stable": max(int((stable & ~truth)[span].sum()) for span in study.spans),
-        "bound": found.stability.bound.min(),
+        "significant": bool(significance.holding(found.p_values[: kind.judged], study.plan.alpha).all()),
         "heldout": found.held_out.correlation[0],
-        "covered_first": bool(low[0] <= fresh[0] <= high[0]),
-        "covered_all": np.mean((low <= fresh) & (fresh <= high)),
+        "covered": np.mean(((low <= fresh) & (fresh <= high))[: kind.judged]),
     }
-    if truth.any():
-        overlaps = [
-            2 * (selected & truth)[s].sum() / (selected[s].sum() + truth[s].sum()) for s in study.spans
+    if truth.any() and kind.keep is None:
+        recovered = [
+            cohort.support_recovery(own[: kind.judged], b)["f1"] for b, own in enumerate(fit.weights)
         ]
-        figures |= {"f1": np.mean(overlaps), "true_stable": stable[truth].mean()}
-    return figures
+        figures["f1"] = np.mean(recovered)
+    if in_full:
+        stable = found.stability.stable.any(axis=0)
+        figures |= {
+            "false_stable": max(int((stable & ~truth)[span].sum()) for span in study.spans),
+            "bound": found.stability.bound.min(),
+            "true_stable": stable[truth].mean() if truth.any() else np.nan,
+        }
+    return {"kind": name, "index": index, "p_values": found.p_values.tolist(), **figures}
+
+
+def without_halves(study, fit):
+    def run(kind):
+        return [task() for name, task in evidence.tasks(study, fit).items() if name[0] == kind]
+
+    test, folds = significance.permutation_test(np.concatenate(run("permutations"))), run("outer fold")
+    p_values = evidence.component_p_values(study, test.p_value, folds, fit.scores)
+    n_holding = significance.holding(p_values, study.plan.alpha).sum()
+    return evidence.Evidence([], folds, nested.held_out(study, folds, fit.scores, n_holding), test, p_values)
 
 
 def fresh_correlations(study, fit, cohort):
@@ -125,7 +124,7 @@ def summary(rows):
     groups = (
         pd.DataFrame(rows).drop(columns=["index", "p_values"]).set_index("kind").astype(float).groupby("kind")
     )
-    counts = groups.count()[["significant", "heldout"]].set_axis(["cohorts", "in_full"], axis=1)
+    counts = groups.count()[["significant", "bound"]].set_axis(["cohorts", "in_full"], axis=1)
     return counts.join(groups.mean()).reindex(KINDS).round(3)
 
 
@@ -133,7 +132,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", type=Path)
     parser.add_argument("--cohorts", type=int, default=400, help="at most this many of each kind")
-    parser.add_argument("--in-full", type=int, default=100, help="how many of them get the whole analysis")
+    parser.add_argument("--in-full", type=int, default=40, help="how many of them get the whole analysis")
     parser.add_argument("--processes", type=int, default=2)
     arguments = parser.parse_args()
     arguments.file.touch()
