@@ -103,7 +103,7 @@ def _moments(block: Block, rows: np.ndarray, seen_basis: np.ndarray) -> tuple[np
     squares = np.empty((len(rows), block.n_features))
     for span, piece in block.pieces():
         effects[:, span] = (piece @ flat_basis.T).T
-        squares[:, span] = ((piece * piece) @ rows.T).T
+        squares[:, span] = (piece**2 @ rows.T).T
         if block.offsets is not None:
             squares[:, span] += 2 * (piece @ (rows * block.offsets).T).T
     if block.offsets is not None:
