@@ -4,6 +4,7 @@ channels:
 dependencies:
   - python=3.13
   - anndata=0.13
+  - charset-normalizer=3.5
   - h5py=3.16
   - jinja2=3.1
   - matplotlib-base=3.11
@@ -11,5 +12,8 @@ dependencies:
   - numba=0.68
   - numpy=2.5
   - pandas=3.0
+  - pyarrow=25
+  - python-calamine=0.6
+  - scanpy=1.12
   - scikit-learn=1.9
   - scipy=1.18

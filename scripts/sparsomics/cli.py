@@ -1,6 +1,7 @@
 """The `sparsomics` command."""
 
 import argparse
+import logging
 import os
 import shlex
 import sys
@@ -11,6 +12,7 @@ from sparsomics import __version__
 from sparsomics.errors import InputError
 from sparsomics.home import ROOT
 from sparsomics.planning.terminal import plain_errors
+from sparsomics.settings.replication import second_cohort
 from sparsomics.settings.source import read
 
 _YAML = (".yaml", ".yml")
@@ -26,6 +28,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     _add_init(commands)
     _add_run(commands)
+    _add_project(commands)
     options, rest = parser.parse_known_args(argv)
     if rest and options.action is not _run:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
@@ -53,6 +56,36 @@ def _init(options: argparse.Namespace) -> None:
     options.output.parent.mkdir(parents=True, exist_ok=True)
     options.output.write_text(text, encoding="utf-8")
     print(f"Wrote {options.output}. Read it, then run: sparsomics run {shlex.quote(str(options.output))}")
+
+
+def _add_project(commands: argparse._SubParsersAction) -> None:
+    parser = commands.add_parser(
+        "project",
+        help="apply saved models to a new cohort",
+        description="Score a new cohort, predict its outcome, and test whether each component replicates.",
+    )
+    parser.add_argument("model", type=Path, metavar="MODEL", help="a results folder, or one model.json")
+    parser.add_argument(
+        "blocks",
+        nargs="+",
+        metavar="NAME=FILE",
+        help="the new blocks, named as in training; or a YAML file with `blocks` and `samples`",
+    )
+    parser.add_argument("--samples", metavar="FILE", help="the sample sheet, for any outcome and covariates")
+    parser.add_argument("--subject", metavar="COLUMN", help="its subjects, if not named as in training")
+    parser.add_argument("-o", "--output", type=Path, default=Path("projection"), help="default: %(default)s")
+    parser.set_defaults(action=_project)
+
+
+def _project(options: argparse.Namespace) -> None:
+    from sparsomics.results.project import describe, project_files
+
+    logging.getLogger("sparsomics").addHandler(logging.StreamHandler())
+    logging.getLogger("sparsomics").setLevel(logging.INFO)
+    cohort = second_cohort(options.blocks)
+    samples, subject = options.samples or cohort.get("samples"), options.subject or cohort.get("subject")
+    print(describe(project_files(options.model, cohort["blocks"], samples, subject, options.output)))
+    print(f"Tables: {options.output.absolute()}")
 
 
 def _add_run(commands: argparse._SubParsersAction) -> None:

@@ -1,4 +1,4 @@
-"""Which blocks of a joint model are linked, and how strongly. Standard library only."""
+"""The objective of a sparse PLS: which blocks are linked, how strongly, and by what. Standard library only."""
 
 from collections.abc import Mapping, Sequence
 from itertools import combinations
@@ -39,13 +39,13 @@ def link_matrix(names: Sequence[Any], links: Any, *, has_outcome: bool) -> Matri
         reached += [other for other, link in enumerate(matrix[block]) if link and other not in reached]
     if apart := [name for block, name in enumerate(names) if block not in reached]:
         raise InputError(
-            f"links has no path from {names[0]!r} to {apart[0]!r}. Link them, or leave a block out of the model."
+            f"links has no path from {names[0]!r} to {apart[0]!r}. Link them, or leave a block out."
         )
     return matrix
 
 
 def block_weights(names: Sequence[Any], weighting: Any, widths: Sequence[int]) -> list[float]:
-    """A factor for each block's links, with a geometric mean of 1. `widths` counts the features after filtering.
+    """A factor for each block's links, with a geometric mean of 1. `widths` are after filtering.
 
     "size" gives every standardised block the same total variance. A block that a mapping omits has weight 1.
     """
@@ -61,6 +61,23 @@ def block_weights(names: Sequence[Any], weighting: Any, widths: Sequence[int]) -
         raise InputError(f"weighting is {weighting!r}. Use equal, size, or a mapping of blocks to numbers.")
     mean = prod(weight ** (1 / len(weights)) for weight in weights)
     return [weight / mean for weight in weights]
+
+
+def cca_ridge(objective: Any, ridge: Any, penalty: str, deflation: str) -> float | str | None:
+    """What the engine takes: None to maximise covariance, or else the ridge."""
+    if objective not in ("covariance", "correlation"):
+        raise InputError(f"objective is {objective!r}. Choose covariance or correlation.")
+    if objective == "covariance":
+        if ridge != "auto":
+            raise InputError("ridge applies only when the objective is correlation. Remove it, or set that.")
+        return None
+    if penalty != "keep":
+        raise InputError(f"The objective correlation counts features, and takes no {penalty}. Use keep.")
+    if deflation == "cross_covariance":
+        raise InputError("The objective correlation has no deflation cross_covariance. Use canonical.")
+    if ridge != "auto" and _number(ridge, "ridge") > 1:
+        raise InputError(f"ridge is {ridge!r}. Use auto, or a number from 0 to 1.")
+    return ridge if ridge == "auto" else float(ridge)
 
 
 def _position(name: Any, names: Sequence[Any], key: str) -> int:

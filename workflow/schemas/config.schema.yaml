@@ -40,5 +40,6 @@ properties:
     description: Other settings to run beside the main ones, by name.
     type: [object, "null"]
     additionalProperties: {$ref: variant.schema.yaml}
+  replication: {$ref: replication.schema.yaml}
   report: {$ref: report.schema.yaml}
   jobs: {$ref: jobs.schema.yaml}

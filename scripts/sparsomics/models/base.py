@@ -3,6 +3,7 @@
 import warnings
 from dataclasses import KW_ONLY, dataclass
 from numbers import Integral, Real
+from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
@@ -16,6 +17,7 @@ from sparsomics import defaults
 from sparsomics.errors import InputError
 from sparsomics.models import inputs
 from sparsomics.models.inputs import Labelled
+from sparsomics.models.saved import Model
 from sparsomics.models.sparsity import as_argument, read_sparsity
 from sparsomics.solvers.block import Preprocessing, Source
 from sparsomics.solvers.method import Method, all_linked
@@ -86,6 +88,11 @@ class SparseModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
             sources, design, self._method(name, len(blocks)), grid, self.n_components, self._plan(), int(seed)
         )
 
+    def save(self, path: str | Path) -> None:
+        """Write the fitted model as JSON, for `sparsomics.project` and the command of that name."""
+        check_is_fitted(self)
+        self._model.save(path)
+
     def block_names(self) -> list[str]:
         return ["x"]
 
@@ -106,7 +113,9 @@ class SparseModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         return np.array(study.grid, np.float64)[:, :, 0].T
 
     def _fit(self, blocks: list[Labelled], groups: Any, covariates: Any) -> Reported:
-        study = self.make_study(blocks, groups, covariates)
+        return self._fit_study(self.make_study(blocks, groups, covariates), blocks)
+
+    def _fit_study(self, study: Study, blocks: list[Labelled]) -> Reported:
         fit = fit_reported(study, self._values(study), self._initial_weights(study))
         self._remember(study, blocks, fit)
         return fit
@@ -116,6 +125,14 @@ class SparseModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
             None if block.features is None else block.features.to_numpy(object) for block in blocks
         ]
         self._levels, self._standardisers = study.design.levels, fit.standardisers
+        features = [
+            range(block.matrix.shape[1]) if own is None else own
+            for block, own in zip(blocks, self._names, strict=True)
+        ]
+        samples, rows = blocks[0].samples, study.sources[0].rows
+        if samples is not None:
+            samples = (samples if rows is None else samples[rows]).tolist()
+        self._model = Model.of(study, fit, self.block_names(), features, samples)
         self._n_features_out = self.n_components
         self.n_features_in_ = study.sources[0].n_features
         self.__dict__.pop("feature_names_in_", None)
@@ -136,9 +153,11 @@ class SparseModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
             )
             warnings.warn(message, EmptyComponentWarning, stacklevel=4)
 
-    def _project(self, data: Any, block: int, weights: np.ndarray, covariates: Any) -> np.ndarray:
+    def _project(
+        self, data: Any, block: int, weights: np.ndarray, covariates: Any, label: str = ""
+    ) -> np.ndarray:
         """New samples of one block, preprocessed as in the fit, times `weights`."""
-        label, standardiser = "XY"[block], self._standardisers[block]
+        label, standardiser = label or "XY"[block], self._standardisers[block]
         given = inputs.labelled(data, label, vector_is_column=block > 0)
         matrix = inputs.in_fitted_order(
             given, self._names[block], len(standardiser.factor), label, type(self).__name__
@@ -207,6 +226,6 @@ class CrossValidated:
 
     def _values(self, study: Study) -> np.ndarray:
         tuning, name = tune(study), study.method.penalty.name
-        self.best_params_ = {name: as_argument(name, tuning.values)}
+        self.best_params_ = {name: as_argument(name, tuning.values[:, : study.n_measured])}
         self.cv_results_ = pd.DataFrame(tuning.records(name, self.block_names()))  # type: ignore[attr-defined]
         return tuning.values

@@ -65,6 +65,17 @@ def matched_rows(blocks: Sequence[Labelled]) -> list[np.ndarray | None]:
     return [own.get_indexer(shared) for own in named]
 
 
+def rows_like(first: Labelled, other: Labelled) -> np.ndarray:
+    """The row of `other` for each sample of `first`, or −1 where it lacks one."""
+    if not _is_matched_by_name(first.samples, other.samples):
+        matched_rows([first, other])
+        return np.arange(first.matrix.shape[0])
+    assert other.samples is not None
+    if not other.samples.is_unique or not other.samples.isin(first.samples).any():
+        raise InputError("To match samples by name, the blocks must share names, and have each only once.")
+    return other.samples.get_indexer(first.samples)
+
+
 def by_sample(values: Any, first: Labelled, rows: np.ndarray | None) -> Any:
     """Groups or covariates in the order of the fitted samples: by name where both are labelled."""
     if isinstance(values, pd.Series | pd.DataFrame) and _is_matched_by_name(first.samples, values.index):

@@ -1,6 +1,6 @@
 """Sparse partial least squares between two blocks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -9,15 +9,29 @@ from sklearn.utils.validation import check_is_fitted
 
 from sparsomics import defaults
 from sparsomics.errors import InputError
+from sparsomics.links import cca_ridge
 from sparsomics.models.base import CrossValidated, SparseModel
 from sparsomics.models.inputs import Labelled, labelled, matched_rows
 from sparsomics.solvers.deflation import PLS_DEFLATIONS
+from sparsomics.solvers.method import Method
 from sparsomics.solvers.projector import mix
 from sparsomics.solvers.variance import loadings
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class SparsePLS(RegressorMixin, MultiOutputMixin, SparseModel):
+class LinkedModel(SparseModel):
+    """What the models of two or more blocks share."""
+
+    objective: str = "covariance"
+    ridge: float | str = "auto"
+
+    def _method(self, penalty: str, n_blocks: int) -> Method:
+        ridge = cca_ridge(self.objective, self.ridge, penalty, self.deflation)
+        return replace(super()._method(penalty, n_blocks), cca_ridge=ridge)
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class SparsePLS(RegressorMixin, MultiOutputMixin, LinkedModel):
     """Sparse weights u and v that maximise uᵀSv over the unit balls, with S = XᵀY / (n − 1).
 
     Parameters
@@ -27,6 +41,9 @@ class SparsePLS(RegressorMixin, MultiOutputMixin, SparseModel):
         fraction of √features. Each is a number, a list with an entry a component, or None to keep all.
     shrink
         For `keep`: shrink the kept weights by the largest dropped one, as mixOmics does.
+    objective, ridge
+        "correlation" gives regularised sparse CCA, which needs `keep`. `ridge`, from 0 to 1, shrinks each
+        block's correlation matrix towards the identity; "auto" is kept features / (those + samples).
     deflation
         "canonical", "regression" (Y is the response) or "cross_covariance" (PMA's).
     n_starts, init

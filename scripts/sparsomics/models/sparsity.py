@@ -25,7 +25,15 @@ def read_sparsity(model: Any, n_blocks: int, *, lists_are_grids: bool) -> tuple[
     if not given:
         return "keep", [None if lists_are_grids else [[None]] * model.n_components] * n_blocks
     name, argument = given[0], getattr(model, given[0])
-    by_block = [argument] * n_blocks if n_blocks == 1 or not _is_list(argument) else list(argument)
+    if isinstance(argument, Mapping) and set(argument) != {"by_component"}:
+        blocks, by_name = model.block_names(), {str(block): entry for block, entry in argument.items()}
+        if unknown := [block for block in by_name if block not in blocks]:
+            raise InputError(
+                f"{name} names {unknown[0]!r}, which is not one of the blocks: {', '.join(blocks)}."
+            )
+        by_block = [by_name.get(block) for block in blocks]
+    else:
+        by_block = [argument] * n_blocks if n_blocks == 1 or not _is_list(argument) else list(argument)
     if len(by_block) != n_blocks:
         raise InputError(f"{name}={argument!r} needs an entry for each of the {n_blocks} blocks.")
     return name, [_candidates(name, own, model.n_components, lists_are_grids) for own in by_block]

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from sparsomics.models.saved import Model
 from sparsomics.validation.dense import Dense, dense_components
 from sparsomics.validation.evidence import Evidence
 from sparsomics.validation.reported import Reported
@@ -34,6 +35,10 @@ class Analysis:
     def dense(self) -> Dense:
         """The ordinary principal components of a sparse PCA's block."""
         return dense_components(self.study)
+
+    @cached_property
+    def model(self) -> Model:
+        return Model.of(self.study, self.fit, self.blocks, self.features, self.samples)
 
     def preprocessed(self, block: int, columns: np.ndarray) -> np.ndarray:
         """Some features (samples, columns) as the reported fit saw them."""

@@ -39,6 +39,8 @@ def validate(
     study = replace(study, plan=replace(study.plan, **effort))
     if rotation and not study.is_pca:
         raise InputError("rotation applies to one block's components. Use it with SparsePCA.")
+    if study.outcome is not None:
+        study.outcome.check(study.design.units)
     tuning = tune(study)
     fit = fit_reported(study, tuning.values)
     samples = _names(blocks[0].samples, blocks[0].matrix.shape[0])

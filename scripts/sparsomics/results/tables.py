@@ -9,6 +9,7 @@ import pandas as pd
 from sparsomics.results.analysis import Analysis, Tables
 from sparsomics.results.diagnostics import diagnostic_tables
 from sparsomics.results.features import feature_tables
+from sparsomics.results.joint import add_joint_tables
 from sparsomics.results.patterns import pattern_tables
 from sparsomics.solvers.preprocessing import FATES
 from sparsomics.solvers.sweep import CONVERGED, STOPPING_REASONS
@@ -21,7 +22,7 @@ from sparsomics.validation.collapse import check_collapse
 def tabulate(analysis: Analysis) -> Tables:
     """Everything but the verdicts, which depend on the other analyses too."""
     study = analysis.study
-    return {
+    tables = {
         "summary": _summary(study.n_samples, study.design.n_units, study.design.n_independent),
         "components": _components(analysis),
         "blocks": _blocks(analysis),
@@ -31,6 +32,9 @@ def tabulate(analysis: Analysis) -> Tables:
         **pattern_tables(analysis),
         **diagnostic_tables(analysis),
     }
+    if study.block_weights is not None:
+        add_joint_tables(analysis, tables)
+    return tables
 
 
 def unfitted(n_samples: int) -> Tables:
@@ -70,7 +74,7 @@ def _components(analysis: Analysis) -> pd.DataFrame:
 
 
 def _association(analysis: Analysis) -> dict[str, Any]:
-    scores, links, evidence = analysis.fit.scores, analysis.study.method.links, analysis.evidence
+    scores, links, evidence = analysis.fit.scores, analysis.study.tested_links, analysis.evidence
     centred = scores - scores.mean(axis=-1, keepdims=True)
     unknown = np.full((len(scores), 2), np.nan)
     interval, covariance_interval = (
@@ -124,20 +128,20 @@ def _blocks(analysis: Analysis) -> pd.DataFrame:
 
 
 def _scores(analysis: Analysis) -> pd.DataFrame:
-    held_out = analysis.evidence.held_out
+    held_out, measured = analysis.evidence.held_out, slice(len(analysis.blocks))
     index = pd.MultiIndex.from_product(
         [analysis.blocks, analysis.components, analysis.samples], names=["block", "component", "sample"]
     )
     columns = {
-        "score": analysis.fit.scores.swapaxes(0, 1).ravel(),
-        "heldout_score": held_out.scores.swapaxes(0, 1).ravel() if held_out else np.nan,
+        "score": analysis.fit.scores.swapaxes(0, 1)[measured].ravel(),
+        "heldout_score": held_out.scores.swapaxes(0, 1)[measured].ravel() if held_out else np.nan,
     }
     return pd.DataFrame(columns, index).reset_index()[["block", "sample", "component", *columns]]
 
 
 def _preprocessing(analysis: Analysis) -> pd.DataFrame:
     rows = []
-    for b, (block, source) in enumerate(zip(analysis.blocks, analysis.study.sources, strict=True)):
+    for b, (block, source) in enumerate(zip(analysis.blocks, analysis.study.sources, strict=False)):
         counts = np.bincount(analysis.fit.standardisers[b].fate, minlength=len(FATES))
         constant_in_fold = max((fold.n_constant[b] for fold in analysis.evidence.folds or []), default=np.nan)
         rows.append(

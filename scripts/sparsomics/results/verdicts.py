@@ -7,6 +7,7 @@ import numpy as np
 
 from sparsomics import defaults
 from sparsomics.results.analysis import Tables
+from sparsomics.results.joint import finish_verdicts
 from sparsomics.validation.significance import holding, holm
 
 # Two halves of the cohort must give scores that correlate this well for a sparse PCA component to recur.
@@ -61,6 +62,8 @@ def _judge_one(tables: Tables, alpha: float) -> None:
             summary["verdict"] = f"{holding_count} hold" if holds.any() else "no shared signal"
         else:
             summary["verdict"] = f"{holding_count} recur in half-samples"
+    if "links" in tables:
+        finish_verdicts(tables)
     components.loc[~fitted, "verdict"] = (
         "empty: the penalty removed every weight, or nothing was left to explain"
     )

@@ -1,5 +1,6 @@
 """Putting the sections of a config together, for the main settings and for each variant."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -54,6 +55,8 @@ def _resolved(raw: Mapping[str, Any]) -> dict[str, Any]:
     variants = dict(sorted((config.get("variants") or {}).items()))
     _check_names("blocks", config["blocks"])
     _check_names("variants", variants)
+    for name in _mapping(config.get("replication")).get("blocks", []):
+        require_block(name, list(config["blocks"]), "replication.blocks")
 
     analyses = _analyses(config, None)
     for name, changes in variants.items():
@@ -120,11 +123,12 @@ def _analyses(config: Mapping[str, Any], variant: str | None) -> dict[str, dict[
     for stage, list_analyses in STAGES.items():
         if config.get(stage) is False:
             continue
-        found = list_analyses(_mapping(config.get(stage)), list(blocks))
+        section = _mapping(config.get(stage)) | ({"outcome": design["outcome"]} if stage == "spls" else {})
+        found = list_analyses(section, list(blocks))
         validation = VALIDATION | (config.get("validation") or {})
         if validation["permutations"] == "auto":
             # Enough for the smallest p-value to survive the correction across a stage's tests.
-            tests = len(found) if stage == "spls" else 1
+            tests = max(Counter(own["model"] for own in found).values(), default=1) if stage == "spls" else 1
             validation["permutations"] = max(defaults.PERMUTATIONS, defaults.PERMUTATIONS_PER_PAIR * tests)
         for analysis in found:
             main_id = analysis.get("id") or analysis_id(analysis["kind"], analysis["blocks"])

@@ -46,7 +46,7 @@ def solve_correlation(
     max_sweeps: int,
     traced: int,
 ) -> Fits:
-    """As `engine.solve`, with `values` as counts. A round of swaps and the sweeps after it count as one sweep."""
+    """As `engine.solve`, with `values` as counts. A round of swaps, with its sweeps, counts as one."""
     blocks, n_fits = resamples.blocks, len(resample)
     fits = Fits(
         tuple(np.zeros((n_fits, len(block.columns)), block.dtype) for block in blocks),

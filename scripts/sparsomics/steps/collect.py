@@ -10,6 +10,8 @@ import pandas as pd
 from sparsomics import __version__
 from sparsomics.cohort import frames
 from sparsomics.cohort.prepared import load_block, load_manifest
+from sparsomics.errors import InputError
+from sparsomics.models.saved import MODEL_FILE, Model
 from sparsomics.results.analysis import Tables
 from sparsomics.results.associations import associate
 from sparsomics.results.folder import write_results
@@ -22,9 +24,12 @@ _PACKAGES = ("numpy", "scipy", "numba", "pandas", "anndata", "mudata", "snakemak
 
 def run(settings: dict[str, Any], cohort: Path, summaries: list[Path], results: Path) -> None:
     wanted = settings["analyses"]
-    analyses: dict[str, Tables] = {name: load(path) for name, path in zip(wanted, summaries, strict=True)}
-    for variant in {own["variant"] for own in wanted.values()}:
-        family = [name for name, own in wanted.items() if own["variant"] == variant]
+    loaded = {name: load(path) for name, path in zip(wanted, summaries, strict=True)}
+    analyses: dict[str, Tables] = {name: tables for name, (tables, _) in loaded.items()}
+    # The pairs, the joint model and an outcome answer different questions, so each is a family of tests.
+    questions = {name: (own["variant"], own.get("model")) for name, own in wanted.items()}
+    for question in set(questions.values()):
+        family = [name for name, own in questions.items() if own == question]
         judge([analyses[name] for name in family], wanted[family[0]]["validation"]["alpha"])
 
     sheet, quality = frames.load_sheet(cohort), frames.load_quality(cohort)
@@ -39,6 +44,12 @@ def run(settings: dict[str, Any], cohort: Path, summaries: list[Path], results: 
         for table in (tables[key] for key in ("weights", "rotation_loadings") if key in tables):
             table["label"] = labels.reindex(pd.MultiIndex.from_frame(table[["block", "feature"]])).to_numpy()
 
+    models = {name: own.as_read(settings["blocks"], subject) for name, (_, own) in loaded.items() if own}
+    for name, model in models.items():
+        model.save(results / name / MODEL_FILE)
+    if settings.get("replication"):
+        _replicate(settings, models, analyses)
+
     main = {name: tables for name, tables in analyses.items() if wanted[name]["variant"] is None}
     write_h5mu(
         results / "cohort.h5mu", [load_block(cohort, name) for name in features], features, sheet, main
@@ -50,6 +61,24 @@ def run(settings: dict[str, Any], cohort: Path, summaries: list[Path], results: 
     }
     record = {"versions": _versions(), "settings": settings, "inputs": load_manifest(cohort)}
     write_results(results, record, {"cohort": cohort_tables, **analyses})
+
+
+def _replicate(settings: dict[str, Any], models: dict[str, Model], analyses: dict[str, Tables]) -> None:
+    from sparsomics.results.replication import replicate_all  # loads the readers, which few runs need here
+    from sparsomics.results.second_cohort import read_second_cohort
+
+    section, alpha = settings["replication"], next(iter(settings["analyses"].values()))["validation"]["alpha"]
+    try:
+        cohort = read_second_cohort(
+            list(models.values()), section["blocks"], section.get("samples"), section.get("subject")
+        )
+        found = replicate_all(models, cohort, alpha)
+    except InputError as error:
+        raise InputError(f"replication: {error}") from error
+    for name, tables in found.items():
+        analyses[name] |= {
+            key if key == "replication" else f"replication_{key}": own for key, own in tables.items()
+        }
 
 
 def _versions() -> dict[str, str]:

@@ -3,14 +3,20 @@
 import json
 import logging
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from sparsomics.cohort.prepared import PreparedBlock, load_block, load_design, load_manifest, shared_samples
+from sparsomics.errors import InputError
 from sparsomics.solvers.block import Preprocessing, Source
 from sparsomics.solvers.method import Method, all_linked
 from sparsomics.solvers.penalties import Penalty
 from sparsomics.validation.design import make_design
+from sparsomics.validation.joint import linked
+from sparsomics.validation.outcome import Outcome, is_known
 from sparsomics.validation.store import Store
 from sparsomics.validation.study import Plan, Study
 
@@ -22,7 +28,7 @@ _OUTSIDE_SCOPE = ("id", "main_id", "variant", "grid", "components", "validation"
 @dataclass(frozen=True)
 class Opened:
     blocks: list[PreparedBlock]
-    samples: list[str]  # those that all the blocks have
+    samples: list[str]  # those that all the blocks have, and any outcome
     study: Study | None  # None if they are too few to fit
 
 
@@ -30,6 +36,10 @@ def open_study(settings: dict[str, Any], cohort: Path, store: Path | None = None
     names = settings["blocks"]
     blocks = [load_block(cohort, name) for name in names]
     samples, rows = shared_samples(blocks)
+    outcome = None
+    if settings.get("model") == "outcome" and len(samples) >= _FEWEST_SAMPLES:
+        outcome, known = _outcome(settings["design"]["outcome"], load_design(cohort, samples)["outcome"])
+        samples, rows = list(compress(samples, known)), [own[known] for own in rows]
     if len(samples) < _FEWEST_SAMPLES:
         return Opened(blocks, samples, None)
     sources = []
@@ -49,6 +59,7 @@ def open_study(settings: dict[str, Any], cohort: Path, store: Path | None = None
             all_linked(len(names)),
             penalty,
             *(settings[key] for key in ("deflation", "n_starts", "tol", "max_iter")),
+            cca_ridge=settings.get("cca_ridge"),
         ),
         [(settings["grid"] or {}).get(name) for name in names],
         settings["components"],
@@ -56,7 +67,20 @@ def open_study(settings: dict[str, Any], cohort: Path, store: Path | None = None
         settings["seed"],
         Store(store, _scope(settings, cohort)),
     )
+    if outcome is not None:
+        outcome.check(study.design.units)
+    if "links" in settings:
+        study = linked(study, names, settings["links"], settings["weighting"], outcome)
     return Opened(blocks, samples, study)
+
+
+def _outcome(name: str, column: Any) -> tuple[Outcome, np.ndarray]:
+    """The outcome of the samples that have one, and which those are."""
+    if (known := is_known(column)).sum() < _FEWEST_SAMPLES:
+        raise InputError(
+            f"The outcome {name!r} is known for {known.sum()} samples that have every block. Fill it in."
+        )
+    return Outcome.of(name, np.array(list(compress(column, known)))), known
 
 
 def log_reuse(store: Store) -> None:

@@ -1,4 +1,4 @@
-"""Join the shards of one analysis into its tables."""
+"""Join the shards of one analysis into its tables and its model."""
 
 from pathlib import Path
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sparsomics.cohort.prepared import shared_samples
 from sparsomics.results.analysis import Analysis
 from sparsomics.results.rotation import rotated_tables
 from sparsomics.results.tables import tabulate, unfitted
@@ -17,15 +18,15 @@ from sparsomics.validation.store import load, save
 def run(settings: dict[str, Any], cohort: Path, fit: Path, parts: list[Path], output: Path) -> None:
     opened = open_study(settings, cohort)
     if (study := opened.study) is None:
-        return save(unfitted(len(opened.samples)), output)
+        return save((unfitted(len(opened.samples)), None), output)
     tuning, reported = load(fit)
     evidence = weigh(study, reported, {name: part for path in parts for name, part in load(path).items()})
     features = [np.array(block.features, object) for block in opened.blocks]
     analysis = Analysis(settings["blocks"], opened.samples, features, study, tuning, reported, evidence)
     tables = tabulate(analysis) | rotated_tables(analysis, settings.get("rotation"))
-    shared = set(opened.samples)
+    shared, in_all = set(opened.samples), set(shared_samples(opened.blocks)[0])
     unmatched = [
-        (block.name, "sample", name, "not in every block")
+        (block.name, "sample", name, "no outcome" if name in in_all else "not in every block")
         for block in opened.blocks
         for name in block.samples
         if name not in shared
@@ -35,4 +36,4 @@ def run(settings: dict[str, Any], cohort: Path, fit: Path, parts: list[Path], ou
         tables["left_out"] = pd.concat(
             [pd.DataFrame(unmatched, columns=left_out.columns), left_out], ignore_index=True
         )
-    save(tables, output)
+    save((tables, analysis.model), output)

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from sparsomics import defaults
+from sparsomics.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -33,27 +34,28 @@ class Outcome:
         """The rank of the centred matrix, and so the most components that can each be new."""
         return 1 if self.classes is None else len(self.classes) - 1
 
-    def flaw(self, units: np.ndarray | None = None) -> str | None:
-        """Why the outcome cannot be fitted or, given each row's subject, split into folds."""
+    def check(self, units: np.ndarray | None = None) -> None:
+        """Refuse an outcome that cannot be fitted or, given each row's subject, split into folds."""
         if len(np.unique(self.values)) < 2:
             kind = "value" if self.classes is None else "class"
-            return f"the outcome {self.name!r} has only one {kind} among these samples. Choose another"
+            raise InputError(
+                f"The outcome {self.name!r} has only one {kind} in these samples. Choose another."
+            )
         if self.classes is None or units is None:
-            return None
+            return
         sizes = [len(np.unique(units[self.values == code])) for code in range(len(self.classes))]
         small = [
             f"{name!r} has {size}"
             for name, size in zip(self.classes, sizes, strict=True)
             if size < defaults.MIN_CLASS_UNITS
         ]
-        if not small:
-            return None
-        unit = "samples" if len(np.unique(units)) == len(units) else "subjects"
-        return (
-            f"a class of {self.name!r} is too small to split into folds, which takes "
-            f"{defaults.MIN_CLASS_UNITS} {unit}: {', '.join(small[:5])}. "
-            "Merge it with another class, or leave its samples' outcome blank"
-        )
+        if small:
+            unit = "samples" if len(np.unique(units)) == len(units) else "subjects"
+            raise InputError(
+                f"A class of {self.name!r} is too small to split into folds, which takes "
+                f"{defaults.MIN_CLASS_UNITS} {unit} with every block: {', '.join(small[:5])}. "
+                "Merge it with another class, or leave those samples' outcome blank."
+            )
 
 
 def is_known(column: Sequence[Any] | np.ndarray) -> np.ndarray:

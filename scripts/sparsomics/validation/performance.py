@@ -4,33 +4,37 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
 from sparsomics.validation.outcome import Outcome
 
 _DRAWS = 200
+_RANGES = {"r_squared": (-np.inf, 1), "rmse": (0, np.inf)}
 
 
 class Measure(NamedTuple):
     metric: str
     of_class: str | None  # None for the outcome as a whole
     value: float
-    error: float  # the standard deviation over bootstrap samples of the subjects
+    low: float  # of a 95% interval, from bootstrap samples of the subjects
+    high: float
     chance: float
 
 
 def measure(
-    outcome: Outcome, predicted: np.ndarray, baseline: np.ndarray | None, units: np.ndarray, seed: int
+    outcome: Outcome, predicted: np.ndarray, baseline: np.ndarray | None, units: np.ndarray, overlap: float
 ) -> list[Measure]:
     """`predicted` is (samples, outputs), and NaN for a sample that was not scored.
 
     R² is the share of the squared error of `baseline`, the prediction without any block, that is removed.
+    `overlap` multiplies the variance: see nested.FOLD_OVERLAP.
     """
     scored = ~np.isnan(predicted[:, 0])
     if not scored.any():
         return []
     units = np.unique(units[scored], return_inverse=True)[1]
     n_units = units.max() + 1
-    draws = np.random.default_rng(seed).multinomial(n_units, np.full(n_units, 1 / n_units), _DRAWS)
+    draws = np.random.default_rng(0).multinomial(n_units, np.full(n_units, 1 / n_units), _DRAWS)
     # How often each sample counts: first once, then in each bootstrap sample.
     counts = np.vstack([np.ones(n_units), draws])[:, units]
     observed, predicted = outcome.values[scored], predicted[scored]
@@ -42,10 +46,17 @@ def measure(
             errors, plain = (counts @ (observed - own) ** 2 for own in (predicted[:, 0], baseline[scored]))
             rmse = np.sqrt(np.array([errors, plain]) / counts.sum(axis=1))
             found = [("r_squared", None, 1 - errors / plain, 0.0), ("rmse", None, rmse[0], rmse[1, 0])]
-    return [
-        Measure(metric, name, values[0], _spread(values[1:]), chance)
-        for metric, name, values, chance in found
-    ]
+
+    measures = []
+    for metric, name, values, chance in found:
+        margin = special.ndtri(0.975) * np.sqrt(overlap) * _spread(values[1:])
+        if outcome.classes is not None:
+            # Without any error the bootstrap has no spread, yet a rate of 3 in n could have been missed.
+            members = units if name is None else units[observed == outcome.classes.index(name)]
+            margin = max(margin, 3 / len(np.unique(members)))
+        low, high = np.clip(values[0] + np.array([-margin, margin]), *_RANGES.get(metric, (0, 1)))
+        measures.append(Measure(metric, name, values[0], low, high, chance))
+    return measures
 
 
 def _of_classes(

@@ -121,9 +121,11 @@ def _heaviest(weights: sparse.csr_array, count: int) -> sparse.csr_array:
 
 
 def _selector(study: Study, fit: Reported) -> np.ndarray:
-    return np.array(
+    sizes = np.array(
         [selector_size(width, study.plan.stability_pairs) for width in _candidates(fit)], np.float64
     )
+    sizes[study.n_measured :] = np.nan  # an outcome keeps all its classes
+    return sizes
 
 
 def _candidates(fit: Reported) -> list[int]:

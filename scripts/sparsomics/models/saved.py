@@ -1,0 +1,181 @@
+"""A fitted model that stands alone, and its JSON file. docs/replication.md describes the format."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, is_dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from sparsomics import __version__
+from sparsomics.errors import InputError
+from sparsomics.files import atomic
+from sparsomics.solvers.projector import Standardiser
+from sparsomics.validation.design import Levels
+from sparsomics.validation.prediction import Predictor, learn_predictor
+from sparsomics.validation.reported import Reported
+from sparsomics.validation.study import Study
+
+FORMAT = "sparsomics model"
+FORMAT_VERSION = 1
+MODEL_FILE = "model.json"
+TRANSFORM_KEYS = ("transform", "pseudocount", "target_sum")
+
+
+@dataclass(frozen=True)
+class BlockModel:
+    """Only the features that some component uses."""
+
+    name: str
+    features: list[str]
+    n_features: int  # of the whole block
+    preprocessing: Standardiser
+    weights: np.ndarray  # (components, features)
+    training_marks: list[str]  # see `sample_marks`
+    reading: dict[str, Any] = field(default_factory=dict)  # the per-sample transform: TRANSFORM_KEYS
+
+    def values(
+        self,
+        matrix: Any,
+        places: np.ndarray,
+        covariates: np.ndarray | None,
+        offsets: np.ndarray | None = None,
+        rows: np.ndarray | None = None,
+    ) -> np.ndarray:
+        """(features, rows), preprocessed. `places` has each feature's column, or −1, which gives zeros."""
+        found, rows = places >= 0, np.arange(matrix.shape[0]) if rows is None else rows
+        values, own = np.zeros((len(places), len(rows))), _narrowed(self.preprocessing, found)
+        offsets = None if offsets is None else offsets[rows]
+        values[found] = own.apply(
+            matrix[:, places[found]], np.arange(found.sum()), covariates, offsets, rows
+        ).T
+        return values
+
+
+@dataclass(frozen=True)
+class Model:
+    blocks: list[BlockModel]  # any outcome comes last
+    links: np.ndarray  # (blocks, blocks): those by which the model is judged
+    mixing: np.ndarray  # see projector.mixing
+    covariates: Levels
+    subject: str | None = None
+    classes: list[str] | None = None
+    predictor: Predictor | None = None
+
+    @classmethod
+    def of(
+        cls,
+        study: Study,
+        fit: Reported,
+        names: Sequence[str],
+        features: Sequence[Sequence[Any] | np.ndarray],
+        samples: Sequence[Any] | None,
+    ) -> Self:
+        """`names` and `features` are those of the blocks without the outcome."""
+        outcome, blocks = study.outcome, []
+        if outcome is not None:
+            names, features = [*names, outcome.name], [*features, outcome.classes or [outcome.name]]
+        for b, (name, known) in enumerate(zip(names, features, strict=True)):
+            used = np.flatnonzero(fit.weights[b].any(axis=0) | (b == study.n_measured))
+            marks = (
+                [] if samples is None or b == study.n_measured else sample_marks(samples, fit.scores[0, b])
+            )
+            preprocessing, weights = _narrowed(fit.standardisers[b], used), fit.weights[b][:, used]
+            kept = [str(known[index]) for index in used]
+            blocks.append(BlockModel(name, kept, len(known), preprocessing, weights, sorted(marks)))
+        model = cls(blocks, study.tested_links, fit.mixing, study.design.levels)
+        if outcome is None:
+            return model
+        return replace(
+            model, classes=outcome.classes, predictor=learn_predictor(study, fit.values, fit.scores)
+        )
+
+    @property
+    def measured(self) -> list[BlockModel]:
+        return self.blocks if self.predictor is None else self.blocks[:-1]
+
+    @property
+    def outcome(self) -> str | None:
+        return None if self.predictor is None else self.blocks[-1].name
+
+    @property
+    def n_components(self) -> int:
+        return len(self.mixing)
+
+    def as_read(self, blocks: Mapping[str, Mapping[str, Any]], subject: str | None) -> Self:
+        """With the transforms and the subject column of the config that the training cohort was read with."""
+        measured = [
+            replace(own, reading={key: blocks[own.name].get(key) for key in TRANSFORM_KEYS})
+            for own in self.measured
+        ]
+        return replace(self, blocks=measured + self.blocks[len(measured) :], subject=subject)
+
+    def deflate(self, direct: np.ndarray) -> np.ndarray:
+        """Scores from direct ones, both (components, blocks, samples). NaN where one that is needed is NaN."""
+        absent = np.isnan(direct)
+        scores = np.tensordot(self.mixing, np.where(absent, 0, direct))
+        return np.where(np.tensordot(np.abs(self.mixing), absent) > 0, np.nan, scores)
+
+    def save(self, path: str | Path) -> None:
+        record = {"format": FORMAT, "format_version": FORMAT_VERSION, "sparsomics": __version__, **vars(self)}
+        with atomic(Path(path)) as fresh:
+            fresh.write_text(json.dumps(record, default=_plain, ensure_ascii=False) + "\n", encoding="utf-8")
+
+
+def load_model(path: str | Path) -> Model:
+    """Read a model.json. It holds names and numbers only, so a stranger's file is safe to open."""
+    try:
+        record = json.loads(Path(path).read_bytes())
+        if record["format"] != FORMAT:
+            raise KeyError("format")
+        if record["format_version"] <= FORMAT_VERSION:
+            return _model(record)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Give a {MODEL_FILE} of a finished run.") from error
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{path} is not a saved model, or is damaged. Give a run's {MODEL_FILE}.") from error
+    raise InputError(
+        f"{path} is a model of format {record['format_version']}. Upgrade sparsomics to read it."
+    )
+
+
+def sample_marks(samples: Sequence[Any], first_scores: np.ndarray) -> list[str]:
+    """Digests by which a training sample is known again. An id alone may recur in an unrelated cohort."""
+    texts = (f"{sample}\t{score:.4g}" for sample, score in zip(samples, first_scores.tolist(), strict=True))
+    return [hashlib.sha256(text.encode()).hexdigest()[:12] for text in texts]
+
+
+def _narrowed(standardiser: Standardiser, features: np.ndarray) -> Standardiser:
+    parts = {name: own[..., features] for name, own in vars(standardiser).items() if own is not None}
+    return replace(standardiser, **parts)
+
+
+def _plain(value: Any) -> Any:
+    return vars(value) if is_dataclass(value) else value.tolist()
+
+
+def _model(record: dict[str, Any]) -> Model:
+    given = {own.name: record[own.name] for own in fields(Model)}
+    mixing = np.array(record["mixing"], np.float64)
+    given |= {"links": np.array(record["links"], np.float64), "mixing": mixing}
+    given["blocks"] = [_block(own, len(mixing)) for own in record["blocks"]]
+    if mixing.shape != (len(mixing), len(given["blocks"])) * 2:
+        raise ValueError("mixing")
+    given["predictor"] = record["predictor"] and Predictor(**_arrays(record["predictor"]))
+    return Model(**given)
+
+
+def _block(record: dict[str, Any], n_components: int) -> BlockModel:
+    parts, width = _arrays(record["preprocessing"]), len(record["features"])
+    # JSON keeps no shape for a matrix without rows.
+    parts["slopes"] = parts["slopes"].reshape(len(parts["slopes"]), width)
+    if any(own.shape[-1:] != (width,) for own in parts.values() if own is not None):
+        raise ValueError("preprocessing")
+    weights = np.array(record["weights"], np.float64).reshape(n_components, width)
+    return BlockModel(**record | {"preprocessing": Standardiser(**parts), "weights": weights})
+
+
+def _arrays(record: dict[str, Any]) -> dict[str, Any]:
+    return {name: None if own is None else np.array(own, np.float64) for name, own in record.items()}

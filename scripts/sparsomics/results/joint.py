@@ -1,0 +1,135 @@
+"""What a joint model adds to the tables of an analysis: its links, and any outcome's predictions."""
+
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sparsomics.results.analysis import Analysis, Tables
+from sparsomics.results.predictions import decided, performance_table, prediction_table
+from sparsomics.validation import joining
+from sparsomics.validation.agreement import cosines
+from sparsomics.validation.nested import FOLD_OVERLAP
+from sparsomics.validation.prediction import Predictions
+from sparsomics.validation.significance import holding, holm
+
+
+def add_joint_tables(analysis: Analysis, tables: Tables) -> None:
+    """A feature is stable only in a block that its component joins."""
+    study, blocks, weights = analysis.study, tables["blocks"], tables["weights"]
+    assert study.block_weights is not None
+    tables["links"] = links = _links(analysis)
+    joined = links[links["joined"]]
+    between = joined[~joined["to_outcome"]]
+    members = [*zip(joined["block"], joined["component"], strict=True)]
+    members += zip(between["other_block"], between["component"], strict=True)
+    blocks["block_weight"] = np.repeat(study.block_weights[: study.n_measured], study.n_components)
+    blocks["joined"] = pd.MultiIndex.from_frame(blocks[["block", "component"]]).isin(members)
+    weights["stable"] &= pd.MultiIndex.from_frame(weights[["block", "component"]]).isin(members)
+    if study.outcome is not None:
+        _add_outcome(analysis, tables)
+
+
+def finish_verdicts(tables: Tables) -> None:
+    """Only a significant component joins anything. Its verdict names the blocks."""
+    components, blocks, summary = tables["components"], tables["blocks"], tables["summary"]
+    for table in (tables["links"], blocks):
+        table["joined"] &= table["component"].isin(components["component"][components["significant"]])
+    members = [
+        blocks["block"][blocks["joined"] & (blocks["component"] == k)] for k in components["component"]
+    ]
+    components["n_joined"] = [len(own) for own in members]
+    if components["p_value"].isna().all():
+        return
+    outcome = summary["outcome"][0] if "outcome" in summary else None
+    components["verdict"] = [
+        _verdict(row, list(own), outcome, summary)
+        for row, own in zip(components.itertuples(), members, strict=True)
+    ]
+    if outcome is not None and not components["significant"][0]:
+        summary["verdict"] = f"no signal shared with {outcome}"
+    elif outcome is not None and len(tables["performance"]):
+        headline = tables["performance"].iloc[0]
+        metric = "R²" if headline["metric"] == "r_squared" else "balanced accuracy"
+        summary["verdict"] = f"related to {outcome}, with a held-out {metric} of {headline['value']:.2f}"
+
+
+def _verdict(row: Any, members: list[str], outcome: str | None, summary: pd.DataFrame) -> str:
+    if outcome is not None and row.component > summary["outcome_dimensions"][0]:
+        use = "used" if row.predicts else "not used"
+        return f"not tested: {outcome} has no further dimension; {use} in predictions"
+    if not row.significant:
+        return row.verdict
+    place = f"in {', '.join(members)}" if members else "in no block surely"
+    return row.verdict.replace("signal", f"signal {place}" + (f" with {outcome}" if outcome else ""), 1)
+
+
+def _links(analysis: Analysis) -> pd.DataFrame:
+    study, scores, held_out = analysis.study, analysis.fit.scores, analysis.evidence.held_out
+    names = [block.name for block in analysis.model.blocks]
+    training = cosines(scores - scores.mean(axis=-1, keepdims=True))
+    p_values, tested = _pair_p_values(analysis), study.tested_pairs
+    rows = []
+    for k, own in enumerate(p_values):
+        tests = dict(zip(tested, zip(own, holm(own), strict=True), strict=True))
+        for b, c in combinations(range(len(names)), 2):
+            p_value, p_adjusted = tests.get((b, c), (np.nan, np.nan))
+            rows.append(
+                {
+                    "component": k + 1,
+                    "block": names[b],
+                    "other_block": names[c],
+                    "to_outcome": c == study.n_measured,
+                    "link": study.method.links[b, c],
+                    "training_correlation": training[k, b, c],
+                    "heldout_correlation": held_out.by_pair[k, b, c] if held_out else np.nan,
+                    "p_value": p_value,
+                    "p_adjusted": p_adjusted,
+                    "joined": p_adjusted <= study.plan.alpha,
+                }
+            )
+    return pd.DataFrame(rows)
+
+
+def _pair_p_values(analysis: Analysis) -> np.ndarray:
+    """(components, tested pairs). A lone pair's test is the component's."""
+    study, evidence = analysis.study, analysis.evidence
+    p_values = np.full((study.n_components, len(study.tested_pairs)), np.nan)
+    if evidence.p_values is None or evidence.folds is None:
+        return p_values
+    if p_values.shape[1] == 1:
+        return evidence.p_values[:, None]
+    # The components that hold are matched among themselves once; each later one joins them in turn.
+    done, n_holding = 0, int(holding(evidence.p_values, study.plan.alpha).sum())
+    for count in range(max(n_holding, 1), study.n_components + 1):
+        found = joining.held_out_p_values(study, evidence.folds, analysis.fit.scores, count)
+        p_values[done:count], done = found[done:], count
+    return np.where(np.isnan(evidence.p_values)[:, None], np.nan, p_values)
+
+
+def _add_outcome(analysis: Analysis, tables: Tables) -> None:
+    study, predictor = analysis.study, analysis.model.predictor
+    outcome = study.outcome
+    assert outcome is not None and predictor is not None
+    fitted = predictor.predict(analysis.fit.scores, study.design.covariates)
+    n_opinions = 1 + study.n_measured * (study.n_measured > 1)
+    values, baseline = np.full((n_opinions, *fitted.shape), np.nan), np.zeros(study.n_samples)
+    for fold in analysis.evidence.folds or []:
+        assert fold.predictions is not None
+        values[:, fold.held_out] = fold.predictions.values[:, fold.held_out]
+        if fold.predictions.baseline is not None:
+            baseline[fold.held_out] = fold.predictions.baseline[fold.held_out]
+    tables["performance"] = performance_table(
+        outcome, Predictions(values, baseline), analysis.blocks, study.design.units, FOLD_OVERLAP
+    )
+    observed = decided(outcome.matrix, outcome.classes)
+    tables["predictions"] = prediction_table(analysis.samples, observed, values[0], outcome.classes)
+    tables["predictions"].insert(3, "fitted", decided(fitted, outcome.classes))
+    tables["components"]["predicts"] = analysis.components <= len(predictor.slopes)
+    tables["blocks"]["opinion_weight"] = np.repeat(predictor.weights, study.n_components)
+    tables["summary"] = tables["summary"].assign(
+        outcome=outcome.name,
+        outcome_kind="number" if outcome.classes is None else "class",
+        outcome_dimensions=outcome.n_directions,
+    )

@@ -1,0 +1,114 @@
+"""Apply saved models to a new cohort, from a notebook or the command line."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sparsomics import defaults
+from sparsomics.cohort.prepared import PreparedBlock
+from sparsomics.errors import InputError
+from sparsomics.files import atomic
+from sparsomics.models.saved import MODEL_FILE, Model, load_model
+from sparsomics.results.analysis import Tables
+from sparsomics.results.folder import RUN_FILE, load_results, write_table
+from sparsomics.results.replication import replicate_all
+from sparsomics.results.second_cohort import SecondCohort, read_second_cohort, trained_blocks
+
+_FIGURES = {"correlation": "r {:.2f}", "variance_ratio": "variance ratio {:.1f}", "p_adjusted": "p {:.2g}"}
+
+
+def project(
+    model: Model | str | Path,
+    blocks: Mapping[str, Any],
+    samples: Any = None,
+    *,
+    subject: str | None = None,
+    transformed: bool = False,
+    alpha: float = defaults.ALPHA,
+) -> Tables:
+    """Score a new cohort with a saved model, and return the tables of docs/replication.md by name.
+
+    `blocks` and `samples`, the sample sheet, are files as in a config, or else data in memory. Data in memory
+    get no per-sample transform: if the model's blocks had one, apply it and set `transformed`.
+    """
+    model = model if isinstance(model, Model) else load_model(model)
+    if not blocks:
+        raise InputError("There is no block to project. Give at least one, by its name in the model.")
+    if all(isinstance(own, str | Path | dict) for own in blocks.values()):
+        cohort = read_second_cohort([model], blocks, samples, subject)
+    else:
+        cohort = _in_memory(model, blocks, samples, subject, transformed)
+    return replicate_all({"": model}, cohort, alpha)[""]
+
+
+def project_files(
+    source: Path, blocks: Mapping[str, Any], samples: Any, subject: str | None, output: Path
+) -> dict[str, Tables]:
+    """`source` is a model, or a run's results, whose analyses each get a subfolder of `output`."""
+    if output.exists() and (output.is_file() or any(output.iterdir())):
+        raise InputError(f"{output} exists. Remove it, or name another folder with --output.")
+    if (source / RUN_FILE).is_file():
+        paths = {name: source / name / MODEL_FILE for name in load_results(source).analyses}
+        models = {name: load_model(path) for name, path in paths.items() if path.exists()}
+    else:
+        models = {"": load_model(source / MODEL_FILE if source.is_dir() else source)}
+    cohort = read_second_cohort(list(models.values()), blocks, samples, subject)
+    found = replicate_all(models, cohort, defaults.ALPHA)
+    with atomic(output.resolve()) as fresh:
+        for analysis, tables in found.items():
+            for name, table in tables.items():
+                write_table(table, fresh / analysis / f"{name}.tsv")
+    return found
+
+
+def describe(found: Mapping[str, Tables]) -> str:
+    """A line for each component, and for an outcome's performance."""
+    lines = []
+    for analysis, tables in found.items():
+        lines += [analysis] if analysis else []
+        for row in tables["replication"].to_dict("records"):
+            figures = [text.format(row[name]) for name, text in _FIGURES.items() if pd.notna(row.get(name))]
+            lines.append(
+                f"  {row['component']}: " + "; ".join(filter(None, [row["verdict"], ", ".join(figures)]))
+            )
+        if len(performance := tables.get("performance", pd.DataFrame())):
+            overall = performance[(performance["blocks"] == "all") & performance["class"].isna()]
+            lines.append("  " + ", ".join(f"{row.metric} {row.value:.3g}" for row in overall.itertuples()))
+    return "\n".join(lines)
+
+
+def _in_memory(
+    model: Model, blocks: Mapping[str, Any], samples: Any, subject: str | None, transformed: bool
+) -> SecondCohort:
+    from sparsomics.models.inputs import labelled  # scikit-learn is slow to import, and files need none
+
+    known, prepared = trained_blocks([model], list(blocks)), {}
+    for name, data in blocks.items():
+        trained, (matrix, rows, columns) = known[name][0], labelled(data, name)
+        if not transformed and (transform := trained.reading.get("transform")) not in (None, "none"):
+            raise InputError(f"{name} was trained after {transform}. Give its file, or set transformed=True.")
+        if columns is None and matrix.shape[1] != trained.n_features:
+            raise InputError(
+                f"{name} has {matrix.shape[1]} features, not {trained.n_features}. Name its columns."
+            )
+        ids, features = (
+            [str(label) for label in (range(size) if labels is None else labels)]
+            for labels, size in zip((rows, columns), matrix.shape, strict=True)
+        )
+        if len(set(ids)) < len(ids):
+            raise InputError(f"{name} repeats a sample name. Make the names unique.")
+        if np.isinf(matrix if isinstance(matrix, np.ndarray) else matrix.data).any():
+            raise InputError(f"{name} holds an infinite value. Use NaN for a value that is missing.")
+        prepared[name] = PreparedBlock(name, ids, features, matrix)
+    sheet = pd.DataFrame(samples).rename(index=str)
+    cohort = SecondCohort(prepared, sheet, subject or (model.subject if model.subject in sheet else None))
+    if cohort.subject is not None:
+        subjects = cohort.column(
+            cohort.subject, [sample for own in prepared.values() for sample in own.samples]
+        )
+        if subjects is None or subjects.isna().any():
+            raise InputError(f"`samples` needs a column {cohort.subject!r} with a value for every sample.")
+    return cohort
