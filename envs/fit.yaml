@@ -5,4 +5,5 @@ dependencies:
   - python=3.13
   - numba=0.68
   - numpy=2.5
+  - scikit-learn=1.9
   - scipy=1.18

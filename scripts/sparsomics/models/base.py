@@ -24,7 +24,8 @@ from sparsomics.solvers.method import Method, all_linked
 from sparsomics.solvers.penalties import Penalty
 from sparsomics.solvers.sweep import CONVERGED, EMPTY, ITERATION_LIMIT, STOPPING_REASONS
 from sparsomics.validation.design import encode_covariates, make_design
-from sparsomics.validation.reported import Reported, fit_reported
+from sparsomics.validation.fitting import fit_study
+from sparsomics.validation.reported import Reported
 from sparsomics.validation.study import Plan, Study
 from sparsomics.validation.tuning import tune
 
@@ -116,7 +117,7 @@ class SparseModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         return self._fit_study(self.make_study(blocks, groups, covariates), blocks)
 
     def _fit_study(self, study: Study, blocks: list[Labelled]) -> Reported:
-        fit = fit_reported(study, self._values(study), self._initial_weights(study))
+        fit = fit_study(study, self._values(study), self._initial_weights(study))
         self._remember(study, blocks, fit)
         return fit
 
@@ -142,16 +143,17 @@ class SparseModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         self.converged_ = fit.status == CONVERGED
         self.stopping_reason_ = [STOPPING_REASONS[status] for status in fit.status]
         if unfinished := (np.flatnonzero(fit.status == ITERATION_LIMIT) + 1).tolist():
-            warnings.warn(
-                f"Components {unfinished} did not converge in {self.max_iter} iterations. Raise max_iter.",
-                ConvergenceWarning,
-                stacklevel=4,
-            )
+            warnings.warn(self._unfinished(unfinished, fit), stacklevel=4)
         if empty := (np.flatnonzero(fit.status == EMPTY) + 1).tolist():
             message = (
                 f"Components {empty} are empty: the penalty removed every weight, or no covariance was left."
             )
             warnings.warn(message, EmptyComponentWarning, stacklevel=4)
+
+    def _unfinished(self, components: list[int], fit: Reported) -> Warning:
+        return ConvergenceWarning(
+            f"Components {components} did not converge in {self.max_iter} iterations. Raise max_iter."
+        )
 
     def _project(
         self, data: Any, block: int, weights: np.ndarray, covariates: Any, label: str = ""

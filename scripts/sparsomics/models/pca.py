@@ -1,43 +1,86 @@
 """Sparse principal components of one block."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted
 
 from sparsomics import defaults
+from sparsomics.errors import InputError
 from sparsomics.models.base import CrossValidated, SparseModel
 from sparsomics.models.inputs import Labelled, labelled
+from sparsomics.models.pca_covariance import samples_like
+from sparsomics.solvers.axes import SOLVERS
+from sparsomics.solvers.bound import variance_bounds
 from sparsomics.solvers.deflation import PCA_DEFLATIONS
-from sparsomics.solvers.variance import adjusted_variance, loadings
+from sparsomics.solvers.method import Method
+from sparsomics.solvers.variance import CONSTRAINTS, FEASIBLE, explained, loadings, violations
+from sparsomics.validation import path
+from sparsomics.validation.dense import dense_components
+from sparsomics.validation.reported import Reported
+from sparsomics.validation.study import Study
+
+
+class InfeasibleWarning(UserWarning):
+    """No components were found that meet the constraint with these counts."""
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class SparsePCA(SparseModel):
-    """Sparse unit weights w that maximise the variance wᵀSw, one component after another.
+    """Sparse unit weights w that maximise the variance wᵀSw. docs/sparse-pca.md has the details.
 
-    The arguments are those of `SparsePLS`, for one block. `deflation` is "score" or "projection" (PMA's).
+    Parameters
+    ----------
+    keep, l1, l1_bound, shrink, n_starts, init, center, scale, top_variance, max_missing, tol, max_iter
+        As in `SparsePLS`, for one block. With no sparsity, this is ordinary PCA.
+    deflation
+        "score" or "projection" (PMA's).
+    constraint
+        "orthogonal" weights or "uncorrelated" scores: all components are refined together, undeflated.
+    nonnegative
+        No weight is below zero.
+    ridge
+        Above zero, `l1` becomes the elastic net of Zou, Hastie and Tibshirani (2006).
+    robust
+        Clip each feature at Huber's limits, which `transform` applies too.
+    solver
+        For dense components: "auto", "exact", "lanczos", "restarted" or "randomized".
 
     Attributes
     ----------
     components_ : (components, features), applying to the deflated block
+    rotations_ : (features, components), applying to the preprocessed, undeflated block
+    scores_ : (samples, components); loadings_ : (features, components), the block's regression on them
     explained_variance_, explained_variance_ratio_ : (components,), adjusted so that nothing counts twice
+    projected_variance_ratio_ : (components,), of the block, added by projecting it on each further score
+    plain_variance_ratio_ : (components,), wᵀSw / tr S, whose sum counts shared variance twice
+    violation_, feasible_ : the largest |cosine| or |correlation| that is to be zero; whether it is
     """
 
     shrink: bool = False
     deflation: str = defaults.PCA_DEFLATION
+    constraint: str | None = None
+    nonnegative: bool = False
+    ridge: float = 0.0
+    robust: bool = False
+    solver: str = "auto"
 
     _deflations: ClassVar[tuple[str, ...]] = PCA_DEFLATIONS
 
     def fit(self, X: Any, y: Any = None, groups: Any = None, covariates: Any = None) -> Self:
-        fit = self._fit(self.read_blocks(X), groups, covariates)
-        scores = fit.scores[:, 0]
-        self.components_, self.scores_ = fit.weights[0], scores.T
-        self.rotations_ = self.components_.T @ fit.mixing[:, 0, :, 0].T
-        self.loadings_ = loadings(fit.products[0][:, :, 0], scores)
-        self.explained_variance_ = adjusted_variance(scores)
-        self.explained_variance_ratio_ = self.explained_variance_ / (fit.total_variance[0] or 1)
+        """Rows with one `groups` label are a subject. `covariates` are regressed out of the block."""
+        self._describe(self._fit(self.read_blocks(X), groups, covariates))
+        return self
+
+    def fit_covariance(self, S: Any, mean: Any = None) -> Self:
+        """Fit a covariance matrix, which `scale` turns into correlations. `transform` subtracts `mean`."""
+        self._describe(self._fit([self._read_covariance(S, mean)], None, None))
+        del self.scores_
         return self
 
     def read_blocks(self, X: Any, y: Any = None) -> list[Labelled]:
@@ -51,7 +94,92 @@ class SparsePCA(SparseModel):
         """The block as these scores reconstruct it, in its own units."""
         return self._restore(X, 0, self.loadings_, covariates)
 
+    def variance_path(
+        self, X: Any = None, *, covariance: Any = None, covariates: Any = None, counts: Any = path.COUNTS
+    ) -> pd.DataFrame:
+        """Each component's variance at other counts, beside dense PCA. Give what was fitted."""
+        study, scores = self._study_of_fit(X, covariance, covariates)
+        selected = np.count_nonzero(self.components_, axis=1)
+        return pd.DataFrame(
+            path.variance_path(study, scores, selected, dense_components(study).variance, counts)
+        )
+
+    def upper_bound(self, X: Any = None, *, covariance: Any = None, covariates: Any = None) -> float:
+        """A share of the variance that no component with as many features as the first can exceed."""
+        study, _ = self._study_of_fit(X, covariance, covariates)
+        dense, count = dense_components(replace(study, n_components=1)), np.count_nonzero(self.components_[0])
+        bounds = variance_bounds(study.resample(study.all_rows), np.array([count]), dense.variance[0])
+        return float(bounds[0] / (dense.total_variance or 1))
+
+    def _study_of_fit(self, X: Any, covariance: Any, covariates: Any) -> tuple[Study, np.ndarray]:
+        check_is_fitted(self)
+        if (X is None) == (covariance is None):
+            raise InputError("Give either X or covariance: the one that the model was fitted on.")
+        if X is None:
+            block = self._read_covariance(covariance, self._standardisers[0].centre if self.center else None)
+            X = pd.DataFrame(block.matrix, columns=block.features)
+        return self.make_study(self.read_blocks(X), None, covariates), self.transform(X, covariates).T
+
+    def _read_covariance(self, S: Any, mean: Any) -> Labelled:
+        if self.robust or self._lists_are_grids:
+            what = "A robust fit" if self.robust else "Cross-validation"
+            raise InputError(f"{what} needs the samples, which a covariance matrix lacks. Use `fit`.")
+        if mean is not None and not self.center:
+            raise InputError("mean is given, but center is False. Leave one of them out.")
+        return samples_like(S, mean)
+
+    def _describe(self, fit: Reported) -> None:
+        scores, products, mixing = fit.scores[:, 0], fit.products[0][:, :, 0], fit.mixing[:, 0, :, 0]
+        self.components_, self.scores_ = fit.weights[0], scores.T
+        self.rotations_, self.loadings_ = self.components_.T @ mixing.T, loadings(products, scores)
+        variances, total = explained(products, scores, mixing), fit.total_variance[0] or 1
+        self.explained_variance_ = variances.adjusted
+        self.explained_variance_ratio_ = variances.adjusted / total
+        self.projected_variance_ratio_ = variances.projected / total
+        self.plain_variance_ratio_ = variances.plain / total
+        self.violation_ = float(violations(self.components_, scores, self.constraint).max())
+        self.feasible_ = not self.violation_ > FEASIBLE
+
+    def _unfinished(self, components: list[int], fit: Reported) -> Warning:
+        violation = violations(fit.weights[0], fit.scores[:, 0], self.constraint).max()
+        if violation > FEASIBLE:
+            return InfeasibleWarning(
+                f"No {self.constraint} components were found with these counts: two overlap by "
+                f"{violation:.2g}. Keep more features, or fit fewer components."
+            )
+        if self.constraint:
+            return ConvergenceWarning(
+                "The components meet the constraint, but did not converge. Raise n_starts."
+            )
+        return super()._unfinished(components, fit)
+
+    def _method(self, penalty: str, n_blocks: int) -> Method:
+        if self.ridge and penalty != "l1":
+            raise InputError("ridge adds to the l1 penalty. Set l1, or leave ridge out.")
+        method = super()._method(penalty, n_blocks)
+        return replace(
+            method,
+            penalty=replace(method.penalty, nonnegative=bool(self.nonnegative)),
+            constraint=self.constraint,
+            ridge=float(self.ridge or 0),
+            robust=bool(self.robust),
+            solver=self.solver,
+        )
+
+    def _check_arguments(self) -> None:
+        super()._check_arguments()
+        check_scalar(self.ridge or 0, "ridge", Real, min_val=0, max_val=np.inf, include_boundaries="left")
+        for name in ("nonnegative", "robust"):
+            check_scalar(getattr(self, name), name, (bool, np.bool_))
+        for name, allowed in (("constraint", (None, *CONSTRAINTS)), ("solver", SOLVERS)):
+            if (value := getattr(self, name)) not in allowed:
+                raise InputError(f"{name} is {value!r}. Choose one of {', '.join(map(str, allowed))}.")
+
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class SparsePCACV(CrossValidated, SparsePCA):
-    """`SparsePCA` at the sparsest grid point that holds 90% of the best held-out variance."""
+    """`SparsePCA` with each component's sparsity chosen to maximise its shared variance / √(features kept).
+
+    A grid is judged on held-out samples. With none, features join while each adds at least half as much
+    variance as the average member, up to 100.
+    """

@@ -13,7 +13,7 @@ from sparsomics.results.rotation import rotated_tables
 from sparsomics.results.tables import tabulate
 from sparsomics.results.verdicts import judge
 from sparsomics.validation import evidence
-from sparsomics.validation.reported import fit_reported
+from sparsomics.validation.fitting import fit_study
 from sparsomics.validation.tuning import tune
 
 
@@ -42,7 +42,7 @@ def validate(
     if study.outcome is not None:
         study.outcome.check(study.design.units)
     tuning = tune(study)
-    fit = fit_reported(study, tuning.values)
+    fit = fit_study(study, tuning.values)
     samples = _names(blocks[0].samples, blocks[0].matrix.shape[0])
     if (rows := study.sources[0].rows) is not None:
         samples = samples[rows]

@@ -11,26 +11,28 @@ from sparsomics.results.diagnostics import diagnostic_tables
 from sparsomics.results.features import feature_tables
 from sparsomics.results.joint import add_joint_tables
 from sparsomics.results.patterns import pattern_tables
+from sparsomics.results.variance import variance_columns, variance_tables
 from sparsomics.solvers.preprocessing import FATES
 from sparsomics.solvers.sweep import CONVERGED, STOPPING_REASONS
-from sparsomics.solvers.variance import adjusted_variance, reconstructed_variance
-from sparsomics.validation import grid, nested
+from sparsomics.solvers.variance import reconstructed_variance
+from sparsomics.validation import grid
 from sparsomics.validation.agreement import cosines, linked_mean
 from sparsomics.validation.collapse import check_collapse
 
 
 def tabulate(analysis: Analysis) -> Tables:
     """Everything but the verdicts, which depend on the other analyses too."""
-    study = analysis.study
+    study, of_pca = analysis.study, variance_tables(analysis)
     tables = {
         "summary": _summary(study.n_samples, study.design.n_units, study.design.n_independent),
-        "components": _components(analysis),
+        "components": _components(analysis, of_pca),
         "blocks": _blocks(analysis),
         "scores": _scores(analysis),
         "preprocessing": _preprocessing(analysis),
         **feature_tables(analysis),
         **pattern_tables(analysis),
         **diagnostic_tables(analysis),
+        **of_pca,
     }
     if study.block_weights is not None:
         add_joint_tables(analysis, tables)
@@ -52,12 +54,12 @@ def _summary(n_samples: int, n_subjects: int, n_independent: int) -> pd.DataFram
     return pd.DataFrame([{"n_samples": n_samples, "n_subjects": n_subjects, "n_independent": n_independent}])
 
 
-def _components(analysis: Analysis) -> pd.DataFrame:
+def _components(analysis: Analysis, of_pca: Tables) -> pd.DataFrame:
     fit, stability = analysis.fit, analysis.evidence.stability
     columns = {
         "component": analysis.components,
         "converged": fit.status == CONVERGED,
-        **(_variance(analysis) if analysis.study.is_pca else _association(analysis)),
+        **(variance_columns(analysis, of_pca["variance_path"]) if of_pca else _association(analysis)),
         "objective": fit.objective,
         "stopping_reason": [STOPPING_REASONS[status] for status in fit.status],
         "iterations": fit.sweeps,
@@ -91,15 +93,6 @@ def _association(analysis: Analysis) -> dict[str, Any]:
         "heldout_covariance_low": covariance_interval[:, 0],
         "heldout_covariance_high": covariance_interval[:, 1],
         "p_value": np.nan if evidence.p_values is None else evidence.p_values,
-    }
-
-
-def _variance(analysis: Analysis) -> dict[str, Any]:
-    fit, folds = analysis.fit, analysis.evidence.folds
-    return {
-        "variance_explained": adjusted_variance(fit.scores[:, 0]) / (fit.total_variance[0] or 1),
-        "heldout_variance": nested.held_out_variance(folds) if folds else np.nan,
-        "dense_heldout_variance": nested.held_out_variance(folds, dense=True) if folds else np.nan,
     }
 
 

@@ -11,6 +11,7 @@ from sparsomics.results.joint import finish_verdicts
 from sparsomics.validation.significance import holding, holm
 
 # Two halves of the cohort must give scores that correlate this well for a sparse PCA component to recur.
+# Components of about equal variance mix, so all of one half's scores together may stand in for one of them.
 RECURRING_AGREEMENT = 0.8
 
 
@@ -41,8 +42,11 @@ def _judge_one(tables: Tables, alpha: float) -> None:
         holds = holding(np.where(fitted, components["p_adjusted"], 1), alpha)
         components.insert(components.columns.get_loc("p_adjusted") + 1, "significant", holds)
     else:
-        holds = fitted & (components["score_agreement"] >= RECURRING_AGREEMENT).to_numpy()
-        components["recurs"] = holds
+        alone, together = (
+            (components[["score_agreement", "span_agreement"]] >= RECURRING_AGREEMENT).to_numpy().T
+        )
+        holds = fitted & (alone | together)
+        components["recurs"], components["mixes"] = holds, holds & ~alone
     weights["stable"] &= weights["component"].isin(components["component"][holds])
     counts = weights.groupby(["block", "component"])["stable"].sum().rename("n_stable")
     tables["blocks"]["n_stable"] = (
@@ -67,9 +71,13 @@ def _judge_one(tables: Tables, alpha: float) -> None:
     components.loc[~fitted, "verdict"] = (
         "empty: the penalty removed every weight, or nothing was left to explain"
     )
-    components.loc[components["stopping_reason"] == "iteration limit", "verdict"] += (
+    feasible = components.get("feasible", np.ones(len(components), bool))
+    components.loc[~feasible, "verdict"] += " (the constraint is not met: keep more features)"
+    components.loc[feasible & (components["stopping_reason"] == "iteration limit"), "verdict"] += (
         " (the fit did not converge)"
     )
+    if not feasible.all():
+        summary["verdict"] += ", and the constraint is not met"
 
 
 def _shared_signal(row: Any, alpha: float) -> str:
@@ -88,4 +96,6 @@ def _shared_signal(row: Any, alpha: float) -> str:
 
 
 def _recurrence(row: Any, alpha: float) -> str:
+    if row.mixes:
+        return "recurs in half-samples, but mixed with other components: read them together"
     return "recurs in half-samples" if row.recurs else "does not recur in half-samples"

@@ -4,14 +4,23 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sparsomics import defaults
+from sparsomics.errors import InputError
 from sparsomics.settings.grids import for_blocks, stage_settings
+
+OPTIONS = {"constraint": None, "nonnegative": False, "ridge": 0.0, "robust": False, "solver": "auto"}
 
 
 def analyses(section: Mapping[str, Any], blocks: Sequence[str]) -> list[dict[str, Any]]:
     """One analysis for each block."""
-    settings = {
+    settings: dict[str, Any] = {
         "deflation": defaults.PCA_DEFLATION,
         "shrink": False,
+        **OPTIONS,
         **stage_settings("spca", section, blocks),
     }
+    if settings["constraint"] == "none":
+        settings["constraint"] = None
+    if settings["ridge"] and settings["penalty"] != "l1":
+        raise InputError("spca.ridge adds to the l1 penalty. Give spca.l1 a grid, or leave ridge out.")
+    settings["ridge"] = float(settings["ridge"])
     return [for_blocks(settings, "spca", [name]) for name in blocks]

@@ -68,8 +68,9 @@ class Chain:
         """The resamples in which a scout clearly beat the singular-vector start, and the winners' scores."""
         current, method = self.current, self.method
         is_wide = sum(block.n_kept.max() for block in current.blocks) > current.n_samples
-        most = self.effort.scouts
-        n_scouts = min(most, int(most * is_wide if method.n_starts == "auto" else method.n_starts))
+        # The positive part of the singular vector, too, says little about the best non-negative weights.
+        is_hard, most = is_wide or method.penalty.nonnegative, self.effort.scouts
+        n_scouts = min(most, int(most * is_hard if method.n_starts == "auto" else method.n_starts))
         if n_scouts <= 1:
             return current.each[:0], self.singular_start[:0]
         scouting = replace(method, penalty=replace(method.penalty, name="keep"))

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sparsomics.solvers.elastic import solve_elastic_net
 from sparsomics.solvers.method import Method
 from sparsomics.solvers.resamples import Resamples, rows_of
 from sparsomics.solvers.sweep import CONVERGED, EMPTY, RUNNING, Progress, Rule, Scratch, Side, advance
@@ -62,6 +63,9 @@ def solve(
         from sparsomics.solvers.correlation import solve_correlation  # which builds on this module
 
         return solve_correlation(resamples, method, resample, values, starts, tolerance, max_sweeps, traced)
+    if method.is_elastic_net:
+        weights, *rest = solve_elastic_net(resamples, method, resample, values, starts, tolerance, max_sweeps)
+        return Fits._make([(weights,), *rest, np.full((len(starts), traced), np.nan)])
     blocks, (n_fits, _, n_rows) = resamples.blocks, starts.shape
     dtype, widest = blocks[0].dtype, max(len(block.columns) for block in blocks)
     sides = tuple(

@@ -1,6 +1,6 @@
 """What is fitted, apart from the data and the penalties' values."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -22,10 +22,24 @@ class Method:
     tol: float = defaults.TOLERANCE
     max_iter: int = defaults.MAX_ITERATIONS
     cca_ridge: float | str | None = None  # unless None, the objective is correlation: see correlation.py
+    # Sparse PCA's own options.
+    constraint: str | None = None  # see constrained.py
+    ridge: float = 0.0  # see elastic.py
+    robust: bool = False  # see huber.py
+    solver: str = "auto"  # see axes.py
 
     @property
     def n_blocks(self) -> int:
         return len(self.links)
+
+    @property
+    def is_elastic_net(self) -> bool:
+        return self.ridge > 0 and self.penalty.name == "l1"
+
+    def baseline(self) -> "Method":
+        """The dense method that this one is compared with, once its penalties' values are NaN."""
+        penalty = replace(self.penalty, nonnegative=False)
+        return replace(self, penalty=penalty, n_starts=1, constraint=None, ridge=0.0)
 
 
 def linked_pairs(links: np.ndarray) -> list[tuple[int, int]]:

@@ -24,6 +24,7 @@ class Standardiser:
     slopes: np.ndarray  # (covariates, features)
     factor: np.ndarray  # zero for a feature that was left out
     fate: np.ndarray  # an index into preprocessing.FATES
+    limits: np.ndarray | None = None  # (2, features), at which a robust fit clips the values first
 
     def apply(
         self,
@@ -38,6 +39,8 @@ class Standardiser:
         values = np.asarray(values.toarray() if sparse.issparse(values) else values, np.float64)
         if offsets is not None:
             values = values + offsets[:, None]
+        if self.limits is not None:
+            values = np.where(np.isinf(values), values, np.clip(values, *self.limits[:, columns]))
         values = np.where(np.isnan(values), self.fill[columns], values) - self.centre[columns]
         if covariates is not None:
             values -= covariates @ self.slopes[:, columns]

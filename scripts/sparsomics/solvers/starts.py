@@ -5,6 +5,7 @@ A start is a score for each block: (resamples, starts, blocks, rows).
 
 import numpy as np
 
+from sparsomics.solvers.alignment import unit_rows
 from sparsomics.solvers.deflation import COVARIANCE_DEFLATIONS
 from sparsomics.solvers.method import Method
 from sparsomics.solvers.resamples import Resampled, Resamples
@@ -55,7 +56,17 @@ def start_scores(
         # One block's score stands for every block's, on that block's scale.
         scale = lengths / np.where(lengths[:, b] > 0, lengths[:, b], 1)[:, None]
         starts[:, position] = score[:, None] * scale[:, :, None]
-    return starts
+    return _leaning_positive(current, starts) if method.penalty.nonnegative else starts
+
+
+def _leaning_positive(current: Resamples, starts: np.ndarray) -> np.ndarray:
+    """Non-negative weights take one side of a start, so each is turned to its strongest features."""
+    targets = (starts[:, :, 0] * current.row_weights[:, None]).reshape(-1, starts.shape[3])
+    gradients = unit_rows(
+        current.blocks[0].transposed_times(targets, np.repeat(current.each, starts.shape[1]))
+    )
+    lean = np.vecdot(gradients * gradients, gradients * np.abs(gradients))
+    return starts * np.where(lean < 0, -1, 1).reshape(*starts.shape[:2], 1, 1)
 
 
 def _singular_start(current: Resamples, basis: Resamples, rank: int, accuracy: Accuracy) -> np.ndarray:

@@ -1,6 +1,37 @@
 """Variance explained by components whose scores may be correlated."""
 
+from typing import NamedTuple
+
 import numpy as np
+
+from sparsomics.solvers.alignment import unit_rows
+
+CONSTRAINTS = ("orthogonal", "uncorrelated")
+# The largest cosine or correlation that still meets a constraint.
+FEASIBLE = 1e-9
+
+
+class Explained(NamedTuple):
+    """Each is (components,), in the units of a variance. Dense components have the same in all three."""
+
+    adjusted: np.ndarray  # of each score, less what the earlier scores explain of it
+    projected: np.ndarray  # of the block, that each score adds to its projection on earlier ones
+    plain: np.ndarray  # wᵀSw, whose sum counts twice what components share
+
+
+def explained(products: np.ndarray, scores: np.ndarray, mixing: np.ndarray) -> Explained:
+    """`scores` (components, samples) are `mixing` times the undeflated ones. See `loadings`."""
+    direct = np.linalg.solve(mixing, scores)
+    plain = np.vecdot(direct, direct) / (scores.shape[1] - 1)
+    return Explained(adjusted_variance(scores), reconstructed_variance(products, scores), plain)
+
+
+def violations(weights: np.ndarray, scores: np.ndarray, constraint: str | None) -> np.ndarray:
+    """Each component's largest |cosine| with another's weights, or |correlation| with another's score."""
+    if constraint is None:
+        return np.full(len(weights), np.nan)
+    directions = unit_rows(scores if constraint == "uncorrelated" else weights)
+    return np.abs(directions @ directions.T * (1 - np.eye(len(weights)))).max(axis=1)
 
 
 def adjusted_variance(scores: np.ndarray) -> np.ndarray:

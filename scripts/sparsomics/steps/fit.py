@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from sparsomics.steps.studies import log_reuse, open_study
-from sparsomics.validation.reported import fit_reported
+from sparsomics.validation.fitting import fit_study
 from sparsomics.validation.store import save
 from sparsomics.validation.tuning import tune
 
@@ -14,4 +14,4 @@ def run(settings: dict[str, Any], cohort: Path, store: Path, output: Path) -> No
         return save(None, output)
     tuning = tune(study)
     log_reuse(study.store)
-    save((tuning, fit_reported(study, tuning.values)), output)
+    save((tuning, fit_study(study, tuning.values)), output)

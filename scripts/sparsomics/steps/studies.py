@@ -21,6 +21,7 @@ from sparsomics.validation.store import Store
 from sparsomics.validation.study import Plan, Study
 
 _FEWEST_SAMPLES = 3
+_METHOD = ("deflation", "n_starts", "tol", "max_iter", "cca_ridge", "constraint", "ridge", "robust", "solver")
 # These never change a finished fit, or are part of its own key.
 _OUTSIDE_SCOPE = ("id", "main_id", "variant", "grid", "components", "validation")
 
@@ -51,16 +52,11 @@ def open_study(settings: dict[str, Any], cohort: Path, store: Path | None = None
         chosen = None if len(own) == len(block.samples) else own
         sources.append(Source(block.values, Preprocessing(**preprocessing, idf=block.idf), chosen, offsets))
     design = load_design(cohort, samples)
-    penalty = Penalty(settings["penalty"], settings["shrink"])
+    penalty = Penalty(settings["penalty"], settings["shrink"], settings.get("nonnegative", False))
     study = Study(
         sources,
         make_design(len(samples), design["subject"], design["covariates"]),
-        Method(
-            all_linked(len(names)),
-            penalty,
-            *(settings[key] for key in ("deflation", "n_starts", "tol", "max_iter")),
-            cca_ridge=settings.get("cca_ridge"),
-        ),
+        Method(all_linked(len(names)), penalty, **{key: settings[key] for key in _METHOD if key in settings}),
         [(settings["grid"] or {}).get(name) for name in names],
         settings["components"],
         Plan(**settings["validation"]),

@@ -4,11 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sparsomics import defaults
-from sparsomics.solvers.method import Method, all_linked
-from sparsomics.solvers.penalties import Penalty
 from sparsomics.solvers.variance import adjusted_variance, loadings
-from sparsomics.validation.reported import fit_reported
+from sparsomics.validation.fitting import fit_study
 from sparsomics.validation.study import Study
 
 
@@ -25,8 +22,8 @@ class Dense:
 
 def dense_components(study: Study) -> Dense:
     """As many as the study has sparse components. Its penalty, constraint and starts play no part."""
-    plain = replace(study, method=Method(all_linked(1), Penalty(), defaults.PCA_DEFLATION))
-    fit = fit_reported(plain, np.full((study.n_components, 1), np.nan))
+    plain = replace(study, method=study.method.baseline())
+    fit = fit_study(plain, np.full((study.n_components, 1), np.nan))
     scores = fit.scores[:, 0]
     variance = adjusted_variance(scores)
     standard_loadings = loadings(fit.products[0][:, :, 0], scores) * np.sqrt(variance)

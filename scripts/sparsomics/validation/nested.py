@@ -8,6 +8,7 @@ from scipy import sparse, special
 
 from sparsomics.solvers.alignment import match_similarity, unit_rows
 from sparsomics.solvers.chain import RESAMPLE_EFFORT, THOROUGH_EFFORT, Effort
+from sparsomics.solvers.explicit import squares_by_sample
 from sparsomics.solvers.singular import Accuracy
 from sparsomics.solvers.variance import new_parts
 from sparsomics.validation import grid, splits
@@ -34,7 +35,7 @@ class OuterFold(NamedTuple):
     scores: np.ndarray
     direct: np.ndarray  # of the undeflated blocks, so that no block's score borrows from another's
     dense: np.ndarray  # of the same method without a penalty
-    total_variance: np.ndarray  # (blocks,)
+    held_out_squares: float  # for sparse PCA, of the preprocessed block on the held-out rows
     n_constant: list[int]  # features of each block that are constant in the training rows
     predictions: Predictions | None = None  # of an outcome, for every sample
 
@@ -62,21 +63,21 @@ def fit_outer_fold(study: Study, index: int) -> OuterFold:
         resamples = study.resample(training)
         fitted = study.refit(resamples, values, THOROUGH_EFFORT)
         direct = np.concatenate([resamples.scores(study.parted(resamples, own)) for own in fitted.weights])
-        one_start = replace(study, method=replace(study.method, n_starts=1))
-        dense = one_start.refit(resamples, np.full_like(values, np.nan), _DENSE_EFFORT)
-        predictions = None
+        baseline = replace(study, method=study.method.baseline())
+        dense = baseline.refit(resamples, np.full_like(values, np.nan), _DENSE_EFFORT)
+        held_out, predictions = ~training & resamples.adjustment.estimable[0], None
         if study.outcome is not None:
             predictor = learn_predictor(study, values, fitted.scores[0], training, label=1 + index)
             predictions = predict_each(predictor, fitted.scores[0], study.design.covariates)
         return OuterFold(
             training,
-            ~training & resamples.adjustment.estimable[0],
+            held_out,
             values,
             fitted.weights,
             scores=centred(fitted.scores[0], training),
             direct=centred(direct, training),
             dense=centred(dense.scores[0], training),
-            total_variance=resamples.total_variance()[0],
+            held_out_squares=squares_by_sample(resamples)[held_out].sum() if study.is_pca else np.nan,
             n_constant=[int(block.n_constant[0]) for block in resamples.blocks],
             predictions=predictions,
         )
@@ -145,13 +146,12 @@ def fisher_error(study: Study, sizes: np.ndarray) -> float:
 
 
 def held_out_variance(folds: list[OuterFold], *, dense: bool = False) -> np.ndarray:
-    """Each sparse PCA component's adjusted variance on held-out samples, as a share of the block's total."""
-    shares = [
-        new_parts((fold.dense if dense else fold.scores)[:, 0], fold.training)[:, fold.held_out] ** 2
-        / (fold.total_variance[0] or 1)
+    """Each sparse PCA component's adjusted variance on held-out samples, as a share of their total."""
+    parts = [
+        new_parts((fold.dense if dense else fold.scores)[:, 0], fold.training)[:, fold.held_out]
         for fold in folds
     ]
-    return np.concatenate(shares, axis=1).mean(axis=1)
+    return np.square(np.hstack(parts)).sum(axis=1) / (sum(fold.held_out_squares for fold in folds) or 1)
 
 
 def novelty_p_value(study: Study, folds: list[OuterFold], component: int, pair: tuple[int, int]) -> float:

@@ -29,10 +29,11 @@ class Variation(NamedTuple):
 
 def vary(study: Study, fit: Reported) -> list[Variation]:
     points = np.concatenate([grid.fixed_points(study, k) for k in range(study.n_components)])
+    along_grid = _along_grid_together if study.method.constraint else _along_grid
     return study.store.one(
         ("sensitivity", points),
         fit.values,
-        lambda: [*_along_grid(study, fit), *_other_preprocessing(study, fit)],
+        lambda: [*along_grid(study, fit), *_other_preprocessing(study, fit)],
     )
 
 
@@ -50,12 +51,22 @@ def _along_grid(study: Study, fit: Reported) -> Iterator[Variation]:
         chain = chain.without(reported, chain.current.scores(reported))
 
 
+def _along_grid_together(study: Study, fit: Reported) -> Iterator[Variation]:
+    """Under a constraint, one component's penalty moves them all."""
+    resamples = study.resample(study.all_rows)
+    for k in range(study.n_components):
+        for point in grid.fixed_points(study, k):
+            other = study.refit(resamples, np.vstack([fit.values[:k], point, fit.values[k + 1 :]]))
+            yield _compare(
+                study, fit, "penalty", k, point, other.objective[0, k], other.weights[k], other.scores[:, k]
+            )
+
+
 def _other_preprocessing(study: Study, fit: Reported) -> Iterator[Variation]:
-    blocks = [source.single for source in study.sources]
+    seen = study.sources_for(study.all_rows)
+    blocks = [source.single for source in seen]
     for setting, changed in _alternatives(study).items():
-        sources = [
-            replace(source, preprocessing=own) for source, own in zip(study.sources, changed, strict=True)
-        ]
+        sources = [replace(source, preprocessing=own) for source, own in zip(seen, changed, strict=True)]
         other = study.refit(
             resample(sources, study.all_rows[None], study.design.covariates, blocks), fit.values
         )

@@ -19,8 +19,9 @@ from sparsomics.solvers.sweep import CONVERGED
 from sparsomics.validation import splits
 from sparsomics.validation.agreement import match_scores, score_similarity
 from sparsomics.validation.false_selections import frequency_threshold, selector_size
+from sparsomics.validation.mixing import span_agreement
 from sparsomics.validation.reported import Reported
-from sparsomics.validation.study import Study
+from sparsomics.validation.study import Refits, Study
 
 # A feature that is stable in some component is credited to those in which it returns at least this often.
 _BELONGS = 0.5
@@ -34,6 +35,7 @@ class Halves(NamedTuple):
     score_agreement: np.ndarray  # (pairs, components) correlation of the two halves' scores over all samples
     subspace_agreement: np.ndarray  # (pairs, components) between their weights up to each component
     converged: np.ndarray  # (halves, components)
+    span_agreement: np.ndarray  # (pairs, components) of each score with all the other half's scores together
 
 
 class Stability(NamedTuple):
@@ -48,16 +50,21 @@ class Stability(NamedTuple):
     score_agreement: np.ndarray  # (components,)
     subspace_agreement: np.ndarray
     share_converged: np.ndarray
+    span_agreement: np.ndarray
 
 
 def fit_halves(study: Study, fit: Reported, pairs: range) -> Halves:
     def refit() -> Halves:
-        resamples = study.resample(splits.halves(study.design, pairs, study.seed))
-        tuned, n_halves = study.refit(resamples, fit.values), resamples.count
+        training = splits.halves(study.design, pairs, study.seed)
         counting = replace(
             study, method=replace(study.method, penalty=replace(study.method.penalty, name="keep"))
         )
-        fixed = counting.refit(resamples, np.tile(_selector(study, fit), (study.n_components, 1)))
+        counts, n_halves = np.tile(_selector(study, fit), (study.n_components, 1)), len(training)
+        batches = [
+            (study.refit(resamples, fit.values), counting.refit(resamples, counts))
+            for resamples in map(study.resample, study.batches(training))
+        ]
+        tuned, fixed = map(Refits.stacked, zip(*batches, strict=True))
 
         orders, signs = map(
             np.array, zip(*(match_scores(fit.scores, own) for own in tuned.scores), strict=True)
@@ -68,7 +75,10 @@ def fit_halves(study: Study, fit: Reported, pairs: range) -> Halves:
         matched = [stacked[rows] for rows in (orders * n_halves + halves).T]
         agreement = [score_similarity(*scores[half : half + 2]).diagonal() for half in range(0, n_halves, 2)]
         converged = tuned.status[halves, orders] == CONVERGED
-        return Halves(matched, fixed.weights, np.array(agreement), _subspaces(study, matched), converged)
+        spans = np.array([span_agreement(*scores[half : half + 2]) for half in range(0, n_halves, 2)])
+        return Halves(
+            matched, fixed.weights, np.array(agreement), _subspaces(study, matched), converged, spans
+        )
 
     return study.store.one(("halves", pairs.start, pairs.stop, study.plan.stability_pairs), fit.values, refit)
 
@@ -98,7 +108,7 @@ def summarise_halves(study: Study, fit: Reported, parts: list[Halves], n_holding
         nogueira[:, b] = [nogueira_index(own[span], 2 * n_pairs, width) for own in frequency]
     means = (
         np.concatenate([getattr(part, name) for part in parts]).mean(axis=0)
-        for name in ("score_agreement", "subspace_agreement", "converged")
+        for name in ("score_agreement", "subspace_agreement", "converged", "span_agreement")
     )
     return Stability(selected, frequency, fixed_frequency, stable, size, threshold, bound, nogueira, *means)
 

@@ -1,6 +1,6 @@
 """One analysis, with all that tuning and validation need. The estimators and the workflow both build one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
@@ -11,8 +11,11 @@ from scipy import sparse
 from sparsomics import defaults
 from sparsomics.solvers.block import Source
 from sparsomics.solvers.chain import RESAMPLE_EFFORT, Chain, Effort, batch_size
+from sparsomics.solvers.engine import Fits
+from sparsomics.solvers.huber import clipped
 from sparsomics.solvers.method import Method, linked_pairs
 from sparsomics.solvers.resamples import Resamples, resample
+from sparsomics.solvers.together import constrain
 from sparsomics.validation.design import Design
 from sparsomics.validation.outcome import Outcome
 from sparsomics.validation.store import Store
@@ -38,6 +41,12 @@ class Refits(NamedTuple):
     scores: np.ndarray  # (resamples, components, blocks, samples)
     objective: np.ndarray  # (resamples, components)
     status: np.ndarray
+
+    @classmethod
+    def stacked(cls, batches: Sequence["Refits"]) -> "Refits":
+        weights, *arrays = zip(*batches, strict=True)
+        by_component = [sparse.vstack(own, format="csr") for own in zip(*weights, strict=True)]
+        return cls(by_component, *map(np.concatenate, arrays))
 
 
 @dataclass(frozen=True)
@@ -103,14 +112,27 @@ class Study:
         n_scores = self.n_components * self.n_samples * len(self.sources)
         return batch_size(n_values, 4 * int(self.edges[-1]), n_scores)
 
+    def batches(self, training: np.ndarray) -> list[np.ndarray]:
+        """Sets of training rows, grouped for `resample`. A robust fit clips a copy of the data for each."""
+        return list(training[:, None]) if self.method.robust else [training]
+
+    def sources_for(self, training: np.ndarray) -> Sequence[Source]:
+        if not self.method.robust:
+            return self.sources
+        (rows,) = np.atleast_2d(training)
+        return [clipped(source, rows)[0] for source in self.sources]
+
     def resample(self, training: np.ndarray) -> Resamples:
-        return resample(self.sources, np.atleast_2d(training), self.design.covariates)
+        return resample(self.sources_for(training), np.atleast_2d(training), self.design.covariates)
 
     def chain(self, training: np.ndarray, effort: Effort = RESAMPLE_EFFORT) -> Chain:
         return Chain.begin(self.method, self.resample(training), self.seed, effort)
 
     def refit(self, resamples: Resamples, values: np.ndarray, effort: Effort = RESAMPLE_EFFORT) -> Refits:
         """Fit every resample with the same `values` (components, blocks)."""
+        fitted: Iterable[Fits] = Chain.begin(self.method, resamples, self.seed, effort).fit_all(values)
+        if self.method.constraint:
+            constrain(resamples, self.method, values, fitted := list(fitted), self.seed)
         components = [
             (
                 self.joined(resamples, fits.weights),
@@ -118,7 +140,7 @@ class Study:
                 fits.objective,
                 fits.status,
             )
-            for fits in Chain.begin(self.method, resamples, self.seed, effort).fit_all(values)
+            for fits in fitted
         ]
         weights, *arrays = zip(*components, strict=True)
         return Refits(list(weights), *(np.stack(array, axis=1) for array in arrays))

@@ -1,0 +1,107 @@
+"""All the samples of a sparse PCA's block: its preprocessing, and the way from weights to a reported fit."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from sparsomics.errors import InputError
+from sparsomics.solvers import projector
+from sparsomics.solvers.alignment import leading_signs
+from sparsomics.solvers.explicit import columns_of
+from sparsomics.solvers.preprocessing import MISSING, learn, learn_adjustment
+from sparsomics.solvers.resamples import Resamples, resample
+from sparsomics.validation.families import group_starts, is_saturated
+from sparsomics.validation.reported import Reported, Starts
+from sparsomics.validation.study import Study
+
+
+class Found(NamedTuple):
+    """Finished components, in float64."""
+
+    weights: np.ndarray  # (components, the resample's columns)
+    scores: np.ndarray  # (components, samples)
+    objective: np.ndarray
+    status: np.ndarray
+    sweeps: np.ndarray
+    starts: list[Starts]
+
+
+@dataclass(frozen=True)
+class Whole:
+    study: Study
+    resamples: Resamples
+    fate: np.ndarray
+
+    @classmethod
+    def of(cls, study: Study, *, exact: bool) -> "Whole":
+        """In float64 if `exact`, else over the float32 copy that searches share."""
+        (source,), training, covariates = study.sources, study.all_rows[None], study.design.covariates
+        block = source.store(np.float64) if exact else source.single
+        learnt = learn(block, source.preprocessing, training, learn_adjustment(training, covariates).basis)
+        if (learnt.fate == MISSING).all():
+            raise InputError(
+                "Every feature of a block is missing (NaN) in too many samples. Raise max_missing."
+            )
+        return cls(study, resample([source], training, covariates, [block], [learnt]), learnt.fate[0])
+
+    @property
+    def columns(self) -> np.ndarray:
+        return self.resamples.blocks[0].columns
+
+    @property
+    def n_kept(self) -> int:
+        return int(self.resamples.blocks[0].n_kept[0])
+
+    def exact_columns(self, columns: np.ndarray) -> np.ndarray:
+        """(columns, samples) in float64, of features that passed the filters."""
+        if self.resamples.blocks[0].dtype == np.float64:
+            return columns_of(self.resamples, columns)
+        source = self.study.sources[0].unfiltered()
+        block = source.store(np.float64, self.columns[columns])
+        few = resample([source], self.resamples.training, self.study.design.covariates, [block])
+        values = np.zeros((len(columns), source.n_samples))
+        values[few.blocks[0].columns] = columns_of(few, slice(None))
+        return values
+
+    def report(self, values: np.ndarray, found: Found, *, deflated: bool) -> Reported:
+        """`deflated` says that each score is what the earlier ones leave of the block times its weights."""
+        (source,), signs = self.study.sources, leading_signs(found.weights)[:, None]
+        weights, scores = np.zeros((len(values), source.n_features)), found.scores * signs
+        weights[:, self.columns] = found.weights * signs + 0.0
+        standardiser, products, direct = projector.learn_standardiser(
+            source, self.fate, self.study.design.covariates, weights, scores
+        )
+        return Reported(
+            values,
+            [weights],
+            scores[:, None],
+            found.objective,
+            found.status,
+            found.sweeps,
+            found.starts,
+            [standardiser],
+            [products.T[:, :, None]],
+            projector.mixing("score" if deflated else "projection", direct[:, None], scores[:, None]),
+            self.resamples.total_variance()[0],
+        )
+
+
+def record_starts(
+    kinds: list[str],
+    solutions: np.ndarray,
+    merit: np.ndarray,
+    status: np.ndarray,
+    sweeps: np.ndarray,
+    best: int,
+) -> Starts:
+    """`solutions` is (starts, components, features). The objective is the merit, and there is no trace."""
+    families = group_starts(solutions, merit) if len(kinds) > 1 else None
+    saturated = families is not None and is_saturated(families, merit)
+    return Starts(kinds, merit, merit, status, sweeps, np.empty((len(kinds), 0)), best, families, saturated)
+
+
+def lone_starts(objective: np.ndarray, status: np.ndarray, sweeps: np.ndarray) -> list[Starts]:
+    """For components that were each fitted once."""
+    rows = zip(objective[:, None], status[:, None], sweeps[:, None], strict=True)
+    return [record_starts(["singular vector"], np.empty(0), *row, best=0) for row in rows]
