@@ -1,4 +1,4 @@
-"""The objective of a sparse PLS: which blocks are linked, how strongly, and by what. Standard library only."""
+"""The objective of a sparse PLS: what is linked, how strongly, and by what. Standard library only."""
 
 from collections.abc import Mapping, Sequence
 from itertools import combinations

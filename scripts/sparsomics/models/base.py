@@ -92,7 +92,7 @@ class SparseModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
     def save(self, path: str | Path) -> None:
         """Write the fitted model as JSON, for `sparsomics.project` and the command of that name."""
         check_is_fitted(self)
-        self._model.save(path)
+        self.model_.save(path)
 
     def block_names(self) -> list[str]:
         return ["x"]
@@ -133,7 +133,7 @@ class SparseModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         samples, rows = blocks[0].samples, study.sources[0].rows
         if samples is not None:
             samples = (samples if rows is None else samples[rows]).tolist()
-        self._model = Model.of(study, fit, self.block_names(), features, samples)
+        self.model_ = Model.of(study, fit, self.block_names(), features, samples)
         self._n_features_out = self.n_components
         self.n_features_in_ = study.sources[0].n_features
         self.__dict__.pop("feature_names_in_", None)

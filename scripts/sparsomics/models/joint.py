@@ -46,6 +46,7 @@ class JointSparsePLS(LinkedModel):
     scores_ : by block, (samples, components)
     explained_variance_ratio_ : by block, (components,), the share of the block that its own scores explain
     links_ : (blocks, blocks) after weighting, with any outcome last
+    model_ : what `save` writes and `project` takes
     outcome_weights_, outcome_scores_ : the same of the outcome's standardised column or class indicators
     """
 
@@ -117,9 +118,9 @@ class JointSparsePLS(LinkedModel):
 
     def _predict(self, X: Any, covariates: Any) -> np.ndarray:
         scores = self._scores(X, covariates)
-        if self._model.predictor is None:
+        if self.model_.predictor is None:
             raise InputError("The model was fitted without an outcome, so it has nothing to predict. Give y.")
-        return self._model.predictor.predict(scores, self._encode(covariates, _first(X)))
+        return self.model_.predictor.predict(scores, self._encode(covariates, _first(X)))
 
     def _scores(self, X: Any, covariates: Any) -> np.ndarray:
         """(components, blocks, the first block's samples), NaN where a sample lacks a block."""
@@ -127,12 +128,12 @@ class JointSparsePLS(LinkedModel):
         given, names, first = _by_name(X), self.block_names(), _first(X)
         if unknown := [name for name in given if name not in names]:
             raise InputError(f"The model has no block {unknown[0]!r}. Name them as in the fit: {names}.")
-        direct = np.full((self.n_components, len(self._model.blocks), first.matrix.shape[0]), np.nan)
+        direct = np.full((self.n_components, len(self.model_.blocks), first.matrix.shape[0]), np.nan)
         for name, data in given.items():
             b, rows = names.index(name), inputs.rows_like(first, inputs.labelled(data, name))
             own = self._project(data, b, self.weights_[name], covariates, name)
             direct[:, b, rows >= 0] = own[rows[rows >= 0]].T
-        return self._model.deflate(direct)
+        return self.model_.deflate(direct)
 
     def _init_by_block(self) -> list[Any]:
         return [np.transpose(own) for own in _by_name(self.init).values()]
@@ -178,7 +179,7 @@ class SparsePLSDA(ClassifierMixin, JointSparsePLS):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class SparsePLSDACV(CrossValidated, SparsePLSDA):
-    """`SparsePLSDA` with its sparsity chosen on stratified folds, by held-out correlation with the classes."""
+    """`SparsePLSDA` with its sparsity chosen by held-out correlation with the classes."""
 
 
 def _is_collection(X: Any) -> bool:

@@ -83,7 +83,7 @@ class Model:
                 [] if samples is None or b == study.n_measured else sample_marks(samples, fit.scores[0, b])
             )
             preprocessing, weights = _narrowed(fit.standardisers[b], used), fit.weights[b][:, used]
-            kept = [str(known[index]) for index in used]
+            kept = [str(known[index]) for index in used.tolist()]
             blocks.append(BlockModel(name, kept, len(known), preprocessing, weights, sorted(marks)))
         model = cls(blocks, study.tested_links, fit.mixing, study.design.levels)
         if outcome is None:
@@ -113,7 +113,7 @@ class Model:
         return replace(self, blocks=measured + self.blocks[len(measured) :], subject=subject)
 
     def deflate(self, direct: np.ndarray) -> np.ndarray:
-        """Scores from direct ones, both (components, blocks, samples). NaN where one that is needed is NaN."""
+        """Scores from direct ones, both (components, blocks, samples). NaN where they need a NaN."""
         absent = np.isnan(direct)
         scores = np.tensordot(self.mixing, np.where(absent, 0, direct))
         return np.where(np.tensordot(np.abs(self.mixing), absent) > 0, np.nan, scores)
@@ -174,7 +174,8 @@ def _block(record: dict[str, Any], n_components: int) -> BlockModel:
     if any(own.shape[-1:] != (width,) for own in parts.values() if own is not None):
         raise ValueError("preprocessing")
     weights = np.array(record["weights"], np.float64).reshape(n_components, width)
-    return BlockModel(**record | {"preprocessing": Standardiser(**parts), "weights": weights})
+    record.update(preprocessing=Standardiser(**parts), weights=weights)
+    return BlockModel(**record)
 
 
 def _arrays(record: dict[str, Any]) -> dict[str, Any]:

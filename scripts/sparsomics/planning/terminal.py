@@ -6,6 +6,7 @@ import shutil
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import IO
 
 from sparsomics.errors import InputError
@@ -62,10 +63,20 @@ def verdicts(plan: Plan) -> str:
     lines = []
     for name, analysis in plan.settings["analyses"].items():
         variant = f" (variant {analysis['variant']})" if analysis["variant"] else ""
-        lines.append(f"{analysis['kind']} of {' and '.join(analysis['blocks'])}{variant}")
-        with plan.tables[name, "components"].open(encoding="utf-8", newline="") as table:
-            lines += [f"  {_component_line(row)}" for row in csv.DictReader(table, delimiter="\t")]
+        against = f" against {analysis['design']['outcome']}" if analysis.get("model") == "outcome" else ""
+        lines.append(f"{analysis['kind']} of {' and '.join(analysis['blocks'])}{against}{variant}")
+        components = plan.tables[name, "components"]
+        lines += [f"  {_component_line(row)}" for row in _rows(components)]
+        if against:
+            lines += [f"  {row['verdict']}" for row in _rows(components.with_name("summary.tsv"))]
+        if (second := components.with_name("replication.tsv")).exists():
+            lines += [f"  second cohort, {_component_line(row)}" for row in _rows(second)]
     return "\n".join([*lines, f"Report: {plan.report.absolute()}"])
+
+
+def _rows(path: Path) -> list[dict[str, str]]:
+    with path.open(encoding="utf-8", newline="") as table:
+        return list(csv.DictReader(table, delimiter="\t"))
 
 
 def _component_line(row: Mapping[str, str]) -> str:

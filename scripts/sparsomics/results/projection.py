@@ -115,8 +115,9 @@ def _encoded(model: Model, covariates: dict[str, np.ndarray]) -> tuple[np.ndarra
             groups.append(covariates[name] == label)
             if groups[-1].sum() < _SMALLEST_NEW_GROUP:
                 raise InputError(
-                    f"{name!r} is {label!r} for {counted(groups[-1].sum(), 'sample')}. Training did not see that "
-                    f"value, and its effect takes {_SMALLEST_NEW_GROUP} samples to estimate. Merge or correct it."
+                    f"{name!r} is {label!r} for {counted(groups[-1].sum(), 'sample')}. Training did not "
+                    f"see that value, whose effect takes {_SMALLEST_NEW_GROUP} samples to estimate. "
+                    "Merge or correct it."
                 )
             log.info("%s %r is new, so its samples are centred on their own mean.", name, label)
             known[name] = np.where(groups[-1], (levels or [])[0], known[name])

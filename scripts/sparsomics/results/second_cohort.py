@@ -56,7 +56,7 @@ def read_second_cohort(
         trained = known[name][0]
         if trained.reading.get("transform") in BY_TOTAL and len(block.features) < 0.9 * trained.n_features:
             log.warning(
-                "%s had %d features in training. Its transform uses each sample's total, so scores may shift.",
+                "%s had %d features in training. Its transform uses sample totals, so scores may shift.",
                 name,
                 trained.n_features,
             )
@@ -109,7 +109,7 @@ def as_labels(column: pd.Series, known: Sequence[str]) -> np.ndarray:
 
 def _settings(name: str, source: Source, trained: list[BlockModel]) -> dict[str, Any]:
     """The training transform unless another is set. The features' names say which way round a table is."""
-    given = dict(source) if isinstance(source, Mapping) else {"path": source}
+    given: dict[str, Any] = dict(source) if isinstance(source, Mapping) else {"path": source}
     if given.get("transform") is None:
         inherited = {key: value for key, value in trained[0].reading.items() if given.get(key) is None}
         given |= inherited

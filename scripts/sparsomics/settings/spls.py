@@ -93,7 +93,7 @@ def _pairs(
         pairs = sorted({tuple(sorted(pair)) for pair in chosen})
         if apart := [pair for pair in pairs if response not in (None, *pair)]:
             raise InputError(
-                f"spls.pairs has {' and '.join(apart[0])}, but regression needs the response {response!r} in each."
+                f"spls.pairs has {' and '.join(apart[0])}, but regression needs {response!r} in each."
             )
         return pairs
     pairs = [pair for pair in combinations(blocks, 2) if response in (None, *pair)]

@@ -22,11 +22,9 @@ from sparsomics.solvers.sweep import CONVERGED, EMPTY, ITERATION_LIMIT, RUNNING
 _BATCH_CELLS = 2**22
 # Sweeps on fixed supports need no pass over the blocks, so several go between two rounds of swaps.
 _SWEEPS_A_ROUND = 8
-# Deflation and class indicators make a correlation matrix singular.
-_LEAST_RIDGE = 1e-9
 
 
-def _standardised(resamples: Resamples) -> Resamples:
+def standardised(resamples: Resamples) -> Resamples:
     """The same resamples with every feature at unit variance before deflation."""
     blocks = []
     for block in resamples.blocks:
@@ -57,7 +55,7 @@ def solve_correlation(
         np.full((n_fits, traced), np.nan),
     )
     counts = np.fmin(values, [len(block.columns) for block in blocks]).astype(np.int64)
-    standard, tolerance = _standardised(resamples), max(tolerance, 100 * np.finfo(blocks[0].dtype).eps)
+    standard, tolerance = standardised(resamples), max(tolerance, 100 * np.finfo(blocks[0].dtype).eps)
     for sizes in np.unique(counts, axis=0):
         alike = np.flatnonzero((counts == sizes).all(axis=1))
         for span in spans(len(alike), max(1, _BATCH_CELLS // (sizes.sum() * resamples.n_samples))):
@@ -139,7 +137,7 @@ def _iterate(
             target = unit_rows(links[b] @ scores * roots)
             if len(supports) == b:
                 strength = np.abs(blocks[b].transposed_times(target * roots, resamples.each))
-                ridge = _ridge(method, np.minimum(sizes[b], blocks[b].n_kept), resamples.training.sum(axis=1))
+                ridge = _ridge(method, blocks[b], sizes[b], resamples.training)
                 supports.append(_Support.of(blocks[b], _largest(strength, sizes[b]), roots, ridge))
             elif step == 0 and spare[b]:
                 swapped |= _swap(blocks[b], supports[b], target, roots, swaps[:, b], noise)
@@ -154,7 +152,8 @@ def _iterate(
         objective = np.vecdot(links @ scores * roots[:, None] ** 2, scores).sum(axis=1) / 2
         if sweep <= result.trace.shape[1]:
             result.trace[running, sweep - 1] = objective
-        converged = (change <= tolerance) & ~swapped & ~swaps.any(axis=1)
+        rounding = 100 * np.finfo(np.float64).eps / np.min([own.ridge for own in supports], axis=0)
+        converged = (change <= np.maximum(tolerance, rounding)) & ~swapped & ~swaps.any(axis=1)
         done = converged | empty | (sweep == max_sweeps)
         if not done.any():
             continue
@@ -175,10 +174,11 @@ def _iterate(
         supports, weights = [own.take(~done) for own in supports], [own[~done] for own in weights]
 
 
-def _ridge(method: Method, n_features: np.ndarray, n_samples: np.ndarray) -> np.ndarray:
-    if method.cca_ridge == "auto":
-        return np.maximum(n_features / (n_features + n_samples), _LEAST_RIDGE)
-    return np.full(len(n_samples), max(float(method.cca_ridge or 0), _LEAST_RIDGE))
+def _ridge(method: Method, block: Resampled, size: int, training: np.ndarray) -> np.ndarray:
+    n_features, n_samples = np.minimum(size, block.n_kept), training.sum(axis=1)
+    ridge = n_features / (n_features + n_samples) if method.cca_ridge == "auto" else method.cca_ridge
+    # Deflation and class indicators make a correlation matrix singular.
+    return np.full(len(training), np.maximum(np.float64(ridge), np.finfo(block.dtype).eps ** 0.5))
 
 
 def _swap(

@@ -6,6 +6,7 @@ A start is a score for each block: (resamples, starts, blocks, rows).
 import numpy as np
 
 from sparsomics.solvers.alignment import unit_rows
+from sparsomics.solvers.correlation import standardised
 from sparsomics.solvers.deflation import COVARIANCE_DEFLATIONS
 from sparsomics.solvers.method import Method
 from sparsomics.solvers.resamples import Resampled, Resamples
@@ -35,6 +36,8 @@ def start_scores(
     accuracy: Accuracy,
 ) -> np.ndarray:
     """The starts with these numbers, for a component (from 0) of resamples that are deflated up to it."""
+    if method.cca_ridge is not None:  # correlation does not depend on the features' units, so no start may
+        current = standardised(current)
     starts = np.zeros((current.count, len(indices), method.n_blocks, current.row_weights.shape[1]))
     basis, rank = (undeflated, component) if method.deflation in COVARIANCE_DEFLATIONS else (current, 0)
     lengths = np.stack([block.operand.longest for block in current.blocks], axis=1)

@@ -39,7 +39,7 @@ def held_out_p_values(
 
     def test(components: list[int], pair: Pair) -> float:
         chosen = [
-            fold._replace(direct=fold.direct[np.ix_(order[components], pair)])
+            fold._replace(direct=fold.direct[order[components, None], list(pair)])
             for fold, order in zip(folds, orders, strict=True)
         ]
         return nested.novelty_p_value(study, chosen, len(components) - 1, (0, 1))

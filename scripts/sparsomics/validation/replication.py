@@ -1,4 +1,4 @@
-"""Test a finished model's components on another cohort. Nothing is fitted, so one test on all of it will do."""
+"""Test a finished model's components on another cohort. Nothing is fitted, so no folds are needed."""
 
 from typing import NamedTuple
 

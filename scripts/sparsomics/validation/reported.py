@@ -123,6 +123,7 @@ def _search(
     automatic = method.n_starts == "auto"
     # Without a penalty, one or two blocks have the singular vectors as their optimum.
     is_plain = method.n_blocks <= 2 and np.isnan(point).all() and not method.penalty.nonnegative
+    is_plain &= method.cca_ridge is None
     wanted = (1 if given is not None or is_plain else defaults.STARTS) if automatic else int(method.n_starts)
     is_final = wanted == 1 and chain.current.blocks[0].dtype == np.float64
     # A correlation fit cannot be continued from its scores, which do not give its support back.
