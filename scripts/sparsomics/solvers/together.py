@@ -48,8 +48,8 @@ def search(
     """Over a lone resample, from the weights `first` (components, columns) and from other starts."""
     if counts.max() > MOST_FEATURES:
         raise InputError(
-            f"constraint {method.constraint!r} takes components of at most {MOST_FEATURES:,} features, and one "
-            f"has {counts.max():,}. Ask for sparser components, or drop the constraint."
+            f"constraint {method.constraint!r} takes components of at most {MOST_FEATURES:,} features, and "
+            f"one has {counts.max():,}. Ask for sparser components, or drop the constraint."
         )
     rng, components = np.random.default_rng([seed, len(counts)]), np.flatnonzero(counts)
     first, counts, nonnegative = first[components], counts[components], method.penalty.nonnegative
