@@ -11,6 +11,9 @@ from oracle import aligned, preprocess, residual, update
 from sparsomics import SparsePCA, SparsePCACV
 from sparsomics.errors import InputError
 from sparsomics.models.base import EmptyComponentWarning
+from sparsomics.solvers.block import Source
+from sparsomics.solvers.explicit import squares_by_sample
+from sparsomics.solvers.resamples import resample
 
 
 def modules(n_samples, n_features, sizes, weights, seed=0):
@@ -203,6 +206,25 @@ def test_a_pattern_that_fades_gets_a_short_list():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(100, 400)) + np.outer(rng.normal(size=100), np.linspace(2, 0, 400))
     assert SparsePCACV(1).fit(X).best_params_ == {"keep": [25]}
+
+
+def test_the_default_count_survives_components_past_the_rank():
+    with pytest.warns(EmptyComponentWarning):
+        model = SparsePCACV(3).fit(np.tile(modules(30, 2, (), ()), 4))
+    assert model.components_.any(axis=1).tolist() == [True, True, False]
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("has_offsets", [False, True])
+def test_each_samples_total_is_that_of_the_preprocessed_block(form, has_offsets):
+    rng, training = np.random.default_rng(0), np.arange(30) < 22
+    X, offsets = np.maximum(modules(30, 12, (5,), (1,)), 0), rng.normal(size=30) * has_offsets
+    X[[2, 25], [3, 4]], covariates = np.nan, rng.normal(size=(30, 2))
+    source = Source(form(X), offsets=offsets if has_offsets else None)
+    expected = np.square(preprocess(X + offsets[:, None], training, covariates)).sum(axis=1)
+    np.testing.assert_allclose(
+        squares_by_sample(resample([source], training[None], covariates)), expected, rtol=1e-5
+    )
 
 
 def test_a_grid_gives_its_nearest_count():

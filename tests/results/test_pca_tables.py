@@ -91,6 +91,14 @@ def test_noise_does_not_recur(shape, n_components):
     assert not tables["weights"]["stable"].any()
 
 
+def test_held_out_variance_is_a_share_of_the_held_out_samples_own_total(block):
+    # Each of these features is all but constant without its one sample, which scaling then blows up.
+    X = np.hstack([block[:, :6], np.eye(90, 20) + 1e-3 * block[:, 20:40]])
+    tables = validate(SparsePCACV(2, keep=[6, 26]), X, **QUICK)
+    assert 0 < tables["components"]["heldout_variance"].sum() < 0.2
+    assert tables["tuning"]["score"].between(0, 0.2).all()
+
+
 def test_an_unmet_constraint_is_in_the_verdict(block):
     tables = validate(SparsePCA(4, keep=1, constraint="uncorrelated"), block[:, :6], **QUICK)
     assert not tables["components"]["feasible"].any()

@@ -60,13 +60,20 @@ def training_columns(resamples: Resamples, columns: np.ndarray | slice) -> np.nd
 
 
 def squares_by_sample(resamples: Resamples) -> np.ndarray:
-    """Each sample's sum of squares over all the columns of a lone resample."""
-    kept = np.flatnonzero(resamples.blocks[0].operand.factor[0])
-    total = np.zeros(resamples.n_samples)
-    for span in spans(len(kept), max(1, _PIECE_CELLS // resamples.n_samples)):
-        values = columns_of(resamples, kept[span])
-        total += np.einsum("pi,pi->i", values, values)
-    return total
+    """Each sample's sum of squares over all the columns of a lone resample. Sparse values stay sparse."""
+    block, total = resamples.blocks[0], np.zeros(resamples.n_samples)
+    left, right, kept = block.operand.left[0], block.operand.right[0], np.flatnonzero(block.operand.factor[0])
+    offsets = np.zeros_like(total) if block.block.offsets is None else block.operand.offsets
+    rows = np.vstack([left, offsets @ right.T @ left - offsets])
+    for span in spans(
+        len(kept), max(1, _PIECE_CELLS * len(block.columns) // max(block.block.values.size, 1))
+    ):
+        # The columns are values − coefficients·rows.
+        values = scaled_columns(block, kept[span]).astype(np.float64)
+        coefficients = np.column_stack([values @ right.T, block.operand.factor[0, kept[span]]])
+        cross = coefficients.T @ coefficients @ rows - 2 * coefficients.T @ values
+        total += (values**2).sum(axis=0) + np.vecdot(cross, rows, axis=0)
+    return np.maximum(total, 0)
 
 
 def covariances(resamples: Resamples, scores: np.ndarray) -> np.ndarray:

@@ -57,6 +57,8 @@ def _shared_variance(study: Study, whole: Chain, pilot: np.ndarray, most: int) -
     sizes = np.maximum(gradient, 0) if study.method.penalty.nonnegative else np.abs(gradient)
     members = np.sort(strongest(sizes, most))
     members = members[np.argsort(-sizes[members], kind="stable")][: np.count_nonzero(sizes)]
-    weights = gradient[members] / (sizes.max() or 1)
+    if not len(members):
+        return np.empty(0)
+    weights = gradient[members] / sizes.max()
     parts = training_columns(whole.current, members) * weights[:, None]
     return 2 * np.tril(parts @ parts.T, -1).sum(axis=1).cumsum() / np.square(weights).cumsum()

@@ -1,23 +1,24 @@
 """Choose the penalties by repeated cross-validation, a component at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
+from sparsomics.solvers.block import spans
 from sparsomics.solvers.chain import THOROUGH_EFFORT, Chain
 from sparsomics.solvers.engine import Fits
+from sparsomics.solvers.explicit import squares_by_sample
 from sparsomics.solvers.sweep import CONVERGED, EMPTY
 from sparsomics.validation import grid, splits
 from sparsomics.validation.agreement import centred, cosines, linked_mean
 from sparsomics.validation.counts import count_features
+from sparsomics.validation.module_size import module_size, worth
 from sparsomics.validation.progress import with_progress
 from sparsomics.validation.study import Study
 
-# Held-out variance rises with the count without a peak, so sparse PCA stops at this share of the best.
-VARIANCE_SHARE = 0.9
 _FEWEST_UNITS = 5
 
 
@@ -30,6 +31,19 @@ class Trial(NamedTuple):
     weights: sparse.csr_array  # (folds, features)
     n_selected: np.ndarray  # (blocks,) mean over the folds
     by_block: np.ndarray  # (folds, blocks) the score over each block's own links
+
+    @classmethod
+    def stacked(cls, batches: Sequence["Trial"]) -> "Trial":
+        """From equal batches of the folds."""
+        point, score, status, weights, n_selected, by_block = zip(*batches, strict=True)
+        return cls(
+            point[0],
+            np.concatenate(score),
+            np.concatenate(status),
+            sparse.vstack(weights, format="csr"),
+            np.mean(n_selected, axis=0),
+            np.concatenate(by_block),
+        )
 
     @property
     def standard_error(self) -> float:
@@ -71,21 +85,62 @@ def tune(study: Study, rows: np.ndarray | None = None, label: int = 0) -> Tuning
     masks = splits.folds(
         study.design, rows, study.plan.folds, study.plan.repeats, [study.seed, splits.TUNING, label]
     )
-    folds = study.chain(masks)
-    whole = study.chain(rows, THOROUGH_EFFORT) if grid.automatic_blocks(study) and not study.is_pca else None
+    folds = [_Folds.of(study, batch, rows) for batch in study.batches(masks)]
+    whole = study.chain(rows, THOROUGH_EFFORT) if grid.automatic_blocks(study) else None
     values, trials = np.empty((study.n_components, len(study.sources))), []
     for k in with_progress(components, "components tuned"):
         judge = _Judge(study, folds, rows, values[:k])
         values[k] = grid.search(study, k, judge.choose)
         if whole is not None:
-            # A count far below the sparsest that predicted well has lost part of the pattern.
-            values[k] = count_features(study, whole, judge.best.point, np.ceil(values[k] / 3))
+            if study.is_pca:
+                values[k] = module_size(study, whole, values[k])
+            else:
+                # A count far below the sparsest that predicted well has lost part of the pattern.
+                values[k] = count_features(study, whole, judge.best.point, np.ceil(values[k] / 3))
             fits = whole.fit(values[k])
             whole = whole.without(fits.weights, fits.scores)
-        weights = study.parted(folds.current, judge.trials(values[k : k + 1])[0].weights)
-        folds = folds.without(weights, folds.current.scores(weights))
+        weights = judge.trials(values[k : k + 1])[0].weights
+        batches = spans(len(masks), len(masks) // len(folds))
+        folds = [own.without(study, weights[batch]) for own, batch in zip(folds, batches, strict=True)]
         trials.append(list(judge.seen.values()))
     return Tuning(values, trials)
+
+
+class _Folds(NamedTuple):
+    """A batch of folds."""
+
+    chain: Chain
+    held_out: np.ndarray  # (folds, samples)
+    squares: np.ndarray  # (folds,) for sparse PCA, of the undeflated block on the held-out rows
+
+    @classmethod
+    def of(cls, study: Study, training: np.ndarray, rows: np.ndarray) -> "_Folds":
+        chain = study.chain(training)
+        resamples = chain.current
+        held_out = rows & ~training & resamples.adjustment.estimable
+        lone = (resamples.take(index) for index in resamples.each[:, None] if study.is_pca)
+        squares = [squares_by_sample(own) @ mask for own, mask in zip(lone, held_out, strict=False)]
+        return cls(chain, held_out, np.array(squares))
+
+    def without(self, study: Study, joined: sparse.csr_array) -> "_Folds":
+        weights = study.parted(self.chain.current, joined)
+        return self._replace(chain=self.chain.without(weights, self.chain.current.scores(weights)))
+
+    def fit(self, study: Study, points: np.ndarray) -> Iterator[Trial]:
+        for point, fits in zip(points, self.chain.fit_grid(points), strict=True):
+            weights = study.joined(self.chain.current, fits.weights)
+            n_selected = np.array([np.count_nonzero(own != 0) / len(own) for own in fits.weights])
+            score, by_block = self._held_out_scores(study, fits)
+            yield Trial(point.copy(), score, fits.status.copy(), weights, n_selected, by_block)
+
+    def _held_out_scores(self, study: Study, fits: Fits) -> tuple[np.ndarray, np.ndarray]:
+        scores, links = fits.scores[:, :, : study.n_samples], study.tested_links
+        if study.is_pca:
+            share = np.vecdot(scores[:, 0] ** 2, self.held_out) / np.maximum(self.squares, 1e-300)
+            return share, share[:, None]
+        seen = centred(scores, self.chain.current.training[:, None]) * self.held_out[:, None]
+        by_pair = cosines(seen)
+        return linked_mean(by_pair, links), np.vecdot(by_pair, links) / links.sum(axis=1)
 
 
 @dataclass
@@ -93,7 +148,7 @@ class _Judge:
     """Scores the grid points of one component, and remembers them."""
 
     study: Study
-    folds: Chain
+    folds: list[_Folds]
     rows: np.ndarray
     earlier: np.ndarray
     seen: dict[bytes, Trial] = field(default_factory=dict)
@@ -106,36 +161,24 @@ class _Judge:
         if len(varying := [b for b, own in enumerate(points.T) if len(np.unique(own)) > 1]) == 1:
             trials = [trial._replace(score=trial.by_block[:, varying[0]]) for trial in trials]
         emptied = np.array([(trial.status == EMPTY).mean() for trial in trials])
-        means = np.where(emptied == emptied.min(), [trial.score.mean() for trial in trials], -np.inf)
+        means = np.array([trial.score.mean() for trial in trials])
+        if self.study.is_pca:
+            width = self.folds[0].chain.current.blocks[0].n_kept.mean()
+            means = worth(means, np.array([trial.n_selected[0] for trial in trials]), width)
+        means[emptied > emptied.min()] = -np.inf
         self.best = trials[means.argmax()]
-        enough = VARIANCE_SHARE * means.max() if self.study.is_pca else means.max() - self.best.standard_error
+        enough = means.max() - (0 if self.study.is_pca else self.best.standard_error)
         sizes = np.array([np.log1p(trial.n_selected).sum() for trial in trials])
         return int(np.lexsort((-means, np.where(means >= enough, sizes, np.inf)))[0])
 
     def trials(self, points: np.ndarray) -> list[Trial]:
         new = points[[point.tobytes() not in self.seen for point in points]]
-        key = ("tuning", self.rows, self.folds.current.training, self.earlier)
+        training = np.vstack([own.chain.current.training for own in self.folds])
+        key = ("tuning", self.rows, training, self.earlier)
         for trial in self.study.store.each(key, new, self._fit) if len(new) else []:
             self.seen[trial.point.tobytes()] = trial
         return [self.seen[point.tobytes()] for point in points]
 
     def _fit(self, points: np.ndarray) -> list[Trial]:
-        trials = []
-        for point, fits in zip(points, self.folds.fit_grid(points), strict=True):
-            weights = self.study.joined(self.folds.current, fits.weights)
-            n_selected = np.array([np.count_nonzero(own != 0) / len(own) for own in fits.weights])
-            score, by_block = self._held_out_scores(fits)
-            trials.append(Trial(point.copy(), score, fits.status.copy(), weights, n_selected, by_block))
-        return trials
-
-    def _held_out_scores(self, fits: Fits) -> tuple[np.ndarray, np.ndarray]:
-        resamples, links = self.folds.current, self.study.tested_links
-        held_out = self.rows & ~resamples.training & resamples.adjustment.estimable
-        scores = fits.scores[:, :, : resamples.n_samples]
-        if self.study.is_pca:
-            variance = np.vecdot(scores[:, 0] ** 2, held_out) / np.maximum(held_out.sum(axis=1), 1)
-            share = variance / np.maximum(resamples.total_variance()[:, 0], 1e-300)
-            return share, share[:, None]
-        seen = centred(scores, resamples.training[:, None]) * held_out[:, None]
-        by_pair = cosines(seen)
-        return linked_mean(by_pair, links), np.vecdot(by_pair, links) / links.sum(axis=1)
+        batches = [list(own.fit(self.study, points)) for own in self.folds]
+        return [Trial.stacked(trials) for trials in zip(*batches, strict=True)]
