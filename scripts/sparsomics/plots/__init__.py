@@ -5,9 +5,13 @@ Most take one analysis's tables: an item of `load_results(folder).analyses`, or 
 
 from sparsomics.plots.circle import circle_figure
 from sparsomics.plots.cohort import losses_figure, overlap_figure, pairs_figure, quality_figure
+from sparsomics.plots.comparisons import replication_figure, variants_figure
 from sparsomics.plots.covariates import covariates_figure
+from sparsomics.plots.enrichment import enrichment_figure
 from sparsomics.plots.heatmap import heatmap_figure
+from sparsomics.plots.joint import links_figure
 from sparsomics.plots.network import network_figure
+from sparsomics.plots.outcome import performance_figure, predictions_figure
 from sparsomics.plots.plate import NothingToDraw, Plate
 from sparsomics.plots.robustness import sensitivity_figure, starts_figure
 from sparsomics.plots.scores import agreement_figure, scores_figure
@@ -23,19 +27,25 @@ __all__ = [
     "agreement_figure",
     "circle_figure",
     "covariates_figure",
+    "enrichment_figure",
     "heatmap_figure",
+    "links_figure",
     "losses_figure",
     "network_figure",
     "null_figure",
     "overlap_figure",
     "pairs_figure",
     "paths_figure",
+    "performance_figure",
+    "predictions_figure",
     "quality_figure",
+    "replication_figure",
     "scores_figure",
     "sensitivity_figure",
     "sparsity_figure",
     "starts_figure",
     "strength_figure",
     "tuning_figure",
+    "variants_figure",
     "weights_figure",
 ]

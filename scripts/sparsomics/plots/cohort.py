@@ -30,7 +30,7 @@ def overlap_figure(cohort: Tables) -> Plate:
     """How many samples have each combination of blocks, the commonest first."""
     quality = cohort["quality"]
     (rows, samples), (columns, blocks) = (pd.factorize(quality[name]) for name in ("sample", "block"))
-    View.require(len(blocks) > 1, "There is only one block.")
+    View.require(len(quality) < len(samples) * len(blocks), "Every sample has every block.")
     present = np.zeros((len(samples), len(blocks)), bool)
     present[rows, columns] = True
     counts = pd.DataFrame(present).value_counts()
@@ -153,8 +153,12 @@ def pairs_figure(results: Results) -> Plate:
     rows = []
     for name, own in results.run["settings"]["analyses"].items():
         view = View(results.analyses[name])
-        is_pair = len(own["blocks"]) == 2 and name.startswith("spls/") and name != "spls/joint"
-        if is_pair and view.is_validated:
+        if (
+            own.get("model", "pair") == "pair"
+            and len(own["blocks"]) == 2
+            and own["variant"] is None
+            and view.is_validated
+        ):
             rows.append((*own["blocks"], view.rows[1].heldout_correlation, len(view.holding)))
     View.require(len(rows) > 2, "There are fewer than three pairs of blocks.")
     table = pd.DataFrame(rows, columns=["block", "other_block", "heldout_correlation", "n_holding"])

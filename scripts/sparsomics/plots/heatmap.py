@@ -19,7 +19,7 @@ def heatmap_figure(
     """The leading features of the components that hold (of all, if none does), clustered by Ward's method."""
     view, colouring = View.of(tables), Colouring.of(colour_by)
     values = view.part("feature_values").pivot(index=["block", "feature"], columns="sample", values="value")
-    components = [k for k in view.components if k in view.holding] or view.components
+    components = view.leading
     weights = view["weights"].query("weight != 0 and component in @components")
     ranks = weights.groupby(["block", "component"]).cumcount().sort_values(kind="stable")
     leading = pd.MultiIndex.from_frame(weights.loc[ranks.index, ["block", "feature"]]).unique()

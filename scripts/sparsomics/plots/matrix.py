@@ -1,13 +1,11 @@
 """A table of numbers as coloured cells."""
 
-from collections.abc import Callable
-
 import numpy as np
 from matplotlib import colormaps
 
 from sparsomics.plots import text
 from sparsomics.plots.plate import Plate
-from sparsomics.plots.style import INK, SHADE, SMALL
+from sparsomics.plots.style import INK, SMALL
 
 Box = tuple[float, float, float, float]  # x, y, and one cell's width and height
 
@@ -21,20 +19,20 @@ def draw_cells(
     *,
     passed: np.ndarray | bool = True,
     written: np.ndarray | bool = True,
-    words: Callable[[float], str] = text.decimal,
+    numbers: np.ndarray | None = None,
 ) -> None:
-    """Cells that have not `passed` validation are grey. The `written` ones show their value, if it fits."""
+    """Cells that have not `passed` validation are grey. The `written` ones show their value, or `numbers`."""
     x, y, width, height = box
     rows, columns = np.indices(values.shape)
     shares = (values - limits[0]) / (limits[1] - limits[0] or 1)
     greys = colormaps["Greys"](0.1 + 0.4 * np.abs(values) / (max(map(abs, limits)) or 1))
     faces = np.where(np.broadcast_to(passed, values.shape)[..., None], colormaps[colours](shares), greys)
     known = np.isfinite(values)
-    plate.boxes(x, y, width * values.shape[1] - 0.7, height * len(values) - 0.7, facecolors=SHADE, alpha=0.5)
     corners = x + columns[known] * width, y + rows[known] * height
     plate.boxes(*corners, width - 0.7, height - 0.7, facecolors=faces[known])
     for row, column in np.argwhere(known & written) if height >= 8 else []:
-        if text.width(number := words(values[row, column]), SMALL) < width:
+        number = text.decimal(values[row, column]) if numbers is None else f"{numbers[row, column]:,}"
+        if text.width(number, SMALL) < width:
             ink = "white" if faces[row, column, :3] @ [0.3, 0.59, 0.11] < 0.52 else INK
             centre = x + (column + 0.5) * width, y + (row + 0.5) * height
             plate.write(*centre, number, size=SMALL, ha="center", color=ink)

@@ -22,18 +22,17 @@ def network_figure(tables: Tables) -> Plate:
     """The strongest correlations between leading features: in columns for two blocks, else in a circle."""
     view = View.of(tables)
     links = view.part("feature_links")
-    components = [k for k in view.components if k in view.holding] or view.components
-    links = links[links["component"].isin(components)]
-    nodes = {k: _nodes(links[links["component"] == k], view.blocks) for k in components}
+    links = links[links["component"].isin(view.leading)]
     strongest = links.sort_values("correlation", key=abs, kind="stable").groupby("component")
     table = strongest.tail(min(_LINKS_A_BLOCK * len(view.blocks), _MOST_LINKS))
+    nodes = {k: _nodes(own, view) for k, own in table.groupby("component")}
     every = [node for own in nodes.values() for node in own]
     room = 1.13 * text.widest((view.label(*node) for node in every), 72, SMALL)
     if is_pair := len(view.blocks) == 2:
         longest = max(
             sum(node[0] == block for node in own) for own in nodes.values() for block in view.blocks
         )
-        grid = Grid(len(nodes), HEADING + _ROW * longest + 10, 3 if room < 48 else 2)
+        grid = Grid(len(nodes), HEADING + _ROW * longest + 10, 3 if room < 48 and len(nodes) > 2 else 2)
     else:
         grid, room = Grid(len(nodes), HEADING + WIDTH / 2 + 4, 2), min(room, 58)
     key = [Entry(block, view.block_colour(block), "o") for block in view.blocks]
@@ -57,10 +56,17 @@ def network_figure(tables: Tables) -> Plate:
     return plate
 
 
-def _nodes(links: pd.DataFrame, blocks: list[str]) -> list[Node]:
-    """By block, and within one by weight."""
-    ends = [zip(links[f"{end}block"], links[f"{end}feature"], strict=True) for end in ("", "other_")]
-    return sorted(dict.fromkeys([*ends[0], *ends[1]]), key=lambda node: blocks.index(node[0]))
+def _nodes(links: pd.DataFrame, view: View) -> list[Node]:
+    """By block, and within one by the sign of the weight, so that like links run together."""
+    ends = {
+        node
+        for end in ("", "other_")
+        for node in zip(links[f"{end}block"], links[f"{end}feature"], strict=True)
+    }
+    weights = view["weights"][view["weights"]["component"] == links["component"].iloc[0]]
+    weights = weights.sort_values("weight", ascending=False, kind="stable")
+    nodes = [node for node in zip(weights["block"], weights["feature"], strict=True) if node in ends]
+    return sorted(nodes, key=lambda node: view.blocks.index(node[0]))
 
 
 def _columns(nodes: list[Node], blocks: list[str], reach: float) -> tuple[np.ndarray, np.ndarray]:

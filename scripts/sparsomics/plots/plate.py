@@ -24,7 +24,7 @@ from matplotlib.transforms import Affine2D
 from numpy.typing import ArrayLike
 
 from sparsomics.plots import text
-from sparsomics.plots.style import INK, MUTED, TEXT_SIZE, styled
+from sparsomics.plots.style import INK, MUTED, SMALL, TEXT_SIZE, styled
 
 WIDTH = 510.0  # 180 mm, a journal's two columns
 KEY_LINE = 11.0
@@ -110,20 +110,20 @@ class Plate(Figure):
         style = {"linestyle": "none"} | style
         self.add_artist(Line2D(x, y, color=colour, marker=marker, transform=self.points, **style))
 
+    def scale(self, x: float, y: float, length: float, ticks: Sequence[str], label: str = "") -> None:
+        """An x axis with evenly spaced ticks, for marks that are not worth the cost of Axes."""
+        places = np.linspace(x, x + length, len(ticks))
+        self.strokes([[(x, y), (x + length, y)], *([(own, y), (own, y + 2)] for own in places)], MUTED, 0.6)
+        for place, tick in zip(places, ticks, strict=True):
+            self.write(place, y + 7, tick, size=SMALL, ha="center", color=MUTED)
+        self.write(x + length / 2, y + 17.2, label, ha="center")
+
     @styled
     def savefig(self, *args: Any, **options: Any) -> None:
-        # SVG keeps text as text, so the reader's fonts supply the glyphs that matplotlib's lack.
-        with warnings.catch_warnings():
-            if options.get("format") == "svg":
-                warnings.filterwarnings("ignore", "Glyph .* missing")
-            super().savefig(*args, **options)
+        super().savefig(*args, **options)
 
-    def to_svg(self) -> str:
-        """The same text for the same results: it has no date."""
-        self.savefig(buffer := io.StringIO(), format="svg", metadata={"Date": None})
-        return buffer.getvalue()
-
-    _repr_svg_ = to_svg
+    def _repr_svg_(self) -> str:
+        return to_svg(self)
 
     def _draw_entry(self, entry: Entry | Ramp, x: float, y: float) -> None:
         if isinstance(entry, Ramp):
@@ -141,6 +141,16 @@ class Plate(Figure):
             face = "white" if entry.hollow else entry.colour
             self.marks([x + 3], [y], entry.colour, entry.marker, markerfacecolor=face, markersize=4.6)
         self.write(x + _indent(entry), y, entry.label, _LONGEST_ENTRY)
+
+
+@styled
+def to_svg(figure: Figure) -> str:
+    """The same text for the same results: it has no date."""
+    # Text stays text, so the reader's fonts supply the glyphs that matplotlib's lack.
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure.savefig(buffer := io.StringIO(), format="svg", metadata={"Date": None})
+    return buffer.getvalue()
 
 
 def rectangles(

@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.collections import LineCollection
 
 from sparsomics.plots import text
-from sparsomics.plots.plate import WIDTH, Entry, Plate, whole_numbers, without_y
+from sparsomics.plots.plate import WIDTH, Entry, Plate, whole_numbers
 from sparsomics.plots.style import FAINT, INK, MUTED, SMALL, TITLE_SIZE, styled
 from sparsomics.plots.tuning import setting
 from sparsomics.plots.view import HEADING, Grid, Tables, View
@@ -80,14 +80,11 @@ def sensitivity_figure(tables: Tables) -> Plate:
         for row, (label, objective) in enumerate(zip(own["label"], own["objective"], strict=True)):
             plate.write(x + 62, top + (row + 0.5) * _ROW, label, 62, **style)
             plate.write(right, top + (row + 0.5) * _ROW, text.number(objective), color=MUTED, **style)
-        axes = plate.panel(x + 67, top, grid.cell_width - 105, _ROW * n_rows)
-        places, colour = np.arange(len(own)), view.colour(k)
-        axes.hlines(places, 0, 1, FAINT, linewidth=0.6)
-        axes.plot(own["jaccard"], places, "s", color=MUTED, markerfacecolor="white", clip_on=False)
-        axes.plot(own["score_correlation"], places, "o", color=colour, markersize=3.4, clip_on=False)
-        axes.set(xlim=(0, 1), xticks=[0, 0.5, 1])
-        without_y(axes, n_rows)
-        view.shade(axes, k)
+        left, span, rows = x + 67, grid.cell_width - 105, top + _ROW * (np.arange(len(own)) + 0.5)
+        plate.strokes([[(left, row), (left + span, row)] for row in rows], FAINT, 0.6)
+        plate.marks(left + span * own["jaccard"], rows, MUTED, "s", markerfacecolor="white")
+        plate.marks(left + span * own["score_correlation"], rows, view.colour(k), markersize=3.4)
+        plate.scale(left, top + _ROW * n_rows, span, ["0", "0.5", "1"])
     return plate
 
 

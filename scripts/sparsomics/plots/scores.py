@@ -20,7 +20,7 @@ _KINDS = {"score": "Training", "heldout_score": "Held out"}
 def scores_figure(
     tables: Tables, colour_by: pd.Series | Colouring | None = None, most_points: int = MOST_POINTS
 ) -> Plate:
-    """The first component against the second and third, training beside held-out.
+    """The first component against the second (and the third, if it holds), training beside held-out.
 
     `colour_by` is a column indexed by sample. Several blocks' scores are standardised and averaged.
     """
@@ -29,6 +29,7 @@ def scores_figure(
     unit = np.ones(1) if len(view.blocks) == 1 else scores["score"].std(axis=-1, keepdims=True)
     means = {kind: (own / np.where(unit > 0, unit, 1)).mean(axis=1) for kind, own in scores.items()}
     first, *others = view.components[:3]
+    others = others[: 2 if set(others) <= set(view.leading) and view.holding else 1]
     table = _table(means, component=view.components, sample=samples)
     height = 200 if others else 140
     plate = Plate(colouring.beside(table), height * max(1, len(others)), colouring.key, KEY_LINES)
@@ -54,7 +55,7 @@ def agreement_figure(
 ) -> Plate:
     """For each component, one block's scores against the other's, in training and when held out."""
     view, colouring = View.of(tables), Colouring.of(colour_by)
-    view.require(len(view.blocks) == 2, "This figure is for an analysis of two blocks.")
+    view.require(len(view.blocks) == 2 and not view.has_outcome, "This figure is for a pair of blocks.")
     samples, scores = _cubes(view, most_points)
     table = _table(scores, component=view.components, block=view.blocks, sample=samples)
     step = 146

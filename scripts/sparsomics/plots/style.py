@@ -20,6 +20,19 @@ BLUE, ORANGE, GREEN, PINK, SKY, RED, YELLOW = (
 INK, MUTED, FAILED, FAINT, SHADE = "#1f2933", "#5f6b76", "#9aa3ab", "#e3e7ea", "#f1f2f4"
 # The last three are Paul Tol's wine, olive and indigo.
 PALETTE = (BLUE, ORANGE, GREEN, PINK, SKY, RED, INK, YELLOW, "#882255", "#999933", "#332288")
+# Blocks have Tol's muted colours, so that they are not taken for groups of samples.
+BLOCK_PALETTE = (
+    "#4a3c9a",
+    "#2a9a88",
+    "#cc6677",
+    "#999933",
+    "#aa4499",
+    "#5aa9d6",
+    "#882255",
+    "#117733",
+    "#c9a227",
+    INK,
+)
 SIGNED, SEQUENTIAL, QUANTITY = "RdBu_r", "Blues", "viridis"
 TEXT_SIZE, SMALL, TITLE_SIZE = 7.0, 6.2, 8.0
 

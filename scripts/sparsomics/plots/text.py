@@ -11,6 +11,7 @@ from matplotlib.ft2font import FT2Font
 
 from sparsomics.plots.style import TEXT_SIZE
 
+NO_VALUE = "–"
 # XML allows few of these, and a line break would spoil the layout.
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ufffe\uffff]")
 
@@ -18,28 +19,39 @@ _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ufffe\uffff]")
 def number(value: float, digits: int = 3) -> str:
     """About `digits` significant digits, with thousands separators and a true minus sign."""
     if not math.isfinite(value):
-        return "–"
+        return NO_VALUE
     text = f"{value:,.0f}" if 10**digits - 0.5 <= abs(value) < 1e7 else f"{value:z.{digits}g}"
     return text.replace("-", "−")
 
 
 def decimal(value: float, places: int = 2) -> str:
-    return f"{value:z.{places}f}".replace("-", "−") if math.isfinite(value) else "–"
+    return f"{value:z.{places}f}".replace("-", "−") if math.isfinite(value) else NO_VALUE
 
 
 def percent(share: float) -> str:
     if not math.isfinite(share):
-        return "–"
+        return NO_VALUE
     return f"{number(100 * share, 2)}%" if abs(share) < 0.1 else f"{decimal(100 * share, 0)}%"
 
 
-def p_value(value: float) -> str:
-    return "< 0.0001" if value < 1e-4 else number(value, 2)
+def p_value(value: float, at_floor: bool = False) -> str:
+    """A permutation test `at_floor` gives only a bound. Approximate tests say little below 0.0001."""
+    if value < 1e-4:
+        return "< 0.0001"
+    if at_floor:
+        step = 10 ** (math.floor(math.log10(value)) - 1)
+        return f"≤ {number(math.ceil(round(value / step, 6)) * step, 2)}"
+    return number(value, 2)
+
+
+def tiny(value: float) -> str:
+    """An exact p-value, down to where floating point ends."""
+    return "< 1e−300" if value < 1e-300 else number(value, 2)
 
 
 def equals(value: str) -> str:
     """What follows the letter in "p = 0.01" and "p < 0.0001"."""
-    return value if value.startswith("<") else f"= {value}"
+    return value if value.startswith(("<", "≤")) else f"= {value}"
 
 
 def width(text: str, size: float = TEXT_SIZE) -> float:

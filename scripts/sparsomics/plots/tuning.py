@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from sparsomics.plots import text
 from sparsomics.plots.matrix import draw_cells
-from sparsomics.plots.plate import Entry, Plate, Ramp
+from sparsomics.plots.plate import WIDTH, Entry, Plate, Ramp
 from sparsomics.plots.style import INK, MUTED, ORANGE, RED, SEQUENTIAL, SMALL, styled
 from sparsomics.plots.view import HEADING, Grid, Tables, View
 
@@ -23,13 +23,15 @@ def tuning_figure(tables: Tables) -> Plate:
     view = View.of(tables)
     table, penalty = view.part("tuning"), view["blocks"]["penalty"].iloc[0]
     view.require(table.groupby("component").size().max() > 1, "The penalty was fixed, so nothing was tuned.")
+    if view.is_pca:
+        return _variance_tuning(view, table)
     varied = [block for block in view.blocks if table[f"{penalty}_{block}"].nunique(dropna=False) > 1]
     columns = [f"{penalty}_{block}" for block in varied]
     parts = {k: table[table["component"] == k] for k in view.components}
     is_surface = len(varied) == 2 and all(
         own[columns].nunique(dropna=False).prod() == len(own) for own in parts.values()
     )
-    measure = "Held-out variance" if view.is_pca else "Held-out correlation"
+    measure = "Held-out correlation"
     limits = table["score"].min(), table["score"].max()
     grid = Grid(len(parts), _CELL)
     if is_surface:
@@ -57,9 +59,24 @@ def tuning_figure(tables: Tables) -> Plate:
         axes.vlines(places, score - error, score + error, colour, linewidth=0.7)
         axes.plot(places[order], score[order], "o-" if len(varied) <= 2 else "o", color=colour, markersize=3)
         _ring(axes, places[own["chosen"]], score[own["chosen"]])
-        if view.is_pca:
-            axes.yaxis.set_major_formatter(lambda share, _: text.percent(share))
         view.shade(axes, k)
+    return plate
+
+
+def _variance_tuning(view: View, table: pd.DataFrame) -> Plate:
+    """Later components explain less, so their curves can share a panel."""
+    plate = Plate(table, _CELL - 16, [*map(view.line, view.components), _CHOSEN])
+    axes = plate.panel(36, 4, WIDTH - 46, _PANEL + 6, ["Features selected", "Held-out variance"])
+    table = table.assign(place=count_axis(axes, table[f"n_selected_{view.blocks[0]}"])).sort_values("place")
+    for k, own in table.groupby("component"):
+        line, error = view.line(k), own["standard_error"]
+        axes.vlines(own["place"], own["score"] - error, own["score"] + error, line.colour, linewidth=0.7)
+        axes.plot(
+            own["place"], own["score"], marker="o", color=line.colour, linestyle=line.line, markersize=3
+        )
+    _ring(axes, table["place"][table["chosen"]], table["score"][table["chosen"]])
+    axes.set_ylim(bottom=0)
+    axes.yaxis.set_major_formatter(lambda share, _: text.percent(share))
     return plate
 
 

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from sparsomics.plots import text
 from sparsomics.plots.plate import WIDTH, Entry, NothingToDraw, Plate
-from sparsomics.plots.style import BLUE, FAILED, INK, MUTED, PALETTE, SHADE, TITLE_SIZE
+from sparsomics.plots.style import BLOCK_PALETTE, BLUE, FAILED, INK, MUTED, PALETTE, SHADE, TITLE_SIZE
 
 Tables = Mapping[str, pd.DataFrame]
 MOST_COMPONENTS = 6
@@ -30,6 +31,7 @@ class View(Mapping[str, pd.DataFrame]):
         self.rows: dict[int, Any] = {row.component: row for row in tables["components"].itertuples()}
         self.components = list(components or list(self.rows)[:MOST_COMPONENTS])
         self.is_pca = "p_value" not in tables["components"]
+        self.has_outcome = "outcome" in tables["summary"]
 
     @classmethod
     def of(cls, tables: Tables) -> "View":
@@ -77,6 +79,11 @@ class View(Mapping[str, pd.DataFrame]):
         """The components that passed validation."""
         return [k for k, row in self.rows.items() if (row.recurs if self.is_pca else row.significant)]
 
+    @property
+    def leading(self) -> list[int]:
+        """The chosen components that hold or, if none does, all of them."""
+        return [k for k in self.components if k in self.holding] or self.components
+
     def status(self, component: int) -> str:
         if self.rows[component].stopping_reason == "empty":
             return "empty"
@@ -84,6 +91,12 @@ class View(Mapping[str, pd.DataFrame]):
             return "not validated"
         passed, failed = ("recurs", "does not recur") if self.is_pca else ("holds", "does not hold")
         return passed if component in self.holding else failed
+
+    def p_value(self, component: int, column: str = "p_adjusted") -> str:
+        """As text. Where no permutation matched the data, it is an upper bound."""
+        statistics = self["permutations"]["statistic"] if component == 1 and self.is_validated else []
+        at_floor = len(statistics) > 1 and self.rows[1].p_value * len(statistics) < 1.5
+        return text.p_value(getattr(self.rows[component], column), at_floor)
 
     def name(self, component: int) -> str:
         """As an axis or a key has it."""
@@ -98,8 +111,9 @@ class View(Mapping[str, pd.DataFrame]):
         return BLUE if block is None else self.block_colour(block)
 
     def block_colour(self, block: str) -> str:
-        is_known = block in self._cohort_blocks and len(self._cohort_blocks) <= len(PALETTE)
-        return PALETTE[(self._cohort_blocks if is_known else self.blocks).index(block) % len(PALETTE)]
+        is_known = block in self._cohort_blocks and len(self._cohort_blocks) <= len(BLOCK_PALETTE)
+        place = (self._cohort_blocks if is_known else self.blocks).index(block)
+        return BLOCK_PALETTE[place % len(BLOCK_PALETTE)]
 
     def line(self, component: int) -> Entry:
         """How a component is drawn where several share a panel."""

@@ -6,10 +6,10 @@ from matplotlib.collections import LineCollection
 
 from sparsomics.plots import text
 from sparsomics.plots.plate import Entry, Plate, rectangles, without_y
-from sparsomics.plots.style import FAILED, FAINT, INK, MUTED, SMALL, styled, tint
+from sparsomics.plots.style import FAILED, INK, MUTED, SMALL, styled, tint
 from sparsomics.plots.view import HEADING, Grid, Tables, View
 
-_ROWS, _FEWEST_A_BLOCK, _ROW = 24, 3, 8.6
+_ROWS, _FEWEST_A_BLOCK, _ROW, _BAR = 24, 3, 8.6, 28
 _MOST_PATH_PANELS, _MOST_PATHS = 12, 40
 
 
@@ -18,6 +18,7 @@ def weights_figure(tables: Tables, most_features: int = _ROWS) -> Plate:
     """Each component's weights beside how often half-samples select them: the stable, then the heaviest."""
     view = View.of(tables)
     selected = view.part("weights").query("weight != 0")
+    view.require(len(selected) > 0, "No feature was selected.")
     counts = selected.groupby(["component", "block"]).size()
     quota = max(_FEWEST_A_BLOCK, most_features // len(view.blocks))
     # The table has the heaviest first.
@@ -31,7 +32,7 @@ def weights_figure(tables: Tables, most_features: int = _ROWS) -> Plate:
     grid = Grid(len(view.components), HEADING + n_rows * _ROW + 32, 3 if wanted < 80 else 2)
     room = min(wanted, grid.cell_width - 96)
     key = [Entry("stable", INK, "s"), Entry("selected, but not stable", tint(INK), "s")]
-    plate = Plate(table, grid.height, key)
+    plate = Plate(table, grid.height, key if view.is_validated else [])
     for k, (x, y) in zip(view.components, grid.corners, strict=True):
         view.heading(plate, k, x + 2, y, grid.cell_width)
         own, top, row = table[table["component"] == k], y + HEADING, 0.4
@@ -52,22 +53,19 @@ def weights_figure(tables: Tables, most_features: int = _ROWS) -> Plate:
                 colours.append(colour if feature.stable else tint(colour, 0.45))
                 order.append(feature.Index)
             row += 1.4
-        own, edges, span = own.loc[order], np.array(places) - 0.38, grid.cell_width - room - 54
-        weights = plate.panel(x + room + 4, top, span, n_rows * _ROW, ["Weight"])
-        weights.add_collection(rectangles(0, edges, own["weight"], 0.76, facecolors=colours))
+        own, span = own.loc[order], grid.cell_width - room - 54
+        axes = plate.panel(x + room + 4, top, span, n_rows * _ROW, ["Weight"])
+        axes.add_collection(rectangles(0, np.array(places) - 0.38, own["weight"], 0.76, facecolors=colours))
         reach = 1.05 * max(own["weight"].abs(), default=1)
-        weights.set_xlim(-reach, reach)
-        often = plate.panel(x + room + span + 13, top, 28, n_rows * _ROW, ["Selected"])
-        often.add_collection(rectangles(0, edges, 1, 0.76, facecolors=FAINT))
-        often.add_collection(
-            rectangles(0, edges, own["selection_frequency"].fillna(0), 0.76, facecolors=colours)
-        )
-        often.set_xlim(0, 1)
-        often.set_xticks([0, 1], ["0", "100%"])
-        for axes in (weights, often):
-            without_y(axes, n_rows)
-            axes.patch.set_visible(False)
-        often.set_visible(view.is_validated)
+        tick = float(f"{0.65 * reach:.1g}")
+        axes.set(xlim=(-reach, reach), xticks=[-tick, 0, tick] if span > 60 else [-tick, tick])
+        without_y(axes, n_rows)
+        axes.patch.set_visible(False)
+        if view.is_validated:
+            left, edges = x + room + span + 11, top + (np.array(places) + 0.12) * _ROW
+            plate.boxes(left, edges, _BAR * own["selection_frequency"], 0.76 * _ROW, facecolors=colours)
+            plate.boxes(left, edges, _BAR, 0.76 * _ROW, facecolors="none", edgecolors=FAILED, linewidths=0.3)
+            plate.scale(left, top + n_rows * _ROW, _BAR, ["0", "100%"], "Selected")
     return plate
 
 

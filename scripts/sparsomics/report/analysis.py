@@ -3,6 +3,7 @@
 import pandas as pd
 
 from sparsomics.plots import text
+from sparsomics.report.extensions import extension_tables
 from sparsomics.report.outline import Analysis
 from sparsomics.report.tables import Columns, Table, count, table, weight, yes_or_no
 
@@ -11,7 +12,8 @@ _BLOCK: Columns = {"block": ("Block", str)}
 
 
 def result_tables(analysis: Analysis, most_rows: int) -> list[Table]:
-    return [_features(analysis, most_rows)]
+    variance = [_variance(analysis)] if analysis.view.is_pca else []
+    return [_features(analysis, most_rows), *variance, *extension_tables(analysis)]
 
 
 def diagnostic_tables(analysis: Analysis) -> list[Table]:
@@ -54,6 +56,7 @@ def diagnostic_tables(analysis: Analysis) -> list[Table]:
                 "best_family_frequency": ("Reached the best", text.percent),
                 "score_agreement": ("Score agreement", text.decimal),
                 "subspace_agreement": ("Subspace agreement", text.decimal),
+                "span_agreement": ("Span agreement", text.decimal),
             },
         ),
         table(
@@ -103,6 +106,27 @@ def _features(analysis: Analysis, most_rows: int) -> Table:
             "group": ("Group", str),
         },
         most_rows,
+    )
+
+
+def _variance(analysis: Analysis) -> Table:
+    return _by_component(
+        analysis,
+        "components",
+        "Variance explained, by each definition",
+        "Shares of the block's variance, on the training samples unless held out. Quote the adjusted "
+        "figure: the plain one counts twice what components share. The bound is on any component with as "
+        "many features.",
+        analysis.view["components"],
+        {
+            "variance_explained": ("Adjusted", text.percent),
+            "heldout_variance": ("Adjusted, held out", text.percent),
+            "variance_projected": ("By projection", text.percent),
+            "variance_plain": ("Plain", text.percent),
+            "dense_variance": ("Dense PCA", text.percent),
+            "upper_bound": ("Upper bound", text.percent),
+            "violation": ("Constraint violation", text.number),
+        },
     )
 
 

@@ -18,7 +18,7 @@ _TECHNICAL = re.compile(
     r"operator|instrument|platform|kit|rin|depth|n.?counts?|n.?umis?|lib(rary)?.?size)(?![a-z])",
     re.IGNORECASE,
 )
-_FEWEST_CONVERGED, _LEAST_AGREEMENT = 0.9, 0.7
+_FEWEST_CONVERGED, LEAST_AGREEMENT = 0.9, 0.7
 _LARGEST_SHARE, _FEWEST_SAMPLES, _MOST_SAMPLES = 0.3, 20, 5000
 
 
@@ -130,10 +130,8 @@ def _grid_edge(analysis: Analysis) -> Iterator[Note]:
             if analysis.settings["grid"]
             else "The pattern may span more features than are listed: give a larger `keep` to see them."
         )
-        yield Note(
-            "At the edge of the grid",
-            f"The choice for {prose.listed(where, 4)} is the last on its grid. {remedy}",
-        )
+        words = f"The choice for {prose.listed(where, 4)} is the last on its grid. {remedy}"
+        yield Note("At the edge of the grid", words)
 
 
 def _stability(analysis: Analysis) -> Iterator[Note]:
@@ -146,7 +144,7 @@ def _stability(analysis: Analysis) -> Iterator[Note]:
     yield from _about(
         sorted(set(view.holding) - {k for k, _, _ in view.stable}),
         "No stable feature",
-        "No feature of {} is selected reliably enough to name. Correlated features may stand in for each other.",
+        "No feature of {} is selected reliably enough to name. Correlated ones may stand in for each other.",
     )
 
 
@@ -154,7 +152,7 @@ def _sensitivity(analysis: Analysis) -> Iterator[Note]:
     table = analysis.view["sensitivity"]
     changed = table[
         (table["setting"] != "penalty")
-        & (table["score_correlation"] < _LEAST_AGREEMENT)
+        & (table["score_correlation"] < LEAST_AGREEMENT)
         & table["component"].isin(analysis.view.holding)
     ]
     yield from _about(

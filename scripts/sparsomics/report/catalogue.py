@@ -3,9 +3,13 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+import pandas as pd
+from matplotlib.figure import Figure
+
 from sparsomics import plots
-from sparsomics.plots import Plate, View
+from sparsomics.plots import Plate, View, rotation
 from sparsomics.plots.colouring import Colouring
+from sparsomics.report.outline import Analysis
 from sparsomics.results.folder import Results
 
 
@@ -21,7 +25,8 @@ class Spec(NamedTuple):
     name: str
     title: str
     reading: str
-    draw: Callable[..., Plate]
+    draw: Callable[..., Figure]
+    table: str = ""  # behind a figure that does not carry its own
 
 
 def _of_samples(draw: Callable[[View, Colouring, int], Plate]) -> Callable[[Subject], Plate]:
@@ -70,9 +75,9 @@ COHORT = [
 _CORRELATION = Spec(
     "strength",
     "Strength on unseen samples",
-    "Quote the filled point: it comes from samples that neither the tuning nor the fit saw. The training "
-    "figure is high even for noise. A diamond far to the right of the point means that sparsity costs "
-    "signal.",
+    "Quote the filled point: it comes from samples that neither the tuning nor the fit saw, while the "
+    "training figure is high even for noise. A later component can correlate well and still not hold, if "
+    "it may only repeat earlier ones.",
     _of_view(plots.strength_figure),
 )
 _VARIANCE = _CORRELATION._replace(
@@ -140,7 +145,7 @@ _SPARSITY = Spec(
     "features can rise above the dotted bound.",
     _of_view(plots.sparsity_figure),
 )
-DIAGNOSTICS = [
+_DIAGNOSTICS = [
     Spec(
         "null",
         "Permutation test",
@@ -181,9 +186,125 @@ DIAGNOSTICS = [
 ]
 
 
+_OUTCOME = [
+    Spec(
+        "performance",
+        "Prediction of the outcome",
+        "Each sample was predicted by a model that was tuned and fitted without it. An interval that "
+        "reaches the chance mark is no better than guessing. The lower rows show which blocks carry the "
+        "prediction.",
+        _of_view(plots.performance_figure),
+    ),
+    Spec(
+        "predictions",
+        "Held-out predictions",
+        "Right predictions lie on the diagonal. For classes, a curve that hugs the top left corner is a "
+        "class that is told apart well at any threshold.",
+        _of_view(plots.predictions_figure),
+    ),
+]
+_LINKS = Spec(
+    "links",
+    "Which blocks each component joins",
+    "A cell is the held-out correlation between two blocks' scores, in colour if it is significant. A "
+    "block with no coloured cell is not part of that component, whatever weights it has.",
+    _of_view(plots.links_figure),
+)
+_ENRICHMENT = Spec(
+    "enrichment",
+    "Enriched sets",
+    "A bar beyond the dotted line is a set with more of the stable features than chance would give. "
+    "Features of a set are often correlated, so read this as a description of the component.",
+    _of_view(plots.enrichment_figure),
+)
+_REPLICATION = [
+    Spec(
+        "replication",
+        "Replication in the second cohort",
+        "The second cohort was scored with the weights as they stand. A component replicates if it is "
+        "significant there too, in the same direction.",
+        _of_view(plots.replication_figure),
+    ),
+    Spec(
+        "replication_performance",
+        "Prediction in the second cohort",
+        "The saved model's predictions for the second cohort, from the blocks that it has, against chance.",
+        lambda subject: plots.performance_figure(subject.view, replication=True),
+    ),
+    _OUTCOME[1]._replace(
+        name="replication_predictions",
+        title="The second cohort's predictions",
+        draw=lambda subject: plots.predictions_figure(subject.view, replication=True),
+    ),
+]
+_ROTATION = [
+    Spec(
+        "rotation",
+        "Rotated components beside the sparse ones",
+        "Rotation turns the dense components until each feature loads on few of them, but sets nothing to "
+        "zero. Where both panels show the same group of features, two routes agree.",
+        lambda subject: rotation.pattern_figure(
+            subject.view.part("rotation_loadings"), subject.view["weights"]
+        ),
+        "rotation_loadings",
+    ),
+    Spec(
+        "rotation_correlations",
+        "Correlations between the rotated components",
+        "A value near 1 or −1 off the diagonal means that two components have nearly merged.",
+        lambda subject: rotation.correlation_figure(subject.view["rotation_correlations"]),
+        "rotation_correlations",
+    ),
+]
+_ROTATION_DIAGNOSTICS = [
+    Spec(
+        "rotation_starts",
+        "Starts of the rotation",
+        "Points on the line reached the best criterion. Several families mean that other rotations are "
+        "nearly as simple.",
+        lambda subject: rotation.starts_figure(subject.view["rotation_starts"]),
+        "rotation_starts",
+    ),
+    Spec(
+        "rotation_trace",
+        "Path of the best rotation",
+        "The gradient should fall towards zero. Inflation that keeps rising while the criterion falls is a "
+        "collapse.",
+        lambda subject: rotation.trace_figure(subject.view["rotation_trace"]),
+        "rotation_trace",
+    ),
+]
+
+
 def findings_of(view: View) -> list[Spec]:
-    """Noise makes a convincing heatmap, so an analysis in which nothing holds gets no pictures of patterns."""
+    """Noise makes a convincing heatmap, so patterns are not pictured if every component failed."""
+    first = [_VARIANCE] if view.is_pca else [*_OUTCOME, _CORRELATION, _LINKS, _AGREEMENT]
     patterns = _PATTERNS if view.holding or not view.is_validated else []
-    if view.is_pca:
-        return [_VARIANCE, _SCORES, _WEIGHTS, _COVARIATES, *patterns, _SPARSITY]
-    return [_CORRELATION, _AGREEMENT, _SCORES, _WEIGHTS, _COVARIATES, *patterns]
+    rotated = (
+        _ROTATION[: 1 + view["rotation_summary"]["oblique"].iloc[0]] if "rotation_summary" in view else []
+    )
+    return [
+        *first,
+        *_REPLICATION,
+        _SCORES,
+        _WEIGHTS,
+        _COVARIATES,
+        *patterns,
+        _ENRICHMENT,
+        _SPARSITY,
+        *rotated,
+    ]
+
+
+def diagnostics_of(view: View) -> list[Spec]:
+    return _DIAGNOSTICS + (_ROTATION_DIAGNOSTICS if "rotation_summary" in view else [])
+
+
+def variants(results: Results, analysis: Analysis, comparison: pd.DataFrame) -> Spec:
+    return Spec(
+        "variants",
+        f"{analysis.title} ({analysis.method}) under each variant",
+        "Below each main component is its nearest match in each variant. A robust finding holds in every "
+        "row, with scores that match near 1.",
+        lambda _: plots.variants_figure(results, analysis.id, comparison),
+    )

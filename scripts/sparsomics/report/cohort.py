@@ -1,5 +1,8 @@
 """The tables of the cohort's section."""
 
+from pathlib import PurePath
+from typing import Any
+
 import pandas as pd
 
 from sparsomics.plots import text
@@ -18,7 +21,10 @@ def cohort_tables(results: Results) -> list[Table]:
         | {"n_outliers": (outliers["block"] == name).sum()}
         for name, read in results.run["inputs"]["blocks"].items()
     )
-    blocks["top_variance"] = blocks["top_variance"].where(~blocks["standardised"])
+    blocks["top_variance"] = blocks["top_variance"].astype(float)
+    blocks["top_variance"] = blocks["top_variance"].where(
+        ~blocks["standardised"] & (blocks["top_variance"] < blocks["n_features"])
+    )
     return [
         table(
             "Blocks",
@@ -66,8 +72,22 @@ def cohort_tables(results: Results) -> list[Table]:
     ]
 
 
+def inputs_table(results: Results) -> Table:
+    """File names without their folders, which a report that is passed on should not give away."""
+    rows = [
+        {"role": role, "file": PurePath(path).name, "sha256": checksum[:16]}
+        for role, read in _sources(results)
+        for path, checksum in ((read.get("source") or {}).get("files") or {}).items()
+    ]
+    columns = {"role": ("Input", str), "file": ("File", str), "sha256": ("SHA-256 begins", str)}
+    return table("Input files", "", pd.DataFrame(rows), columns, most_rows=100)
+
+
+def _sources(results: Results) -> list[tuple[str, Any]]:
+    inputs = results.run["inputs"]
+    return [*inputs["blocks"].items(), ("sample sheet", inputs.get("samples") or {})]
+
+
 def reading_notes(results: Results) -> list[tuple[str, str]]:
     """What the readers noticed or decided about each file."""
-    inputs = results.run["inputs"]
-    sources = [*inputs["blocks"].items(), ("sample sheet", inputs.get("samples") or {})]
-    return [(name, note) for name, read in sources for note in read.get("notes", [])]
+    return [(name, note) for name, read in _sources(results) for note in read.get("notes", [])]

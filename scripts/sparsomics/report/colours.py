@@ -7,7 +7,7 @@ import pandas as pd
 
 from sparsomics.errors import InputError
 from sparsomics.plots.colouring import KEY_LINES, Colouring
-from sparsomics.plots.plate import Plate
+from sparsomics.plots.plate import Plate, to_svg
 from sparsomics.plots.style import styled
 from sparsomics.report.outline import Analysis
 from sparsomics.report.prose import listed
@@ -49,7 +49,7 @@ def page_data(choices: list[Colouring], shown: Iterable[Any]) -> tuple[dict[str,
     """For the page's script: the samples, and each column's colours and key. Also the keys' styles."""
     samples, columns, styles = list(dict.fromkeys(shown)), [], {}
     for number, colouring in enumerate(choices):
-        key = inline(Plate(pd.DataFrame(), 0, colouring.key, KEY_LINES).to_svg(), f"k{number}")
+        key = inline(to_svg(Plate(pd.DataFrame(), 0, colouring.key, KEY_LINES)), f"k{number}")
         styles |= key.styles
         columns.append(
             {

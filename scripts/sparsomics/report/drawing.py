@@ -6,7 +6,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sparsomics.plots import NothingToDraw
+from sparsomics.plots.plate import WIDTH, NothingToDraw, Plate, to_svg
 from sparsomics.report.catalogue import Spec
 from sparsomics.report.svg import Inline, inline
 from sparsomics.results.folder import write_table
@@ -28,6 +28,7 @@ class Picture(NamedTuple):
     file: str  # beside the report, without .svg or .tsv
     svg: Inline
     samples: Sequence[Any]
+    width: float  # as a share of the page's
 
 
 # Forked workers inherit the work, with the tables that are already read, and so need no copy of it.
@@ -53,10 +54,18 @@ def draw_all(batches: dict[Any, Batch], home: Path, threads: int) -> dict[Any, l
 def _draw(number: int) -> Picture | None:
     home, batch, spec = _work[number]
     try:
-        plate = spec.draw(batch.subject)
+        figure = spec.draw(batch.subject)
     except NothingToDraw:
         return None
-    file, svg = f"{FIGURES}/{batch.folder}/{spec.name}", plate.to_svg()
-    write_table(plate.table, home / f"{file}.tsv")
+    file, svg = f"{FIGURES}/{batch.folder}/{spec.name}", to_svg(figure)
+    table = figure.table if isinstance(figure, Plate) else batch.subject.view[spec.table]
+    write_table(table, home / f"{file}.tsv")
     (home / f"{file}.svg").write_text(svg, encoding="utf-8")
-    return Picture(spec.title, spec.reading, file, inline(svg, f"f{number}"), plate.samples)
+    return Picture(
+        spec.title,
+        spec.reading,
+        file,
+        inline(svg, f"f{number}"),
+        getattr(figure, "samples", []),
+        round(figure.get_figwidth() * 72 / WIDTH, 2),
+    )

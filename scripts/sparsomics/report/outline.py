@@ -23,11 +23,7 @@ class Analysis:
 
     @property
     def role(self) -> str:
-        if self.settings["kind"] == "spca":
-            return PCA
-        if self.settings["kind"] == "outcome" or self.settings.get("outcome"):
-            return OUTCOME
-        return JOINT if len(self.settings["blocks"]) > 2 else PAIR
+        return PCA if self.settings["kind"] == "spca" else self.settings.get("model", PAIR)
 
     @property
     def title(self) -> str:
@@ -40,7 +36,7 @@ class Analysis:
     def method(self) -> str:
         if self.role == PCA:
             return "sparse PCA"
-        name = "sparse CCA" if self.settings.get("objective") == "correlation" else "sparse PLS"
+        name = "sparse CCA" if self.settings.get("cca_ridge") is not None else "sparse PLS"
         return f"joint {name}" if self.role == JOINT else name
 
     @cached_property
@@ -50,6 +46,14 @@ class Analysis:
     @cached_property
     def associations(self) -> list[Any]:
         return list(self.view["associations"].itertuples())
+
+    def stable_names(self, component: int) -> dict[str, list[str]]:
+        """By block, the heaviest first."""
+        names: dict[str, list[str]] = {}
+        for k, block, feature in self.view.stable:
+            if k == component:
+                names.setdefault(block, []).append(self.view.label(block, feature))
+        return names
 
     @property
     def strength(self) -> float:

@@ -5,8 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from sparsomics.plots import text
-from sparsomics.report.outline import JOINT, PAIR, PCA, Analysis
+from sparsomics.plots.enrichment import FDR
+from sparsomics.report.outline import PCA, ROLES, Analysis
 from sparsomics.report.prose import counted, listed
+from sparsomics.report.sentences import performance
 
 _MOST_NAMES, _FEWEST_A_BLOCK = 20, 3
 _FOLLOWS_SHARE, _FOLLOWS_P = 0.25, 0.001
@@ -37,6 +39,7 @@ class Finding(NamedTuple):
     evidence: str
     features: list[Features]
     follows: list[tuple[str, str]]
+    remarks: list[str]
 
 
 def headline(analyses: list[Analysis]) -> Headline:
@@ -50,8 +53,16 @@ def headline(analyses: list[Analysis]) -> Headline:
             ],
             False,
         )
-    pairs, joint, within = ([own for own in validated if own.role == role] for role in (PAIR, JOINT, PCA))
-    sentences = [*_pairs(pairs), *map(_joint, joint), *_within(within)]
+    outcome, joint, pairs, within = ([own for own in validated if own.role == role] for role in ROLES)
+    parts = [(outcome, _outcome), (pairs, _pairs), (joint, _joint)]
+    # A finding leads. Sparse PCA comes last either way, so that it cannot hide "no shared signal".
+    parts.sort(key=lambda part: not any(own.view.holding for own in part[0]))
+    sentences = [
+        words
+        for group, say in (*parts, (within, _within), (validated, _replication))
+        if group
+        for words in say(group)
+    ]
     if not any(own.view.holding for own in validated):
         advice = (
             "The fits below still select features and look convincing on their training samples, as fits to "
@@ -66,8 +77,6 @@ def headline(analyses: list[Analysis]) -> Headline:
 
 def _pairs(pairs: list[Analysis]) -> list[str]:
     holding = [own for own in pairs if own.view.holding]
-    if not pairs:
-        return []
     if not holding:
         return [
             "No shared signal was found between "
@@ -77,7 +86,7 @@ def _pairs(pairs: list[Analysis]) -> list[str]:
     first = best.view.rows[1]
     strength = (
         f"correlate at {text.decimal(first.heldout_correlation)} on held-out samples "
-        f"(adjusted p {text.equals(text.p_value(first.p_adjusted))})."
+        f"(adjusted p {text.equals(best.view.p_value(1))})."
     )
     if len(pairs) == 1:
         shared = counted(len(best.view.holding), "validated pattern")
@@ -88,15 +97,46 @@ def _pairs(pairs: list[Analysis]) -> list[str]:
     ]
 
 
-def _joint(analysis: Analysis) -> str:
-    holding, blocks = analysis.view.holding, len(analysis.settings["blocks"])
+def _joint(analyses: list[Analysis]) -> list[str]:
+    holding, blocks = analyses[0].view.holding, len(analyses[0].settings["blocks"])
     found = counted(len(holding), "validated component") if holding else "no shared signal"
-    return f"The joint model of {blocks} blocks has {found}."
+    return [f"The joint model of {blocks} blocks has {found}."]
+
+
+def _outcome(analyses: list[Analysis]) -> list[str]:
+    first = analyses[0]
+    outcome, blocks = first.settings["design"]["outcome"], listed(first.settings["blocks"], 4)
+    if not first.view.holding:
+        return [
+            f"No link was found between {outcome} and the block{'s' * (len(first.view.blocks) > 1)} {blocks}."
+        ]
+    found = counted(len(first.view.holding), "validated component")
+    return [
+        f"The outcome {outcome} is linked to {blocks} by {found}.",
+        *performance(first),
+        *performance(first, "replication_performance"),
+    ]
+
+
+def _replication(analyses: list[Analysis]) -> list[str]:
+    tested = [
+        row.replicates
+        for own in analyses
+        if "replication" in own.view
+        for row in own.view["replication"].itertuples()
+        if row.component in own.view.holding and np.isfinite(row.p_value)
+    ]
+    return (
+        [
+            f"The second cohort replicates {sum(tested)} of the "
+            f"{counted(len(tested), 'validated component')} that it can test."
+        ]
+        if tested
+        else []
+    )
 
 
 def _within(analyses: list[Analysis]) -> list[str]:
-    if not analyses:
-        return []
     n_holding, total = (sum(len(getattr(own.view, name)) for own in analyses) for name in ("holding", "rows"))
     where = f"Within {analyses[0].title}" if len(analyses) == 1 else "Within single blocks"
     verb = "recurs" if n_holding == 1 or total == 1 else "recur"
@@ -117,24 +157,48 @@ def findings(analysis: Analysis) -> list[Finding]:
         else:
             ends = map(text.decimal, (row.heldout_correlation_low, row.heldout_correlation_high))
             interval = " to ".join(ends) if np.isfinite(row.heldout_correlation_low) else ""
-            numbers = text.decimal(row.heldout_correlation), interval, text.p_value(row.p_adjusted)
+            numbers = text.decimal(row.heldout_correlation), interval, view.p_value(k)
         holds = k in view.holding
-        features, follows = (_stable(analysis, k), _follows(analysis, k)) if holds else ([], [])
-        found.append(Finding(k, holds, view.status(k), row.verdict, *numbers, features, follows))
+        features, follows, remarks = (
+            part(analysis, k) if holds else [] for part in (_stable, _follows, _remarks)
+        )
+        found.append(Finding(k, holds, view.status(k), row.verdict, *numbers, features, follows, remarks))
     return found
 
 
 def _stable(analysis: Analysis, component: int) -> list[Features]:
     view = analysis.view
     most = max(_FEWEST_A_BLOCK, _MOST_NAMES // len(view.blocks))
-    names: dict[str, list[str]] = {}
-    for k, block, feature in view.stable:
-        if k == component:
-            names.setdefault(block, []).append(view.label(block, feature))
     return [
-        Features(block, view.block_colour(block), own[:most], max(0, len(own) - most))
-        for block, own in names.items()
+        Features(
+            block,
+            view.block_colour(block),
+            [text.shortened(name, 150) for name in own[:most]],
+            len(own[most:]),
+        )
+        for block, own in analysis.stable_names(component).items()
     ]
+
+
+def _remarks(analysis: Analysis, component: int) -> list[str]:
+    """Which blocks a joint component joins, its leading sets, and how it fared in a second cohort."""
+    view, remarks = analysis.view, []
+    if "joined" in view["blocks"] and len(view.blocks) > 1:
+        joined = view["blocks"].query(f"component == {component} and joined")["block"]
+        remarks.append(f"Joins {listed(joined)}." if len(joined) else "No single link is significant.")
+    if "enrichment" in view:
+        sets = view["enrichment"].query(f"component == {component} and fdr < {FDR}").sort_values("fdr")["set"]
+        remarks += (
+            [f"Enriched for {listed((text.shortened(own, 250) for own in sets.unique()), 3)}."]
+            if len(sets)
+            else []
+        )
+    if "replication" in view:
+        remarks += [
+            f"Second cohort: {own}."
+            for own in view["replication"].query(f"component == {component}")["verdict"]
+        ]
+    return remarks
 
 
 def followed(analysis: Analysis, component: int) -> dict[str, float]:

@@ -1,8 +1,7 @@
 """Result tables as the page shows them."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -12,8 +11,7 @@ Format = Callable[[Any], str]
 Columns = Mapping[str, tuple[str, Format]]  # by the column's name: its heading and its format
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(NamedTuple):
     title: str
     note: str
     headings: list[str]

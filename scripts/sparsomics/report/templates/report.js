@@ -11,7 +11,7 @@ function makeSortable(table) {
   const body = table.tBodies[0];
   const headings = all("th", table);
   const collator = new Intl.Collator("en", { numeric: true });
-  const asNumber = (text) => parseFloat(text.replace("−", "-").replace(/[,<]/g, ""));
+  const asNumber = (text) => parseFloat(text.replace("−", "-").replace(/[,<≤]/g, ""));
   headings.forEach((heading, column) => {
     const isNumeric = heading.classList.contains("n");
     const sort = () => {

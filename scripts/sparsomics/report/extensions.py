@@ -1,0 +1,133 @@
+"""The tables that only some analyses have: an outcome's, enrichment, rotation and replication."""
+
+from collections.abc import Iterator
+
+from sparsomics.plots import text
+from sparsomics.plots.enrichment import FDR
+from sparsomics.plots.outcome import METRICS
+from sparsomics.report import prose
+from sparsomics.report.outline import Analysis
+from sparsomics.report.tables import Columns, Table, count, table
+
+_COMPONENT: Columns = {"component": ("Component", count)}
+_INTERVAL: Columns = {"low": ("95% from", text.decimal), "high": ("to", text.decimal)}
+_MOST_SETS = 100
+
+
+def extension_tables(analysis: Analysis) -> Iterator[Table]:
+    makers = {
+        "performance": _performance,
+        "enrichment": _enrichment,
+        "rotation_components": _rotation,
+        "rotation_simplicity": _simplicity,
+        "replication_coverage": _coverage,
+        "replication_performance": _performance,
+    }
+    for name, make in makers.items():
+        if name in analysis.view:
+            yield make(analysis, name)._replace(file=f"{analysis.id}/{name}.tsv")
+
+
+def enrichment_remarks(analysis: Analysis) -> Iterator[str]:
+    """What a missing figure or table of enrichment means."""
+    view = analysis.view
+    if "enrichment_background" not in view or not view.holding:
+        return
+    background = view["enrichment_background"]
+    if len(unknown := background["block"][background["n_sets"] == 0]):
+        yield f"No set has enough features of {prose.listed(unknown)}. Names must match, case included."
+    if len(unknown) < len(background) and not (view["enrichment"]["fdr"] < FDR).any():
+        yield f"No set is enriched in any component's stable features, at a false discovery rate of {FDR}."
+
+
+def _performance(analysis: Analysis, name: str) -> Table:
+    rows = analysis.view[name]
+    return table(
+        "Prediction of held-out samples" if name == "performance" else "Prediction in the second cohort",
+        "A row with a class is for that class against the rest. Intervals come from resampling the subjects.",
+        rows.assign(metric=rows["metric"].replace(METRICS)),
+        {
+            "blocks": ("Blocks", str),
+            "metric": ("Measure", str),
+            "class": ("Class", str),
+            "value": ("Value", text.decimal),
+            **_INTERVAL,
+            "chance": ("Chance", text.decimal),
+        },
+        failed=[name == "performance" and not analysis.view.holding] * len(rows),
+    )
+
+
+def _enrichment(analysis: Analysis, name: str) -> Table:
+    rows = analysis.view[name].sort_values("p_value", kind="stable")
+    sizes = [
+        f"{row.block}: {prose.counted(row.n_sets, 'set')} in {row.n_background:,} features"
+        for row in analysis.view["enrichment_background"].itertuples()
+        if row.n_sets
+    ]
+    return table(
+        "Enrichment of the stable features",
+        f"The background is the features that the fit could select ({'; '.join(sizes)}).",
+        rows.assign(features=[text.shortened(own, 400) for own in rows["features"]]),
+        {
+            **_COMPONENT,
+            "block": ("Block", str),
+            "set": ("Set", str),
+            "n_in_set": ("Size", count),
+            "n_overlap": ("Stable", count),
+            "fold_enrichment": ("Fold", text.number),
+            "fdr": ("FDR", text.tiny),
+            "features": ("Features", str),
+        },
+        failed=rows["fdr"] >= FDR,
+        most_rows=_MOST_SETS,
+    )
+
+
+def _rotation(analysis: Analysis, name: str) -> Table:
+    own = analysis.view["rotation_summary"].iloc[0]
+    return table(
+        "Rotated components",
+        f"An {'oblique' if own['oblique'] else 'orthogonal'} {own['criterion']} rotation of the dense "
+        f"components, from {prose.counted(own['starts'], 'start')}. Every feature keeps a loading, and none "
+        "of this is validated.",
+        analysis.view[name],
+        {
+            **_COMPONENT,
+            "variance_explained": ("Variance", text.percent),
+            "sparse_component": ("Nearest sparse component", count),
+            "sparse_correlation": ("Correlation of their scores", text.decimal),
+            "collapse": ("Collapse", str),
+        },
+    )
+
+
+def _simplicity(analysis: Analysis, name: str) -> Table:
+    rows = analysis.view[name]
+    measures = {
+        own: (own.replace("_", " ").capitalize(), text.number) for own in rows.columns.drop("solution")
+    }
+    return table(
+        "Simplicity of the loadings",
+        "Simple loadings have high hyperplane counts, a high Gini index, and a Hofmann complexity near 1. "
+        "Simpler is not always nearer the truth.",
+        rows,
+        {"solution": ("Solution", str), **measures},
+    )
+
+
+def _coverage(analysis: Analysis, name: str) -> Table:
+    rows = analysis.view[name]
+    return table(
+        "Selected features that the second cohort lacks",
+        "A component that misses much of its weight is not given a fair test.",
+        rows,
+        {
+            **_COMPONENT,
+            "block": ("Block", str),
+            "n_selected": ("Selected", count),
+            "n_missing": ("Missing", count),
+            "missing_weight": ("Weight missing", text.percent),
+        },
+        failed=~rows["component"].isin(analysis.view.holding),
+    )

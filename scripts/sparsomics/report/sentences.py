@@ -1,0 +1,72 @@
+"""Each analysis's result as a sentence for a paper."""
+
+from collections.abc import Iterator
+
+from sparsomics.plots import View, text
+from sparsomics.plots.outcome import METRICS
+from sparsomics.report import prose
+from sparsomics.report.outline import OUTCOME, PCA, Analysis
+
+_MOST_NAMES = 6
+
+
+def result_sentences(analysis: Analysis) -> str:
+    view, blocks = analysis.view, prose.listed(analysis.settings["blocks"], 100)
+    against = f" against {analysis.settings['design']['outcome']}" if analysis.role == OUTCOME else ""
+    method = analysis.method[0].upper() + analysis.method[1:]
+    start = f"{method} of {blocks}{against} (n = {analysis.summary['n_samples']:,})"
+    if not view.is_validated:
+        return f"{start} could not be validated, for lack of independent samples."
+    if not view.holding and analysis.role == PCA:
+        return f"{start} found no component that recurred in half-samples."
+    if not view.holding:
+        return f"{start} found no significant component ({_numbers(view, 1)})."
+    found = prose.counted(
+        len(view.holding), "recurring component" if view.is_pca else "significant component"
+    )
+    return " ".join(
+        [
+            f"{start} found {found} among {len(view.rows)} fitted.",
+            *_components(analysis),
+            *performance(analysis),
+        ]
+    )
+
+
+def performance(analysis: Analysis, table: str = "performance") -> list[str]:
+    """A sentence on how well all the blocks together predict the outcome, if there is one."""
+    if table not in analysis.view:
+        return []
+    rows = analysis.view[table]
+    rows = rows[(rows["blocks"] == "all") & rows["class"].isna() & (rows["metric"] != "rmse")]
+    figures = [
+        f"{METRICS[row.metric]} was {text.decimal(row.value)} (95% CI {text.decimal(row.low)} to "
+        f"{text.decimal(row.high)}; chance {text.number(row.chance, 2)})"
+        for row in rows.itertuples()
+    ]
+    where = "On held-out samples" if table == "performance" else "In the second cohort"
+    return [f"{where}, {prose.listed(figures)}."] if figures else []
+
+
+def _components(analysis: Analysis) -> Iterator[str]:
+    view = analysis.view
+    for k in view.holding:
+        row = view.rows[k]
+        numbers = (
+            f"{text.percent(row.heldout_variance)} of held-out variance" if view.is_pca else _numbers(view, k)
+        )
+        stable = [
+            f"{len(names)} of {block} ({prose.listed(names, _MOST_NAMES)})"
+            for block, names in analysis.stable_names(k).items()
+        ]
+        features = f"had as stable features {prose.listed(stable)}" if stable else "had no stable feature"
+        yield f"Component {k} ({numbers}) {features}."
+
+
+def _numbers(view: View, component: int) -> str:
+    row = view.rows[component]
+    interval = f"{text.decimal(row.heldout_correlation_low)} to {text.decimal(row.heldout_correlation_high)}"
+    return (
+        f"held-out r = {text.decimal(row.heldout_correlation)}, 95% CI {interval}; "
+        f"adjusted p {text.equals(view.p_value(component))}"
+    )
