@@ -34,5 +34,8 @@ PERMUTATIONS_PER_PAIR = 40
 ALPHA = 0.05
 # With fewer independent samples than this, a cohort gets its fit and no verdict.
 MIN_UNITS = 15
+# Two halves of the cohort must give scores that correlate this well for a sparse PCA component to recur.
+# Components of about equal variance mix, so all of one half's scores together may stand in for one of them.
+RECURRING_AGREEMENT = 0.8
 # A class must keep a member when an outer fold, and then an inner one, is held out.
 MIN_CLASS_UNITS = 3

@@ -10,10 +10,6 @@ from sparsomics.results.analysis import Tables
 from sparsomics.results.joint import finish_verdicts
 from sparsomics.validation.significance import holding, holm
 
-# Two halves of the cohort must give scores that correlate this well for a sparse PCA component to recur.
-# Components of about equal variance mix, so all of one half's scores together may stand in for one of them.
-RECURRING_AGREEMENT = 0.8
-
 
 def judge(analyses: Sequence[Tables], alpha: float) -> None:
     """Add `p_adjusted`, `significant` and the verdicts, in place. Holm's correction runs across analyses."""
@@ -43,7 +39,7 @@ def _judge_one(tables: Tables, alpha: float) -> None:
         components.insert(components.columns.get_loc("p_adjusted") + 1, "significant", holds)
     else:
         alone, together = (
-            (components[["score_agreement", "span_agreement"]] >= RECURRING_AGREEMENT).to_numpy().T
+            (components[["score_agreement", "span_agreement"]] >= defaults.RECURRING_AGREEMENT).to_numpy().T
         )
         holds = fitted & (alone | together)
         components["recurs"], components["mixes"] = holds, holds & ~alone

@@ -44,6 +44,9 @@ def run(settings: dict[str, Any], cohort: Path, summaries: list[Path], results: 
         for table in (tables[key] for key in ("weights", "rotation_loadings") if key in tables):
             table["label"] = labels.reindex(pd.MultiIndex.from_frame(table[["block", "feature"]])).to_numpy()
 
+    if paths := settings["report"]["gene_sets"]:
+        _enrich(settings, paths, features, analyses)
+
     models = {name: own.as_read(settings["blocks"], subject) for name, (_, own) in loaded.items() if own}
     for name, model in models.items():
         model.save(results / name / MODEL_FILE)
@@ -61,6 +64,18 @@ def run(settings: dict[str, Any], cohort: Path, summaries: list[Path], results: 
     }
     record = {"versions": _versions(), "settings": settings, "inputs": load_manifest(cohort)}
     write_results(results, record, {"cohort": cohort_tables, **analyses})
+
+
+def _enrich(
+    settings: dict[str, Any], paths: list[str], features: dict[str, pd.DataFrame], analyses: dict[str, Tables]
+) -> None:
+    from sparsomics.results.enrichment import enrich, read_gmt  # loads the readers too
+
+    sets = read_gmt(paths)
+    for name, tables in analyses.items():
+        if len(tables["components"]):
+            own = {block: features[block] for block in settings["analyses"][name]["blocks"]}
+            tables |= enrich(tables, own, sets, settings["report"]["min_set_size"])
 
 
 def _replicate(settings: dict[str, Any], models: dict[str, Model], analyses: dict[str, Tables]) -> None:
