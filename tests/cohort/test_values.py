@@ -10,6 +10,7 @@ import pytest
 import scanpy
 from scipy import sparse
 
+from sparsomics.cohort import containers
 from sparsomics.cohort.reading import read_block
 from sparsomics.errors import InputError
 
@@ -154,6 +155,17 @@ def test_sparse_input_is_never_made_dense(tmp_path):
     tracemalloc.stop()
     assert block.values.nnz == values.nnz
     assert peak < 5000 * 20_000 * 8 / 20
+
+
+@pytest.mark.parametrize("form", [sparse.csr_matrix, sparse.csc_matrix, np.asarray])
+def test_an_h5ad_is_read_in_runs(form, counts, tmp_path, monkeypatch, assert_holds):
+    monkeypatch.setattr(containers, "CHUNK_CELLS", 100)
+    data = anndata.AnnData(counts)
+    data.X = form(counts.to_numpy(np.uint16))
+    data.write_h5ad(path := tmp_path / "cells.h5ad")
+    block = read_block(path, transform="none", keep_constant=True)
+    assert_holds(block, counts)
+    assert block.values.dtype == np.float64
 
 
 def test_a_block_opens_as_anndata(counts, read):

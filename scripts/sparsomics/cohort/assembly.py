@@ -38,16 +38,25 @@ def read_values(plan: Plan) -> tuple[Matrix, bool]:
         for data, rows, columns in entries:
             dense[rows, columns] = data
         return _with_codes(dense, plan), False
-    data, rows, columns = map(np.concatenate, zip(*entries, strict=True))
+    return _with_codes(_compressed(entries, shape), plan), sparse_file
+
+
+def _compressed(entries: list[tuple[np.ndarray, ...]], shape: tuple[int, int]) -> sparse.csc_array:
+    """Empties `entries`. Each part is freed once copied, and the values widen last, to spare memory."""
+    parts = list(zip(*entries, strict=True))
     entries.clear()
-    return _with_codes(sparse.csc_array((data, (rows, columns)), shape=shape), plan), sparse_file
+    data, rows, columns = (np.concatenate(parts.pop(0)) for _ in range(3))
+    values = sparse.csc_array((data, (rows, columns)), shape=shape)
+    del data, rows, columns
+    values.data = values.data.astype(float, copy=False)
+    return values
 
 
 def _nonzero_cells(chunk: Any, samples: np.ndarray, features: np.ndarray) -> tuple[np.ndarray, ...]:
     cells = sparse.coo_array(chunk)
     rows, columns = samples[cells.row], features[cells.col]
     kept = (rows >= 0) & (columns >= 0) & (cells.data != 0)
-    return cells.data[kept].astype(float, copy=False), rows[kept], columns[kept]
+    return cells.data[kept], rows[kept], columns[kept]
 
 
 def _fill(dense: np.ndarray, chunk: np.ndarray, samples: np.ndarray, features: np.ndarray) -> None:

@@ -7,7 +7,7 @@ from itertools import compress
 
 import numpy as np
 
-from sparsomics.cohort.ids import near_matches
+from sparsomics.cohort.ids import apply_pattern, near_matches, word_runs
 from sparsomics.cohort.problems import needs, some
 
 END_COLUMNS = 100  # annotation is looked for this far from either end
@@ -30,12 +30,18 @@ DESCRIBES_FEATURES = re.compile(
 DESCRIBES_SAMPLES = re.compile(
     r"idx|index|no|nr|row|(\w+_|sample|patient|subject)?(id|no|number)|batch|plate|well|lane|run|site|rep"
     r"|replicate|(run|injection)?_?order|class|group|label|condition|treatment|status|sex|gender|age|year"
-    r"|day|week|time(_?point)?|visit|dose|subject|patient|library_size"
+    r"|day|week|time(_?point)?|visit|dose|subject|patient|library_size|pat|mat|phenotype"
 )
+_REGION = re.compile(r"(chr|chrom|chromosome|seqnames)_(chrom)?_?start_(chrom)?_?(end|stop)")
 
 
 def is_named_like(pattern: re.Pattern[str], name: str) -> bool:
     return bool(pattern.fullmatch(re.sub(r"[\W_]+", "_", name.lower()).strip("_")))
+
+
+def starts_with_region(names: list[str]) -> bool:
+    """Whether the first columns are those of a BED file, which only together name a row."""
+    return is_named_like(_REGION, " ".join(names[:3]))
 
 
 def edge_runs(flags: Sequence[bool] | np.ndarray) -> tuple[range, range]:
@@ -65,13 +71,15 @@ def plausible_samples(names: list[str]) -> list[str]:
     return [name for name in candidates if not is_named_like(DESCRIBES_FEATURES, name)]
 
 
-def check_samples(names: list[str], ids: list[str], odd: np.ndarray, known: Collection[str]) -> None:
+def check_samples(names: list[str], pattern: str | None, odd: np.ndarray, known: Collection[str]) -> None:
     """Stop if a numeric column at either end is unlike the samples, and no other file has it as one.
 
-    `ids` are the names after `id_pattern`. `odd` marks columns that stand out by their place or values.
+    `pattern` is the `id_pattern`. `odd` marks columns that stand out by their place or values.
     """
+    ids = apply_pattern(names, pattern)
     near = near_matches(ids, known)
     matched = np.array([sample in known or sample in near for sample in ids])
+    _check_companions(list(compress(names, ~matched)), set(compress(ids, matched)), pattern)
     shapes = list(map(_shape, ids))
     numbered = np.array([has_digit for has_digit, _ in shapes])
     if matched.any():
@@ -83,6 +91,19 @@ def check_samples(names: list[str], ids: list[str], odd: np.ndarray, known: Coll
         unlike = ~numbered & (numbered.mean() > 0.5)
     leading, trailing = edge_runs((odd | unlike) & ~matched)
     _refuse([names[at] for at in (*leading, *trailing)], "sample", len(names))
+
+
+def _check_companions(strangers: list[str], samples: set[str], pattern: str | None) -> None:
+    """Stop if most samples have a second column named after them, such as a detection p-value."""
+    owners = {name: samples.intersection(word_runs(name)) for name in strangers}
+    companions = [name for name in strangers if owners[name]]
+    if 2 * len(set().union(*owners.values())) > max(len(samples), 4):
+        fix = {"sample_columns": pattern} if pattern else {"annotation_columns": companions}
+        raise needs(
+            f"each sample seems to have several columns, such as {some(companions, 2)}.",
+            ", or `annotation_columns: []` if these are samples too",
+            **fix,
+        )
 
 
 def check_features(names: list[str], odd: np.ndarray, sheet_columns: Collection[str]) -> None:

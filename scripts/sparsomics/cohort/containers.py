@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from itertools import compress, zip_longest
 from pathlib import Path
 from typing import Any
@@ -34,8 +35,13 @@ def is_mtx(path: Path) -> bool:
     return ".mtx" in [suffix.lower() for suffix in path.suffixes[-2:]]
 
 
+def is_oriented(path: Path) -> bool:
+    """Whether the format says itself where the samples are."""
+    return path.is_dir() or path.suffix.lower() in (*ANNOTATED, ".h5")
+
+
 def is_container(path: Path) -> bool:
-    return path.is_dir() or is_mtx(path) or path.suffix.lower() in (*ANNOTATED, ".h5")
+    return is_oriented(path) or is_mtx(path)
 
 
 def open_container(path: Path, options: BlockOptions) -> Layout:
@@ -90,7 +96,7 @@ def _choose(key: str, chosen: str | None, choices: Collection[str]) -> str:
 
 
 def _open_annotated(path: Path, options: BlockOptions) -> Layout:
-    from anndata.io import read_elem
+    from anndata.io import sparse_dataset
 
     with _hdf5(path) as file:
         root = file
@@ -104,21 +110,31 @@ def _open_annotated(path: Path, options: BlockOptions) -> Layout:
         stored = root[place]
         dense = hasattr(stored, "shape")
         shape = stored.shape if dense else stored.attrs["shape"]
-        check_size(int(shape[0]), int(shape[1]), None if dense else stored["data"].size)
+        size = stored.size if dense else stored["data"].size
+        check_size(int(shape[0]), int(shape[1]), None if dense else size)
+        by_feature = not dense and sparse_dataset(stored).format == "csc"
         samples, _ = _read_frame(root["obs"])
         features, annotation = _read_frame(root["raw/var" if place == "raw/X" else "var"])
         address = stored.name
 
     def chunks() -> Iterator[Any]:
         with _hdf5(path) as file:
-            if not dense:
-                yield read_elem(file[address])
-                return
-            step = max(1, CHUNK_CELLS // max(1, len(features)))
-            for start in range(0, len(samples), step):
-                yield file[address][start : start + step].astype(np.float64)
+            matrix = file[address] if dense else sparse_dataset(file[address])
+            for run in _runs(len(features if by_feature else samples), size):
+                chunk = matrix[:, run].T if by_feature else matrix[run]
+                yield chunk.astype(np.float64) if dense else chunk
 
-    return Layout(path, samples, features, "rows", chunks, annotation)
+    return Layout(path, samples, features, "columns" if by_feature else "rows", chunks, annotation)
+
+
+def _runs(n_rows: int, n_stored: int) -> Iterator[slice]:
+    """Runs of rows with about `CHUNK_CELLS` stored values each."""
+    step = max(1, CHUNK_CELLS * n_rows // max(1, n_stored))
+    return (slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step))
+
+
+def _in_runs(matrix: sparse.csr_array) -> Iterator[sparse.csr_array]:
+    return (matrix[run] for run in _runs(matrix.shape[0], matrix.nnz))
 
 
 def _open_10x(path: Path, options: BlockOptions) -> Layout:
@@ -142,7 +158,8 @@ def _open_10x(path: Path, options: BlockOptions) -> Layout:
         else:
             data = scanpy.read_10x_h5(path, gex_only=False)
     features, annotation = _as_text(data.var)
-    layout = Layout(path, list(data.obs_names), features, "rows", lambda: iter([data.X]), annotation)
+    chunks = partial(_in_runs, sparse.csr_array(data.X))
+    layout = Layout(path, list(data.obs_names), features, "rows", chunks, annotation)
     return _one_feature_type(layout, options)
 
 

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from itertools import combinations, islice
+from itertools import combinations_with_replacement, islice
 
 from sparsomics.cohort.problems import ReadError, some
 
@@ -14,6 +14,8 @@ _DATE = re.compile(
     r"|\d{4}-\d\d-\d\d( 00:00:00)?|\d\d?[/.]\d\d?[/.]\d{4}",
     re.IGNORECASE,
 )
+_WORD = r"[^\W_]+"
+_LONG_FORM = " A long table, with a row for each sample and feature, must first be pivoted to a matrix."
 _FILE_STEM = r"([^/\\.]+)[^/\\]*$"
 
 
@@ -43,6 +45,7 @@ def require_unique(ids: Sequence[str]) -> None:
         raise ReadError(
             f"sample ids are repeated: {some(repeated)}. Give each sample its own id (`design.subject` "
             "groups the samples of one subject), or check `id_column`, `id_pattern` and `samples_in`."
+            + (_LONG_FORM if len(ids) > 5 * len(set(ids)) else "")
         )
 
 
@@ -101,17 +104,26 @@ def trimming_pattern(ids: Sequence[str], others: Collection[str]) -> tuple[str, 
     return best
 
 
+def word_runs(name: str) -> list[str]:
+    """Every part of `name` that starts and ends with a whole word."""
+    return [name[start:end] for start, end in _word_spans(name)]
+
+
+def _word_spans(name: str) -> Iterable[tuple[int, int]]:
+    words = islice(re.finditer(_WORD, name), 24)
+    return ((first.start(), last.end()) for first, last in combinations_with_replacement(words, 2))
+
+
 def _patterns_that_cut(name: str, targets: set[str]) -> Iterable[str]:
-    words = list(islice(re.finditer(r"[^\W_]+", name), 24))
-    for first, last in combinations(range(len(words) + 1), 2):
-        start, end = words[first].start(), words[last - 1].end()
+    for start, end in _word_spans(name):
         if name[start:end] not in targets:
             continue
         yield f"^{_escape(name[:start])}(.+){_escape(name[end:])}$"
         if "/" in name or "\\" in name:
             yield _FILE_STEM
-        part = rf"((?:[^\W_]+[\W_]+){{{last - first - 1}}}[^\W_]+)"
-        yield f"^{part}" if first == 0 else f"{part}{_escape(name[end:])}$"
+        more = len(re.findall(_WORD, name[start:end])) - 1
+        part = rf"((?:{_WORD}[\W_]+){{{more}}}{_WORD})" if more else f"({_WORD})"
+        yield f"^{part}" if start == 0 else f"{part}{_escape(name[end:])}$"
 
 
 def _escape(text: str) -> str:

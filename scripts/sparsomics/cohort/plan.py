@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import dropwhile, takewhile
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from sparsomics.cohort.problems import ReadError, counted, needs, some
 from sparsomics.cohort.sheet import Sheet
 
 _SUMMARY = re.compile(r"(grand )?totals?|sum|mean|average", re.IGNORECASE)
+_STATISTIC = re.compile(rf"{_SUMMARY.pattern}|median|min|max|sd|std|stdev|sem|cv", re.IGNORECASE)
 # HTSeq and STAR list the reads that they could not assign as if they were genes.
 _UNASSIGNED = re.compile(
     r"__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
@@ -47,7 +49,7 @@ def make_plan(layouts: list[Layout], ids: list[str], options: BlockOptions, shee
     annotation["label"] = [label or name for label, name in zip(annotation["label"], names, strict=True)]
     feature_reasons = {names[at]: f"flagged in {name!r}" for at, name in flagged(annotation, options).items()}
     feature_reasons |= dict.fromkeys(filter(_UNASSIGNED.fullmatch, names), "unassigned reads")
-    feature_reasons |= dict.fromkeys(filter(_SUMMARY.fullmatch, names[-1:]), "summary of the others")
+    feature_reasons |= dict.fromkeys(_summaries(names), "summary of the others")
     dropped += [Dropped("sample", *entry) for entry in sample_reasons.items()]
     dropped += [Dropped("feature", *entry) for entry in feature_reasons.items()]
     notes += _notes_on_names(first.features, names, annotation["label"])
@@ -80,6 +82,12 @@ def _feature_names(layout: Layout) -> list[str]:
     return keep_apart([name.strip() for name in layout.features])
 
 
+def _summaries(names: list[str]) -> list[str]:
+    """The last names, from a Total or Mean on. MAX or SD alone could be a gene or a sample."""
+    statistics = list(takewhile(_STATISTIC.fullmatch, reversed(names)))[::-1]
+    return list(dropwhile(lambda name: not _SUMMARY.fullmatch(name), statistics))
+
+
 def _places(names: list[str], kept: list[str]) -> np.ndarray:
     index = {name: place for place, name in enumerate(kept)}
     return np.array([index.get(name, -1) for name in names], np.int32)
@@ -107,7 +115,7 @@ def _samples_left_out(ids: list[str], options: BlockOptions, sheet: Sheet | None
                     f"no value for {column!r}" if sample in listed else "not in the sample sheet"
                 )
 
-    reasons |= dict.fromkeys(filter(_SUMMARY.fullmatch, ids[-2:]), "summary of the others")
+    reasons |= dict.fromkeys(_summaries(ids), "summary of the others")
     return reasons | dict.fromkeys(excluded, "listed in exclude_samples")
 
 

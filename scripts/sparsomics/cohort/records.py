@@ -9,7 +9,7 @@ import io
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -36,7 +36,7 @@ Records: TypeAlias = Callable[[], Iterator[Record]]
 
 def open_records(path: Path, options: TableOptions) -> Records:
     """A function that streams the file's records afresh at each call."""
-    if path.suffix.lower() in WORKBOOKS:
+    if path.suffix.lower() in WORKBOOKS and not options.separator:
         return partial(iter, _workbook_records(path, options.sheet))
     if path.suffix.lower() in PARQUET:
         return partial(_parquet_records, path)
@@ -120,10 +120,31 @@ def _split_lines(lines: Iterator[str], separator: str) -> Iterator[Record]:
         number += reader.line_num - 1
 
 
-def _workbook_records(path: Path, sheet: str | None) -> list[Record]:
+@contextmanager
+def _workbook(path: Path) -> Iterator[Any]:
     from python_calamine import CalamineError, CalamineWorkbook
 
-    with readable_as("an Excel workbook", CalamineError), CalamineWorkbook.from_path(path) as book:
+    try:
+        with readable_as("an Excel workbook"), CalamineWorkbook.from_path(path) as book:
+            yield book
+    except CalamineError as error:
+        raise needs(
+            f"this cannot be read as an Excel workbook ({error}). Check that it is complete.",
+            " if it is text under Excel's extension, as sequencing services often send",
+            separator="\t",
+        ) from error
+
+
+def sheet_names(path: Path) -> list[str]:
+    """The sheets that hold a table. There are none in a file that is not a workbook."""
+    if path.suffix.lower() not in WORKBOOKS:
+        return []
+    with _workbook(path) as book:
+        return [name for name in book.sheet_names if book.get_sheet_by_name(name).width > 1]
+
+
+def _workbook_records(path: Path, sheet: str | None) -> list[Record]:
+    with _workbook(path) as book:
         names = book.sheet_names
         if sheet is not None and sheet not in names:
             raise ReadError(f"there is no sheet {sheet!r}. Set `sheet` to one of {some(names, 20)}.")

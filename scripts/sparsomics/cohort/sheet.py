@@ -19,7 +19,9 @@ from sparsomics.cohort.table import Table, find_column
 MAX_CODED_GROUPS = 12
 _NAMES_GROUPS = re.compile(r"batch|plate|lane|site|cent(er|re)|chip|slide|pool|litter|cage", re.IGNORECASE)
 _NAMES_SUBJECTS = re.compile(
-    r"(patient|subject|donor|participant|individual|animal|mouse)_?(id|identifier|no|number|code)?"
+    r"((host|bcr|study|characteristics)_)?"
+    r"(patient|subject|u?subj|donor|participant|volunteer|individual|animal|mouse|rat|(pat|pt)(?=_?id))"
+    r"_?(id|identifier|no|nr|num|number|code|barcode|name)?(_ch1)?"
 )
 _ID_HEADING = re.compile(r"#?sample[\W_]*(id|name|identifier)?", re.IGNORECASE)
 

@@ -15,14 +15,19 @@ from typing import Any, TypeVar
 
 from sparsomics import defaults
 from sparsomics.cohort.assembly import read_values
-from sparsomics.cohort.containers import ANNOTATED, SeveralModalitiesError, is_mtx, listed_rows, mtx_shape
-from sparsomics.cohort.inventory import Inventory, take_inventory
+from sparsomics.cohort.containers import (
+    SeveralModalitiesError,
+    is_mtx,
+    is_oriented,
+    listed_rows,
+    mtx_shape,
+)
+from sparsomics.cohort.inventory import Inventory, Item, take_inventory
 from sparsomics.cohort.matrix import Summary
 from sparsomics.cohort.options import TableOptions
 from sparsomics.cohort.plan import Plan
 from sparsomics.cohort.problems import ReadError, as_yaml, concerning, counted, setting, some
 from sparsomics.cohort.reading import Cohort, read_cohort
-from sparsomics.cohort.records import WORKBOOKS
 from sparsomics.cohort.table import Table
 from sparsomics.cohort.transforms import CHOICES, check_values, suggest_transform
 from sparsomics.errors import InputError
@@ -59,12 +64,11 @@ class Entry:
 
 
 class Draft:
-    def __init__(self, inventory: Inventory, samples: Path | None) -> None:
-        self.blocks = {name: Entry({"path": str(path)}) for name, path in inventory.blocks.items()}
-        sheets = [samples, *inventory.sheets] if samples else inventory.sheets
-        self.sheet = Entry({"path": str(sheets[0])}) if sheets else None
+    def __init__(self, inventory: Inventory) -> None:
+        self.blocks = {name: Entry(item.settings()) for name, item in inventory.blocks.items()}
+        self.sheet = Entry(inventory.sheets[0].settings()) if inventory.sheets else None
         self.tables = inventory.feature_tables
-        self.unused = [*inventory.documents, *(path for path in sheets[1:] if path != sheets[0])]
+        self.unused = inventory.sheets[1:]
         self.problem = ""
         self._design: dict[str, Any] = {"subject": False}
         self._cohort: Cohort | None = None
@@ -103,8 +107,8 @@ class Draft:
             if is_mtx(Path(entry.settings["path"])):
                 self._name_mtx(entry)
         self.mending(self.cohort)
-        for path in self.tables:
-            self._attach(path)
+        for table in self.tables:
+            self._attach(table)
         for name, entry in self.blocks.items():
             self._flag_decoys(entry, self.cohort().plans[name])
         for name in self.blocks:
@@ -124,7 +128,7 @@ class Draft:
         with concerning(path := Path(entry.settings["path"])):
             sizes = mtx_shape(path)
         sheets = [Path(self.sheet.settings["path"])] if self.sheet else []
-        for key, candidates in (("sample_ids", sheets), ("features", self.tables)):
+        for key, candidates in (("sample_ids", sheets), ("features", [item.path for item in self.tables])):
             for table in candidates:
                 if any(len(listed_rows(table)) - size in (0, 1) for size in sizes):
                     entry.set("Check that its rows are in the matrix's order.", **{key: str(table)})
@@ -132,21 +136,24 @@ class Draft:
         if sheets and "barcodes" in sheets[0].name:
             self.sheet = None  # a bare list, not a sample sheet
 
-    def _attach(self, path: Path) -> None:
+    def _attach(self, table: Item) -> None:
         """Give a table of feature annotation to the blocks whose features it lists."""
-        if any(entry.settings.get("features") == str(path) for entry in self.blocks.values()):
+        settings = table.settings("features", "features_sheet")
+        if any(settings.items() <= entry.settings.items() for entry in self.blocks.values()):
             return
         names: set[str] = set()
         with suppress(ReadError):
-            names = names.union(*Table(path, TableOptions(path)).read_columns())
+            names = names.union(
+                *Table(table.path, TableOptions(table.path, sheet=table.sheet)).read_columns()
+            )
         plans = self.cohort().plans
         listed = [
             name for name, plan in plans.items() if 2 * len(names & set(plan.features)) > len(plan.features)
         ]
         for name in listed:
-            self.change(self.blocks[name], "", features=str(path))
+            self.change(self.blocks[name], "", **settings)
         if not listed:
-            self.unused.append(path)
+            self.unused.append(table)
 
     def _flag_decoys(self, entry: Entry, plan: Plan) -> None:
         columns = [*plan.annotation, *(dropped.name for dropped in plan.dropped)]
@@ -166,7 +173,8 @@ class Draft:
             check_values(
                 values, summary, replace(plan.options, transform="none"), plan.samples, plan.features
             )
-        entry.settings.setdefault("samples_in", plan.layouts[0].samples_in)
+        if not is_oriented(plan.layouts[0].path):
+            entry.settings.setdefault("samples_in", plan.layouts[0].samples_in)
         entry.set(f"Seems to hold {reason}.", **settings)
         missing = summary.missing.sum() / summary.cells
         entry.found = [
@@ -176,6 +184,12 @@ class Draft:
             *plan.notes,
         ]
 
+    def about_unused(self) -> str:
+        return (
+            f"Not used: {some(list(map(str, self.unused)), 20)}. A block must be a matrix of numbers; "
+            "if one of these is, add it under `blocks`."
+        )
+
     def text(self) -> str:
         lines = _comment(
             "Written by `sparsomics init`. Check each setting; config/README.md lists the others."
@@ -184,7 +198,7 @@ class Draft:
         if self.problem:
             lines += ["#", *_comment(f"TO MEND FIRST: {self.problem}")]
         if self.unused:
-            lines += _comment(f"Not used: {some(list(map(str, self.unused)), 20)}.")
+            lines += _comment(self.about_unused())
         lines += ["", "blocks:"]
         for name, entry in self.blocks.items():
             lines += [*entry.lines(name, "  "), ""]
@@ -224,18 +238,18 @@ def _comment(text: str, indent: str = "") -> list[str]:
 
 def draft_config(files: list[Path], samples: Path | None = None) -> str:
     """The text of a config for `files`. What only the user can mend is written at its top, and logged."""
-    inventory = take_inventory(
-        [path for path in files if path != samples or path.suffix in ANNOTATED + WORKBOOKS]
-    )
+    inventory = take_inventory(files, samples)
     if not inventory.blocks:
         raise InputError(
             f"None of {some(list(map(str, files)))} looks like a matrix of measurements. "
             "Give `sparsomics init` at least one table of numbers."
         )
-    draft = Draft(inventory, samples)
+    draft = Draft(inventory)
     try:
         draft.inspect()
     except ReadError as error:
         draft.problem = str(error)
         log.warning("The config needs an edit before it can run. %s", error)
+    if draft.unused:
+        log.warning("%s", draft.about_unused())
     return draft.text()

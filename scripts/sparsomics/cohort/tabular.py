@@ -100,6 +100,8 @@ class TableOutline:
         self.rows = (
             [str(row + 1) for row in range(len(rows))] if self._id is None else self._written[self._id]
         )
+        if self._options.id_column is None and self._id == 0 and roles.starts_with_region(names):
+            self.rows = [f"{name}:{start}-{end}" for name, start, end in self._table.text([0, 1, 2])]
         self.other_ids = {
             names[at]: self._written[at]
             for at in np.flatnonzero(self._described).tolist()
@@ -138,7 +140,7 @@ class TableOutline:
         if self._options.annotation_columns is None and not self._options.sample_columns and names:
             odd = self._stands_out(places, described, samples_in)
             if samples_in == "columns":
-                roles.check_samples(names, apply_pattern(names, pattern), odd, known)
+                roles.check_samples(names, pattern, odd, known)
             else:
                 roles.check_features(names, odd, sheet_columns)
 

@@ -55,6 +55,8 @@ def suggest_transform(summary: Summary, features: Sequence[str]) -> tuple[dict[s
         return {"transform": "log_cpm", **shallow}, "raw counts"
     if summary.low >= 0 and summary.high <= 1 and named(r"^cg\d+"):
         return {"transform": "m_values"}, "methylation beta values"
+    if summary.low >= 0 and np.allclose(summary.totals, 1e6, rtol=0.01):
+        return {"transform": "log"}, "values per million, such as TPM"
     if wide and summary.high > 20 * summary.mean:
         pseudocount = float(f"{summary.least_positive / 2:.1g}") if summary.zeros else 0
         return {"transform": "log", "pseudocount": pseudocount}, "skewed positive values"
