@@ -4,7 +4,7 @@ channels:
 dependencies:
   - python=3.13
   - anndata=0.13
-  - charset-normalizer=3.5
+  - chardet=7.4
   - h5py=3.16
   - numpy=2.5
   - pandas=3.0
@@ -12,3 +12,6 @@ dependencies:
   - python-calamine=0.6
   - scanpy=1.12
   - scipy=1.18
+  - pip
+  - pip:
+      - clevercsv==0.8.5 # not on conda-forge

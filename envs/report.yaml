@@ -4,7 +4,7 @@ channels:
 dependencies:
   - python=3.13
   - anndata=0.13
-  - charset-normalizer=3.5
+  - chardet=7.4
   - h5py=3.16
   - jinja2=3.1
   - matplotlib-base=3.11
@@ -17,3 +17,6 @@ dependencies:
   - scanpy=1.12
   - scikit-learn=1.9
   - scipy=1.18
+  - pip
+  - pip:
+      - clevercsv==0.8.5 # not on conda-forge

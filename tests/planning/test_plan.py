@@ -1,6 +1,7 @@
 """Which jobs a change renames, and so reruns. The steps themselves do not run here."""
 
 import json
+import os
 
 import pytest
 import yaml
@@ -16,14 +17,16 @@ WIDE = {"n_samples": 500, "n_features": 450_000, "n_stored": 225_000_000}
 @pytest.fixture
 def plan(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for name in "ab":
+    for name in "abcd":
         (tmp_path / f"{name}.tsv").write_text(name)
 
-    def make(text="{}", shape=SMALL):
+    def make(text="{}", shape=SMALL, outcome=""):
         made = Plan(settings.load({"blocks": {"a": "a.tsv", "b": "b.tsv"}} | yaml.safe_load(text)))
         blocks = {name: shape | {"digest": (tmp_path / f"{name}.tsv").read_text()} for name in "ab"}
         made.prepared.parent.mkdir(parents=True, exist_ok=True)
-        made.prepared.write_text(json.dumps({"blocks": blocks, "design_digest": ""}))
+        made.prepared.write_text(
+            json.dumps({"blocks": blocks, "design_digest": "", "outcome_digest": outcome})
+        )
         return made
 
     return make
@@ -70,6 +73,40 @@ def test_a_changed_block_refits_only_its_own_analyses(plan, tmp_path):
     before = outputs(plan())
     (tmp_path / "b.tsv").write_text("c")
     assert changed(before, outputs(plan())) == whole("spls/a__b", "spca/b") | {"prepare"}
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("samples: c.tsv", {"prepare"}),
+        ("blocks: {a: {path: a.tsv, features: c.tsv}, b: b.tsv}", {"prepare"}),
+        ("report: {gene_sets: c.tsv}", set()),
+        ("report: {gene_sets: [d.tsv, c.tsv]}", set()),
+        ("replication: {blocks: {a: c.tsv}}", set()),
+        ("replication: {blocks: {a: d.tsv}, samples: c.tsv}", set()),
+    ],
+)
+def test_every_other_file_is_watched_by_content(plan, tmp_path, text, expected):
+    before = outputs(plan(text))
+    (tmp_path / "c.tsv").write_text("e")
+    os.utime(tmp_path / "c.tsv", (0, 0))
+    assert changed(before, outputs(plan(text))) == whole() | expected
+
+
+def test_a_renamed_folder_of_a_sample_is_read_again(plan, tmp_path):
+    text = "blocks: {a: 'mice/*/a.tsv', b: b.tsv}"
+    (tmp_path / "mice/1").mkdir(parents=True)
+    (tmp_path / "mice/1/a.tsv").touch()
+    before = plan(text).prepared
+    (tmp_path / "mice/1").rename(tmp_path / "mice/2")
+    assert plan(text).prepared != before
+
+
+def test_an_outcome_refits_only_its_own_model(plan):
+    text = "{samples: c.tsv, design: {outcome: diet}}"
+    without, first = outputs(plan("samples: c.tsv")), outputs(plan(text, outcome="1"))
+    assert changed(without, first) == whole("spls/outcome") | {"prepare"}
+    assert changed(first, outputs(plan(text, outcome="2"))) == {"fit spls/outcome", "summary spls/outcome"}
 
 
 def test_jobs_are_sized_to_the_data_and_grow_on_retry(plan):

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from sparsomics.planning.locks import lock
@@ -32,6 +34,18 @@ def example(once):
 
 
 @pytest.fixture(scope="session")
-def quick_tables(once):
-    """The tables of an undisturbed run of the quick settings."""
-    return once("quick", lambda project: project.configure().run("collect")).tables()
+def quick(once):
+    """An undisturbed run of the quick settings, without its report."""
+    return once("quick", lambda project: project.configure().run("collect"))
+
+
+@pytest.fixture(scope="session")
+def quick_tables(quick):
+    return quick.tables()
+
+
+@pytest.fixture
+def finished(quick, project):
+    """A copy of that run to change, as when a project is moved to another disk."""
+    shutil.copytree(quick.folder, project.folder, dirs_exist_ok=True)
+    return project

@@ -16,14 +16,14 @@ pytestmark = pytest.mark.slow
     ("stage", "latest", "victim"),
     [
         ("Reading the cohort", 1.0, "everything"),
-        ("Tuning and fitting", 2.0, "everything"),
+        ("Tuning, fitting and validating", 1.5, "everything"),
         ("Validating", 0.5, "the scheduler"),
-        ("Writing the tables", 1.5, "everything"),
+        ("Writing the tables", 1.2, "everything"),
         ("Drawing the report", 0.5, "the scheduler"),
     ],
 )
 def test_the_next_plain_run_finishes_after_kill_9(project, quick_tables, stage, latest, victim):
-    project.configure()
+    project.configure(jobs={"shards": 2 if stage == "Validating" else 1})
     project.results.mkdir()
     (project.results / "notes.txt").write_text("mine")
     with project.start() as run:
@@ -44,7 +44,7 @@ def test_the_next_plain_run_finishes_after_kill_9(project, quick_tables, stage, 
 
 def test_a_second_run_is_refused_and_the_first_is_unharmed(project, quick_tables):
     with project.configure().start("collect") as first:
-        first.await_text("Tuning and fitting")
+        first.await_text("Tuning, fitting and validating")
         first.process.send_signal(signal.SIGSTOP)
         second = project.run(succeeds=False)
         first.process.send_signal(signal.SIGCONT)

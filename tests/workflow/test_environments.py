@@ -4,6 +4,7 @@ import ast
 import re
 import sys
 import tomllib
+from functools import cache
 from importlib.metadata import packages_distributions
 
 import pytest
@@ -16,6 +17,7 @@ from sparsomics.planning.fingerprints import Fingerprints
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 REQUIRED = {item.name: item.specifier for item in map(Requirement, PROJECT["project"]["dependencies"])}
+PRINTS = Fingerprints()
 RULES = "".join(path.read_text() for path in sorted((ROOT / "workflow/rules").glob("*.smk")))
 ENVIRONMENT_OF = {
     step: name for name, step in re.findall(r'envs/(\w+)\.yaml".*?step\("(\w+)"\)', RULES, re.DOTALL)
@@ -24,18 +26,25 @@ ENVIRONMENT_OF = {
 
 def pins(name):
     listed = yaml.safe_load((ROOT / "envs" / f"{name}.yaml").read_text())["dependencies"]
-    return dict(pin.replace("matplotlib-base", "matplotlib").split("=") for pin in listed)
+    flat = [pin for entry in listed for pin in (entry["pip"] if isinstance(entry, dict) else [entry])]
+    return dict(re.split("=+", pin.replace("matplotlib-base", "matplotlib")) for pin in flat if pin != "pip")
+
+
+@cache
+def imported_by(file):
+    modules = set()
+    for node in ast.walk(ast.parse(file.read_text())) if file.suffix == ".py" else ():
+        if isinstance(node, ast.Import):
+            modules |= {alias.name.split(".")[0] for alias in node.names}
+        elif isinstance(node, ast.ImportFrom) and not node.level:
+            modules.add(node.module.split(".")[0])
+    return modules
 
 
 def imported_distributions(step):
-    modules = set()
-    for file in Fingerprints().reached(f"steps.{step}"):
-        for node in ast.walk(ast.parse(file.read_text())) if file.suffix == ".py" else ():
-            if isinstance(node, ast.Import):
-                modules |= {alias.name.split(".")[0] for alias in node.names}
-            elif isinstance(node, ast.ImportFrom) and not node.level:
-                modules.add(node.module.split(".")[0])
-    return modules - set(sys.stdlib_module_names) - {"sparsomics", "llvmlite"}  # numba pins its llvmlite
+    modules = set().union(*map(imported_by, PRINTS.reached(f"steps.{step}")))
+    # numba brings llvmlite, and matplotlib cycler.
+    return modules - set(sys.stdlib_module_names) - {"sparsomics", "llvmlite", "cycler"}
 
 
 @pytest.fixture(scope="module")
@@ -48,6 +57,11 @@ def test_pins_are_versions_that_the_package_allows(name):
     allowed = REQUIRED | {"python": SpecifierSet(PROJECT["project"]["requires-python"])}
     for package, version in pins(name).items():
         assert f"{version}.99" in allowed[package], package
+
+
+def test_the_environments_agree_on_each_version():
+    listed = {pin for name in set(ENVIRONMENT_OF.values()) for pin in pins(name).items()}
+    assert len(listed) == len(dict(listed))
 
 
 @pytest.mark.parametrize("step", sorted(ENVIRONMENT_OF))

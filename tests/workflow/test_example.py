@@ -4,6 +4,7 @@ import zipfile
 import pytest
 
 from sparsomics.home import ROOT
+from sparsomics.wording import component_line
 
 
 def test_the_example_ends_with_verdicts_and_the_reports_path(example):
@@ -16,6 +17,12 @@ def test_the_example_ends_with_verdicts_and_the_reports_path(example):
     assert set(example.tables()) >= {f"{name}/{table}.tsv" for name in analyses for table in tables}
 
 
+@pytest.mark.parametrize(("p", "shown"), [(0.0, "p < 0.0001"), ("3e-20", "p < 0.0001"), ("0.001", "p 0.001")])
+def test_a_p_value_is_never_shown_as_zero(p, shown):
+    row = {"component": 2, "verdict": "holds", "correlation": float("nan"), "p_adjusted": p}
+    assert component_line(row) == f"2: holds; {shown}"
+
+
 def test_a_second_run_does_nothing(example):
     assert "Nothing to be done" in example.run().text
 
@@ -24,19 +31,19 @@ def test_a_second_run_does_nothing(example):
     ("edited", "rules"),
     [
         ("plots/__init__.py", {"report"}),
-        ("solvers/engine.py", {"fit", "validate", "summarise", "collect", "report"}),
+        ("solvers/engine.py", {"analyse", "collect", "report"}),
     ],
 )
 def test_edited_code_reruns_only_the_steps_that_use_it(example, tmp_path, edited, rules):
     for name in ("workflow", "envs", "profiles", "scripts", "config"):
-        shutil.copytree(ROOT / name, tmp_path / name)
+        shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("__pycache__"))
     shutil.copy(ROOT / "Snakefile", tmp_path)
     config = (tmp_path / "config/config.yaml").read_text().replace("resources/", f"{ROOT}/resources/")
     (tmp_path / "config/config.yaml").write_text(config)
     with (tmp_path / "scripts/sparsomics" / edited).open("a") as file:
         file.write("# edited\n")
     planned = example.run("--dry-run", root=tmp_path).text
-    steps = ("prepare", "fit", "validate", "summarise", "collect", "report")
+    steps = ("prepare", "analyse", "collect", "report")
     assert {step for step in steps if f"\n{step}  " in planned} == rules
 
 

@@ -27,9 +27,10 @@ def test_conda_environments_on_a_host_with_only_snakemake(example, project, requ
     subprocess.run(["uv", "pip", "install", "--quiet", "--python", python, "snakemake"], check=True, cwd=ROOT)
     assert subprocess.run([python, "-c", "import numba"], capture_output=True).returncode == 1
 
-    run = project.run(
-        "--conda-prefix", tmp_path / "envs", "--sdm", "conda", launcher=(python, "-m", "snakemake")
-    )
+    # With shards, every environment is used.
+    options = ("--config", "jobs={shards: 2}", "--conda-prefix", tmp_path / "envs", "--sdm", "conda")
+    run = project.run(*options, launcher=(python, "-m", "snakemake"))
+    assert run.jobs["fit"] == 3
     assert run.text.count("Activating conda environment") == sum(run.jobs.values())
     assert findings(project.results) == findings(example.results)
 
@@ -41,16 +42,16 @@ def test_shuffled_files_on_one_core_with_one_thread_a_job(example, project):
         shuffled.to_csv(project.folder / f"{name}.tsv", sep="\t")
     config = {"blocks": {"lipid": "lipid.tsv", "gene": "gene.tsv"}, "samples": "samples.tsv"}
     (project.folder / "config.yaml").write_text(json.dumps(config))
-    most_threads = {}
+    threads = []
     with project.start("--cores", "1", "collect", environment={"OPENBLAS_NUM_THREADS": "4"}) as run:
         while run.process.poll() is None:
             with suppress(psutil.Error):
                 for job in psutil.Process(run.process.pid).children(recursive=True):
-                    for step in {"fit", "validate"} & set(job.cmdline()):
-                        most_threads[step] = max(job.num_threads(), most_threads.get(step, 0))
+                    if "analyse" in job.cmdline():
+                        threads.append(job.num_threads())
             time.sleep(0.1)
         run.finish()
-    assert most_threads == {"fit": 1, "validate": 1}
+    assert max(threads) == 1
     assert findings(project.results) == findings(example.results)
 
 
@@ -59,7 +60,7 @@ CANCEL_A_FIT = """
 while [ -z "$id" ]; do
   kill -0 $! || exit 1
   sleep 0.2
-  id=$(squeue --noheader --states running --format '%i %k' | awk '/rule_fit.*spls/ {print $1}')
+  id=$(squeue --noheader --states running --format '%i %k' | awk '/rule_analyse.*spls/ {print $1}')
 done
 scancel "$id"
 wait $!
@@ -78,7 +79,7 @@ def test_slurm_retries_a_cancelled_job_with_more_memory_and_time(example, projec
     quick = ("--slurm-init-seconds-before-status-checks", "5", "--seconds-between-status-checks", "1")
     run = project.run("--profile", ROOT / "profiles/slurm", *quick, launcher=(*cluster, *SNAKEMAKE))
 
-    first, second = re.findall(r"listed: rule_fit\S*spls\S* (\w+) (\d+)M (\d+):00", run.text)
+    first, second = re.findall(r"listed: rule_analyse\S*spls\S* (\w+) (\d+)M (\d+):00", run.text)
     assert (first[0], second[0]) == ("CANCELLED", "COMPLETED")
     assert [int(amount) for amount in second[1:]] == [2 * int(amount) for amount in first[1:]]
     assert findings(project.results) == findings(example.results)
@@ -100,10 +101,11 @@ def test_the_generic_profile_retries_a_job_that_the_scheduler_killed(project, qu
         (tmp_path / name).chmod(0o755)
     quick = ("--latency-wait", "1", "--seconds-between-status-checks", "1")
     path = {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
-    project.configure().run("collect", "--profile", ROOT / "profiles/generic", *quick, environment=path)
+    project.configure(jobs={"shards": 2})
+    project.run("collect", "--profile", ROOT / "profiles/generic", *quick, environment=path)
 
     memory = [
         int(amount) for amount in re.findall(r"mem=(\d+)mb", (project.folder / "submitted").read_text())
     ]
-    assert len(memory) == 6 and memory[1] == 2 * memory[0]
+    assert len(memory) == 7 and memory[1] == 2 * memory[0]
     assert project.tables() == quick_tables

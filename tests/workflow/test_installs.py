@@ -61,5 +61,5 @@ def test_as_a_module(project, quick_tables):
     run = Run(
         [sys.executable, "-m", "snakemake", "--cores", "2", "--configfile", "host.yaml"], project.folder
     )
-    assert run.finish().jobs["omics_fit"] == 1
+    assert run.finish().jobs["omics_analyse"] == 1
     assert project.tables() == quick_tables and (project.results / "report.html").exists()

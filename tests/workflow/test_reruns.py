@@ -5,11 +5,11 @@ import shutil
 import pandas as pd
 import pytest
 
-from workflow.runs import Project
+from workflow.runs import EXAMPLE_FILES, Project
 
 pytestmark = pytest.mark.slow
 
-ONE_ANALYSIS = {"fit": 1, "validate": 1, "summarise": 1, "collect": 1}
+ONE_ANALYSIS = {"analyse": 1, "collect": 1}
 
 
 def grid(gene, lipid):
@@ -32,9 +32,9 @@ def chosen(project):
 
 def test_a_changed_grid_reuses_its_points_and_equals_a_fresh_run(project):
     def run_grid(gene):
-        """The jobs that ran, and how many grid points the fit job fitted and reused."""
+        """The jobs that ran, and how many grid points were fitted and reused."""
         run = project.configure(spls=grid(gene, 3), spca={"components": 1, "keep": 5}).run("collect")
-        (counts,) = re.findall(r"\[fit spls.*grid points: (\d+) fitted, (\d+) reused", run.text)
+        (counts,) = re.findall(r"\[analyse spls.*grid points: (\d+) fitted, (\d+) reused", run.text)
         return run.jobs, tuple(map(int, counts))
 
     assert run_grid([3, 120])[1] == (4, 0)
@@ -72,13 +72,7 @@ def test_a_replaced_input_with_an_old_date_reruns_its_analyses_alone(project):
     table = pd.read_csv(lipid, sep="\t", index_col=0)
     (table**0.5).to_csv(lipid, sep="\t")
     os.utime(lipid, (0, 0))
-    assert project.run("collect").jobs == {
-        "prepare": 1,
-        "fit": 2,
-        "validate": 2,
-        "summarise": 2,
-        "collect": 1,
-    }
+    assert project.run("collect").jobs == {"prepare": 1, "analyse": 2, "collect": 1}
     assert first != project.tables() == fresh_tables(project)
 
     lipid.write_bytes(original)
@@ -87,10 +81,46 @@ def test_a_replaced_input_with_an_old_date_reruns_its_analyses_alone(project):
     assert project.tables() == first
 
 
-def test_a_variant_equals_a_run_of_its_own_and_leaves_nothing_when_removed(project):
+def test_replaced_sheets_sets_and_second_cohorts_give_the_tables_of_a_fresh_run(project):
+    def write(seed):
+        sheet = pd.read_csv(EXAMPLE_FILES / "samples.tsv", sep="\t", index_col=0)
+        genes = pd.read_csv(EXAMPLE_FILES / "gene.tsv", sep="\t", index_col=0)
+        sheet.iloc[:seed] = sheet.iloc[-1]
+        texts = {
+            "samples.tsv": sheet.to_csv(sep="\t"),
+            "second.tsv": genes.sample(30, random_state=seed).to_csv(sep="\t"),
+            "labels.tsv": "id\tsymbol\n" + "".join(f"{gene}\t{gene}-{seed}\n" for gene in genes),
+            "sets.gmt": "\t".join([f"set {seed}", "", *genes.columns[seed::2]]),
+        }
+        for name, text in texts.items():
+            (project.folder / name).write_text(text)
+            os.utime(project.folder / name, (0, 0))
+
+    write(0)
+    project.configure(
+        blocks={"gene": {"path": "gene.tsv", "features": "labels.tsv"}, "lipid": "lipid.tsv"},
+        samples="samples.tsv",
+        design={"outcome": "genotype"},
+        replication={"blocks": {"gene": "second.tsv"}},
+        report={"gene_sets": "sets.gmt"},
+    ).run("collect")
+    first = project.tables()
+    write(3)
+    run = project.run()
+    assert run.jobs == {"prepare": 1, "analyse": 1, "collect": 1, "report": 1}
+    assert "[analyse spls/outcome]" in run.text and "second cohort, 1: " in run.text
+    tables = project.tables()
+    assert tables == fresh_tables(project)
+    for name in ("outcome/components", "gene__lipid/weights", "gene__lipid/replication_scores"):
+        assert tables[f"spls/{name}.tsv"] != first[f"spls/{name}.tsv"]
+
+
+def test_a_variant_equals_a_run_of_its_own_and_leaves_nothing_when_removed(finished):
+    project = finished
     project.configure(variants={"no scale/é": {"preprocess": {"scale": False}}}).run()
     folder = "variants/no%20scale%2F%C3%A9/"
     variant = {name.removeprefix(folder): text for name, text in project.tables().items() if folder in name}
+    assert "no scale/é" in (project.results / "report.html").read_text()
     (project.results / folder / "notes.txt").write_text("mine")
 
     assert project.configure().run("collect").jobs == {"collect": 1}
@@ -110,8 +140,9 @@ def test_shards_do_not_change_the_tables(project, quick_tables):
     assert project.tables() == quick_tables
 
 
-def test_deleted_results_come_back_without_refitting(project, quick_tables):
-    project.configure().run()
+def test_deleted_results_come_back_without_refitting(finished, quick_tables):
+    project = finished
+    assert project.run().jobs == {"report": 1}
     (project.results / "spls/gene__lipid/tuning.tsv").unlink()
     assert project.run().jobs == {"collect": 1, "report": 1}
     assert project.tables() == quick_tables

@@ -13,10 +13,10 @@ def test_a_rotation_is_added_and_withdrawn_without_refitting(project):
 
     def run(rotation):
         spca = {"components": 2, "keep": 5, "rotation": rotation}
-        return project.configure(spls=False, spca=spca, blocks=blocks).run("collect").jobs
+        return project.configure(spls=False, spca=spca, blocks=blocks).run("collect")
 
-    run("varimax")
-    assert run({"criterion": "geomin", "n_starts": 5}) == {"summarise": 1, "collect": 1}
+    assert "grid points" in run("varimax").text
+    assert "grid points" not in run({"criterion": "geomin", "n_starts": 5}).text
     tables = load_results(project.results).analyses["spca/lipid"]
     assert tables["rotation_summary"].loc[0, ["criterion", "starts"]].tolist() == ["geomin", 5]
     block = mudata.read_h5mu(project.results / "cohort.h5mu")["lipid"]
@@ -24,7 +24,7 @@ def test_a_rotation_is_added_and_withdrawn_without_refitting(project):
     structure = tables["rotation_loadings"].pivot(index="feature", columns="component", values="structure")
     np.testing.assert_allclose(structure.loc[block.var_names], observed, atol=1e-5)
 
-    assert run(False) == {"summarise": 1, "collect": 1}
+    assert "grid points" not in run(False).text
     assert not list(project.results.glob("spca/*/rotation_*"))
 
 

@@ -3,6 +3,27 @@
 # then refit them all.
 
 
+# An analysis that needs only one shard is one job. A larger one goes through the three rules below.
+rule analyse:
+    output:
+        ANALYSES / "{job}" / "analysis",
+    log:
+        LOGS / "analyse" / "{job}.log",
+    priority: lambda wildcards: job(wildcards).priority
+    conda:
+        "../../envs/report.yaml"
+    resources:
+        mem_mb=memory(job_size),
+        runtime=minutes(job_size),
+    params:
+        step=step("analyse"),
+        settings=job_settings,
+    message:
+        "Tuning, fitting and validating {wildcards.job}"
+    shell:
+        "{params.step} --settings {params.settings:q} --output {output:q} --log {log:q}"
+
+
 rule fit:
     output:
         ANALYSES / "{job}" / "fit",

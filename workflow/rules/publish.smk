@@ -39,6 +39,7 @@ rule report:
         LOGS / "report.log",
     conda:
         "../../envs/report.yaml"
+    threads: 4
     resources:
         mem_mb=memory(lambda wildcards: plan.writing_size()),
         runtime=minutes(lambda wildcards: plan.writing_size()),
@@ -48,4 +49,5 @@ rule report:
     message:
         "Drawing the report"
     shell:
-        "{params.step} --settings {params.settings:q} --output {output.html:q} --log {log:q}"
+        "{params.step} --settings {params.settings:q} --threads {threads}"
+        " --output {output.html:q} --log {log:q}"

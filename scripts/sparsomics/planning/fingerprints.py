@@ -8,7 +8,8 @@ import ast
 import hashlib
 import json
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -31,6 +32,13 @@ def versions(packages: Iterable[str]) -> dict[str, str]:
     return {name: found.version for name in packages for found in metadata.distributions(name=name)}
 
 
+def data_digests(manifest: Mapping[str, Any], analysis: Mapping[str, Any]) -> list[str]:
+    """Those of the prepared cohort's digests that an analysis depends on."""
+    outcome = [manifest["outcome_digest"]] if analysis.get("model") == "outcome" else []
+    blocks = [manifest["blocks"][name]["digest"] for name in analysis["blocks"]]
+    return [manifest["design_digest"], *outcome, *blocks]
+
+
 class Fingerprints:
     """Digests of files and modules. What is slow to work out is remembered in `memory`, a JSON file.
 
@@ -40,6 +48,7 @@ class Fingerprints:
 
     def __init__(self, memory: Path | None = None, package: Path = PACKAGE) -> None:
         self._memory, self._package, self._learnt = memory, package, False
+        self._files_of, self._imported_by = cache(self._find_files), cache(self._find_imported)
         self._known: dict[str, Any] = {}
         if memory is not None and memory.exists():
             self._known = json.loads(memory.read_bytes())
@@ -62,16 +71,11 @@ class Fingerprints:
     def reached(self, *modules: str) -> set[Path]:
         """The modules' files, those that they import in turn, and those packages' data files."""
         sources: set[Path] = set()
-        pending = [tuple(module.split(".")) for module in modules]
+        pending = [file for module in modules for file in self._files_of(tuple(module.split(".")))]
         while pending:
-            parts = pending.pop()
-            # Importing a module runs the __init__.py of each package above it.
-            files = [self._package.joinpath(*parts[:depth], "__init__.py") for depth in range(len(parts) + 1)]
-            files.append(self._package / f"{'/'.join(parts)}.py")
-            for file in files:
-                if file not in sources and file.is_file():
-                    sources.add(file)
-                    pending += self._own_imports(file)
+            if (file := pending.pop()) not in sources:
+                sources.add(file)
+                pending += self._imported_by(file)
         folders = {file.parent for file in sources} - {self._package}
         return sources | {file for folder in folders for file in folder.rglob("*") if _is_data(file)}
 
@@ -84,15 +88,21 @@ class Fingerprints:
         ]
         return self.reached(*modules)
 
-    def _own_imports(self, file: Path) -> list[tuple[str, ...]]:
+    def _find_files(self, parts: tuple[str, ...]) -> list[Path]:
+        """What importing a name runs: its module, and the __init__.py of each package above it."""
+        home = self._package.joinpath(*parts)
+        own = filter(Path.is_file, [home / "__init__.py", home.with_suffix(".py")])
+        return [*(self._files_of(parts[:-1]) if parts else []), *own]
+
+    def _find_imported(self, file: Path) -> set[Path]:
         here = file.relative_to(self._package).parent.parts
-        found = []
+        found: set[Path] = set()
         for name in self._remembered(_imports, file):
             parts = tuple(name.lstrip(".").split("."))
             if level := len(name) - len(name.lstrip(".")):
-                found.append(here[: len(here) - level + 1] + parts)
+                found.update(self._files_of(here[: len(here) - level + 1] + parts))
             elif parts[0] == self._package.name:
-                found.append(parts[1:])
+                found.update(self._files_of(parts[1:]))
         return found
 
     def _remembered(self, compute: Callable[[Path], Any], file: Path) -> Any:
@@ -111,7 +121,7 @@ class Fingerprints:
 def _imports(file: Path) -> list[str]:
     """Every name that a module imports, also inside functions. Relative ones keep their dots."""
     names = set()
-    for node in ast.walk(ast.parse(file.read_bytes(), file)):
+    for node in _statements(ast.parse(file.read_bytes(), file)):
         if isinstance(node, ast.Import):
             names |= {alias.name for alias in node.names}
         elif isinstance(node, ast.ImportFrom):
@@ -120,6 +130,14 @@ def _imports(file: Path) -> list[str]:
     return sorted(names)
 
 
+def _statements(node: ast.AST) -> Iterator[ast.AST]:
+    """As `ast.walk`, but several times faster, since it stays out of expressions."""
+    yield node
+    for field in ("body", "orelse", "handlers", "finalbody", "cases"):
+        for child in getattr(node, field, ()):
+            yield from _statements(child)
+
+
 def _is_data(file: Path) -> bool:
-    hidden = file.name.startswith(".") or file.parent.name == "__pycache__"
+    hidden = file.name.startswith(".") or "__pycache__" in file.parts
     return file.suffix != ".py" and not hidden and file.is_file()

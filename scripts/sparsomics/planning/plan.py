@@ -13,7 +13,7 @@ from sparsomics.errors import InputError
 from sparsomics.files import atomic
 from sparsomics.home import PACKAGE, ROOT
 from sparsomics.planning import kernels, sizing
-from sparsomics.planning.fingerprints import Fingerprints, digest, versions
+from sparsomics.planning.fingerprints import Fingerprints, data_digests, digest, versions
 from sparsomics.planning.workspace import Workspace
 from sparsomics.settings.effort import count_fits
 
@@ -37,6 +37,7 @@ class Job(NamedTuple):
     fit: Path
     priority: int
     parts: tuple[Path, ...] = ()
+    file: str = "summary"
 
 
 class Plan:
@@ -58,7 +59,8 @@ class Plan:
         self._cohort_files = [file for section in _COHORT_SECTIONS for file in files.get(section, [])]
         libraries = versions(_NUMERICAL_LIBRARIES), prints.content([ROOT / "envs" / "fit.yaml"])
         self._code = {
-            step: digest(prints.code(f"steps.{step}"), libraries) for step in ("fit", "validate", "summarise")
+            step: digest(prints.code(f"steps.{step}"), libraries)
+            for step in ("fit", "validate", "summarise", "analyse")
         }
         self.cohort_settings = {section: settings[section] for section in _COHORT_SECTIONS}
 
@@ -66,9 +68,9 @@ class Plan:
         self.store = space.work / "store" / digest(self._code["fit"], self._code["validate"])
         self.kernels = kernels.cache_folder(prints, space.work)
         content = {str(file): prints.content([file]) for section in files.values() for file in section}
-        prepared = digest(
-            self.cohort_settings, [content[str(f)] for f in self._cohort_files], self.cohort.name
-        )
+        # Paths count too, since a folder's name can be a sample's id.
+        cohort_content = {str(file): content[str(file)] for file in self._cohort_files}
+        prepared = digest(self.cohort_settings, cohort_content, self.cohort.name)
         collected = digest(prepared, settings, content, self._code, prints.code("steps.collect"))
         self.prepared = space.work / "stamps" / f"prepare-{prepared}"
         self.collected = space.work / "stamps" / f"collect-{collected}"
@@ -157,24 +159,27 @@ class Plan:
 
     def summaries(self) -> list[Path]:
         """Each analysis's summary, in the order of the settings."""
-        return [self.space.analyses / jobs[-1].name / "summary" for jobs in self._chains]
+        return [self.space.analyses / jobs[-1].name / jobs[-1].file for jobs in self._chains]
 
     @cached_property
     def _manifest(self) -> dict[str, Any]:
         return json.loads(self.prepared.read_bytes())
 
     @cached_property
-    def _chains(self) -> list[tuple[Job, Job, Job]]:
+    def _chains(self) -> list[tuple[Job, ...]]:
         return [self._chain(analysis) for analysis in self.settings["analyses"].values()]
 
     @cached_property
     def _jobs(self) -> dict[str, Job]:
         return {job.name: job for chain in self._chains for job in chain}
 
-    def _chain(self, analysis: Mapping[str, Any]) -> tuple[Job, Job, Job]:
-        """An analysis's fit, validate and summarise jobs."""
+    def _chain(self, analysis: Mapping[str, Any]) -> tuple[Job, ...]:
+        """An analysis's fit, validate and summarise jobs, then any one job that stands for all three."""
         blocks = [self._manifest["blocks"][name] for name in analysis["blocks"]]
-        data = [block["digest"] for block in blocks], self._manifest["design_digest"]
+        data = data_digests(self._manifest, analysis)
+        if analysis.get("model") != "outcome":
+            # The data's digests cover subjects and covariates, so naming an outcome refits nothing else.
+            analysis = {key: value for key, value in analysis.items() if key != "design"}
         # Only the summary reads the rotation, so trying another refits nothing.
         fitting = {key: value for key, value in analysis.items() if key != "rotation"}
         tuning = {**fitting, "validation": {key: analysis["validation"][key] for key in _TUNING_EFFORT}}
@@ -195,8 +200,15 @@ class Plan:
         shard_seconds = validation_seconds / shards + tuning_seconds
         # The job with the most work still behind it goes first, so that all cores stay busy to the end.
         ahead = round(10 * shard_seconds) + 1
-        return (
+        chain = (
             Job(fit, tuning, sizing.for_fitting(blocks, tuning_seconds), fitted, 2 * ahead),
             Job(validate, fitting, sizing.for_fitting(blocks, shard_seconds), fitted, ahead),
             Job(summarise, analysis, sizing.for_fitting(blocks, tuning_seconds), fitted, 0, parts),
         )
+        if shards > 1:
+            return chain
+        steps = {"fit": tuning, "validate": fitting, "summarise": analysis}
+        whole = {"id": analysis["id"], **steps, "fitted": str(fitted), "part": str(parts[0])}
+        name = f"{label}.{digest(summarise, self._code['analyse'])}"
+        size = sizing.for_fitting(blocks, shard_seconds + tuning_seconds)
+        return (*chain, Job(name, whole, size, fitted, ahead, parts, "analysis"))

@@ -4,7 +4,7 @@ import atexit
 import csv
 import shutil
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
@@ -12,12 +12,7 @@ from typing import IO
 from sparsomics.errors import InputError
 from sparsomics.planning.locks import lock
 from sparsomics.planning.plan import Plan
-
-_FIGURES: dict[str, Callable[[float], str]] = {
-    "heldout_correlation": "held-out r {:.2f}".format,
-    "p_adjusted": lambda p: f"p {p:.2g}" if p >= 1e-4 else "p < 0.0001",
-    "variance_explained": "{:.1%} of variance".format,
-}
+from sparsomics.wording import component_line
 
 
 @contextmanager
@@ -66,20 +61,14 @@ def verdicts(plan: Plan) -> str:
         against = f" against {analysis['design']['outcome']}" if analysis.get("model") == "outcome" else ""
         lines.append(f"{analysis['kind']} of {' and '.join(analysis['blocks'])}{against}{variant}")
         components = plan.tables[name, "components"]
-        lines += [f"  {_component_line(row)}" for row in _rows(components)]
+        lines += [f"  {component_line(row)}" for row in _rows(components)]
         if against:
             lines += [f"  {row['verdict']}" for row in _rows(components.with_name("summary.tsv"))]
         if (second := components.with_name("replication.tsv")).exists():
-            lines += [f"  second cohort, {_component_line(row)}" for row in _rows(second)]
+            lines += [f"  second cohort, {component_line(row)}" for row in _rows(second)]
     return "\n".join([*lines, f"Report: {plan.report.absolute()}"])
 
 
 def _rows(path: Path) -> list[dict[str, str]]:
     with path.open(encoding="utf-8", newline="") as table:
         return list(csv.DictReader(table, delimiter="\t"))
-
-
-def _component_line(row: Mapping[str, str]) -> str:
-    known = {name: cell for name, cell in row.items() if cell not in ("", "NA", "nan")}
-    figures = ", ".join(say(float(known[name])) for name, say in _FIGURES.items() if name in known)
-    return f"{row['component']}: " + "; ".join(filter(None, [known.get("verdict"), figures]))

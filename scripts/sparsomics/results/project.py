@@ -1,6 +1,7 @@
 """Apply saved models to a new cohort, from a notebook or the command line."""
 
 from collections.abc import Mapping
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +12,12 @@ from sparsomics import defaults
 from sparsomics.cohort.prepared import PreparedBlock
 from sparsomics.errors import InputError
 from sparsomics.files import atomic
-from sparsomics.models.saved import MODEL_FILE, Model, load_model
+from sparsomics.models.saved import MODEL_FILE, Model, has_values, load_model
 from sparsomics.results.analysis import Tables
 from sparsomics.results.folder import RUN_FILE, load_results, write_table
 from sparsomics.results.replication import replicate_all
 from sparsomics.results.second_cohort import SecondCohort, read_second_cohort, trained_blocks
-
-_FIGURES = {"correlation": "r {:.2f}", "variance_ratio": "variance ratio {:.1f}", "p_adjusted": "p {:.2g}"}
+from sparsomics.wording import component_line
 
 
 def project(
@@ -69,11 +69,7 @@ def describe(found: Mapping[str, Tables]) -> str:
     lines = []
     for analysis, tables in found.items():
         lines += [analysis] if analysis else []
-        for row in tables["replication"].to_dict("records"):
-            figures = [text.format(row[name]) for name, text in _FIGURES.items() if pd.notna(row.get(name))]
-            lines.append(
-                f"  {row['component']}: " + "; ".join(filter(None, [row["verdict"], ", ".join(figures)]))
-            )
+        lines += [f"  {component_line(row)}" for row in tables["replication"].to_dict("records")]
         if len(performance := tables.get("performance", pd.DataFrame())):
             overall = performance[(performance["blocks"] == "all") & performance["class"].isna()]
             lines.append("  " + ", ".join(f"{row.metric} {row.value:.3g}" for row in overall.itertuples()))
@@ -102,7 +98,9 @@ def _in_memory(
             raise InputError(f"{name} repeats a sample name. Make the names unique.")
         if np.isinf(matrix if isinstance(matrix, np.ndarray) else matrix.data).any():
             raise InputError(f"{name} holds an infinite value. Use NaN for a value that is missing.")
-        prepared[name] = PreparedBlock(name, ids, features, matrix)
+        if not (measured := has_values(matrix)).any():
+            raise InputError(f"{name} has no value at all. Leave the block out.")
+        prepared[name] = PreparedBlock(name, list(compress(ids, measured)), features, matrix[measured])
     sheet = pd.DataFrame(samples).rename(index=str)
     cohort = SecondCohort(prepared, sheet, subject or (model.subject if model.subject in sheet else None))
     if cohort.subject is not None:

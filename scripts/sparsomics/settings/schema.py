@@ -26,7 +26,7 @@ _MOST_PROBLEMS_SHOWN = 5
 
 @cache
 def _schema_file(name: str) -> Any:
-    return _inlined(yaml.safe_load((ROOT / "workflow" / "schemas" / name).read_bytes()))
+    return _inlined(yaml.load((ROOT / "workflow" / "schemas" / name).read_bytes(), yaml.CSafeLoader))
 
 
 def _inlined(node: Any) -> Any:

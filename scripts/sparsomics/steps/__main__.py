@@ -1,5 +1,6 @@
 """`python -m sparsomics.steps STEP ...`. The rules run it as a file, which needs no installed package."""
 
+import gc
 import sys
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
@@ -12,4 +13,6 @@ if not __package__:
 
 from sparsomics.steps.dispatch import main
 
-sys.exit(main())
+status = main()
+gc.freeze()  # or the exit would walk through every object
+sys.exit(status)

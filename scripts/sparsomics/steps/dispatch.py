@@ -6,6 +6,7 @@ A step is a module of this package with a function `run`, whose parameters becom
 
 import argparse
 import errno
+import gc
 import json
 import logging
 import os
@@ -37,7 +38,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.environ["NUMBA_CACHE_DIR"] = str(context.kernels)  # read when numba is first imported
     try:
         terminal = _start_logging(options.log)
-        run = import_module(f"sparsomics.steps.{options.step}").run
+        run = _imported(options.step)
         arguments = _arguments(run, rest, options.step)
         label = " ".join(filter(None, [options.step, arguments.get("settings", {}).get("id")]))
         terminal.setFormatter(logging.Formatter("[{label}] {message}", style="{", defaults={"label": label}))
@@ -56,6 +57,16 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2
     logger.debug("Done in %.1f CPU seconds.", time.process_time())
     return 0
+
+
+def _imported(step: str) -> Callable[..., None]:
+    """The step's `run`. Imports make many objects and no garbage, so the collector is kept off them."""
+    gc.disable()
+    try:
+        return import_module(f"sparsomics.steps.{step}").run
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _advice(error: Exception) -> str | None:

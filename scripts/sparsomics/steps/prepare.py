@@ -35,7 +35,7 @@ def run(settings: dict[str, Any], output: Path) -> None:
     for note in sheet.notes:
         log.info("%s", note)
     # Over the sheet's own samples, and only those with a design, so that a new block leaves it unchanged.
-    designed = sorted(sheet.ids) if sheet.subject or sheet.covariates or sheet.outcome else []
+    designed = sorted(sheet.ids) if sheet.subject or sheet.covariates else []
     source = _source(settings["samples"]) if cohort.sheet else None
     manifest = {
         "blocks": blocks,
@@ -45,7 +45,8 @@ def run(settings: dict[str, Any], output: Path) -> None:
             "subject": sheet.subject,
             "notes": sheet.notes,
         },
-        "design_digest": digest([designed, sheet.design(designed)]),
+        "design_digest": digest([designed, sheet.design(designed) | {"outcome": None}]),
+        "outcome_digest": digest([ids, sheet.design(ids)["outcome"]]),
     }
     write_json(output / "manifest.json", manifest)
 

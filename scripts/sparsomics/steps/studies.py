@@ -11,6 +11,7 @@ import numpy as np
 
 from sparsomics.cohort.prepared import PreparedBlock, load_block, load_design, load_manifest, shared_samples
 from sparsomics.errors import InputError
+from sparsomics.planning.fingerprints import data_digests
 from sparsomics.solvers.block import Preprocessing, Source
 from sparsomics.solvers.method import Method, all_linked
 from sparsomics.solvers.penalties import Penalty
@@ -79,13 +80,12 @@ def _outcome(name: str, column: Any) -> tuple[Outcome, np.ndarray]:
     return Outcome.of(name, np.array(list(compress(column, known)))), known
 
 
-def log_reuse(store: Store) -> None:
-    logging.getLogger(__name__).info("grid points: %d fitted, %d reused", store.fitted, store.reused)
+def log_reuse(store: Store, what: str = "grid points") -> None:
+    logging.getLogger(__name__).info("%s: %d fitted, %d reused", what, store.fitted, store.reused)
 
 
 def _scope(settings: dict[str, Any], cohort: Path) -> str:
-    manifest = load_manifest(cohort)
-    data = [manifest["design_digest"], *(manifest["blocks"][name]["digest"] for name in settings["blocks"])]
+    data = data_digests(load_manifest(cohort), settings)
     return json.dumps(
         [data, {key: own for key, own in settings.items() if key not in _OUTSIDE_SCOPE}], sort_keys=True
     )

@@ -15,4 +15,4 @@ def run(
         return save({}, output)
     _, reported = load(fit)
     save(gather(study, reported, shard, shards), output)
-    log_reuse(study.store)
+    log_reuse(study.store, "grid points of the outer folds")
