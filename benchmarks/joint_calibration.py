@@ -15,7 +15,7 @@ from sparsomics import JointSparsePLS, JointSparsePLSCV, SparsePLSCV, SparsePLSD
 from sparsomics.simulate import planted_cohort
 from sparsomics.validation import evidence, significance
 
-FIRST_SEED = 600_000
+FIRST_SEED = 7_100_000
 ALPHA = 0.05
 WIDTHS = (30, 30, 30)
 

@@ -16,6 +16,7 @@ from sparsomics.models import inputs
 from sparsomics.models.base import CrossValidated
 from sparsomics.models.inputs import Labelled
 from sparsomics.models.pls import LinkedModel
+from sparsomics.models.saved import has_values
 from sparsomics.solvers.variance import reconstructed_variance
 from sparsomics.validation.joint import linked
 from sparsomics.validation.outcome import Outcome
@@ -95,6 +96,8 @@ class JointSparsePLS(LinkedModel):
                 raise InputError("y has a missing value. Fill it in or drop the sample.")
             outcome = self._outcome(str(getattr(y, "name", None) or "outcome"), values)
             outcome.check(study.design.units if self._lists_are_grids else None)
+            for name, block, source in zip(self.block_names(), blocks, study.sources, strict=True):
+                outcome.refuse_copy(name, [] if block.features is None else block.features, source)
         return linked(study, self.block_names(), self.links, self.weighting, outcome)
 
     def transform(self, X: Any, covariates: Any = None) -> Any:
@@ -109,7 +112,7 @@ class JointSparsePLS(LinkedModel):
 
     def score(self, X: Any, y: Any, covariates: Any = None) -> float:
         """R² of the predictions."""
-        return float(r2_score(y, self.predict(X, covariates)))
+        return float(r2_score(inputs.by_sample(y, _first(X), None), self.predict(X, covariates)))
 
     def _outcome(self, name: str, values: np.ndarray) -> Outcome:
         if (numbers := pd.Series(values).infer_objects()).dtype.kind not in "fiub" or np.isinf(numbers).any():
@@ -117,22 +120,30 @@ class JointSparsePLS(LinkedModel):
         return Outcome.of(name, numbers.to_numpy(np.float64))
 
     def _predict(self, X: Any, covariates: Any) -> np.ndarray:
-        scores = self._scores(X, covariates)
+        scores = self._scores(X, covariates, skip_blank=True)
         if self.model_.predictor is None:
             raise InputError("The model was fitted without an outcome, so it has nothing to predict. Give y.")
         return self.model_.predictor.predict(scores, self._encode(covariates, _first(X)))
 
-    def _scores(self, X: Any, covariates: Any) -> np.ndarray:
-        """(components, blocks, the first block's samples), NaN where a sample lacks a block."""
+    def _scores(self, X: Any, covariates: Any, *, skip_blank: bool = False) -> np.ndarray:
+        """(components, blocks, the first block's samples), NaN where a sample lacks a block.
+
+        With `skip_blank`, a row without any value counts as lacking, if the sample has another block.
+        """
         check_is_fitted(self)
         given, names, first = _by_name(X), self.block_names(), _first(X)
         if unknown := [name for name in given if name not in names]:
             raise InputError(f"The model has no block {unknown[0]!r}. Name them as in the fit: {names}.")
         direct = np.full((self.n_components, len(self.model_.blocks), first.matrix.shape[0]), np.nan)
+        measured = np.zeros(direct.shape[1:], bool)
         for name, data in given.items():
-            b, rows = names.index(name), inputs.rows_like(first, inputs.labelled(data, name))
+            b, block = names.index(name), inputs.labelled(data, name)
+            rows = inputs.rows_like(first, block)
             own = self._project(data, b, self.weights_[name], covariates, name)
             direct[:, b, rows >= 0] = own[rows[rows >= 0]].T
+            measured[b] = (rows >= 0) & has_values(block.matrix)[rows]
+        if skip_blank:
+            direct[:, ~measured & measured.any(axis=0)] = np.nan
         return self.model_.deflate(direct)
 
     def _init_by_block(self) -> list[Any]:
@@ -168,7 +179,9 @@ class SparsePLSDA(ClassifierMixin, JointSparsePLS):
 
     def score(self, X: Any, y: Any, covariates: Any = None) -> float:
         """Balanced accuracy of the predictions."""
-        return float(balanced_accuracy_score(y, self.predict(X, covariates)))
+        return float(
+            balanced_accuracy_score(inputs.by_sample(y, _first(X), None), self.predict(X, covariates))
+        )
 
     def _outcome(self, name: str, values: np.ndarray) -> Outcome:
         if values.dtype.kind == "f" and (values != values.round()).any():

@@ -22,6 +22,10 @@ FORMAT = "sparsomics model"
 FORMAT_VERSION = 1
 MODEL_FILE = "model.json"
 TRANSFORM_KEYS = ("transform", "pseudocount", "target_sum")
+_SCORE_DIGITS = 6
+# Samples with training ids whose scores follow the training scores this closely were only processed again.
+_SAME_SAMPLES_CORRELATION = 0.9
+_FEWEST_TO_CORRELATE = 5
 
 
 @dataclass(frozen=True)
@@ -33,7 +37,8 @@ class BlockModel:
     n_features: int  # of the whole block
     preprocessing: Standardiser
     weights: np.ndarray  # (components, features)
-    training_marks: list[str]  # see `sample_marks`
+    score_moments: np.ndarray  # (2, components): the training scores' means and standard deviations
+    training_scores: dict[str, float]  # of the first component, by a digest of the sample's id
     reading: dict[str, Any] = field(default_factory=dict)  # the per-sample transform: TRANSFORM_KEYS
 
     def values(
@@ -52,6 +57,16 @@ class BlockModel:
             matrix[:, places[found]], np.arange(found.sum()), covariates, offsets, rows
         ).T
         return values
+
+    def was_trained_on(self, samples: Sequence[str], first_scores: np.ndarray) -> np.ndarray:
+        """An id alone may recur in an unrelated cohort, so the sample's score must agree too."""
+        before = np.array([self.training_scores.get(_digest(sample), np.nan) for sample in samples])
+        namesakes = ~np.isnan(before + first_scores)
+        pairs = np.array([before, first_scores])[:, namesakes]
+        can_correlate = namesakes.sum() >= _FEWEST_TO_CORRELATE and np.ptp(pairs, axis=1).all()
+        if can_correlate and np.corrcoef(pairs)[0, 1] >= _SAME_SAMPLES_CORRELATION:
+            return namesakes
+        return np.isclose(first_scores, before, rtol=10.0 ** (1 - _SCORE_DIGITS), atol=0)
 
 
 @dataclass(frozen=True)
@@ -73,18 +88,20 @@ class Model:
         features: Sequence[Sequence[Any] | np.ndarray],
         samples: Sequence[Any] | None,
     ) -> Self:
-        """`names` and `features` are those of the blocks without the outcome."""
+        """`names` and `features` are those of the blocks without the outcome. Unnamed samples are numbered."""
         outcome, blocks = study.outcome, []
+        digests = [_digest(sample) for sample in (range(study.n_samples) if samples is None else samples)]
         if outcome is not None:
             names, features = [*names, outcome.name], [*features, outcome.classes or [outcome.name]]
         for b, (name, known) in enumerate(zip(names, features, strict=True)):
             used = np.flatnonzero(fit.weights[b].any(axis=0) | (b == study.n_measured))
-            marks = (
-                [] if samples is None or b == study.n_measured else sample_marks(samples, fit.scores[0, b])
-            )
+            scores = fit.scores[:, b]
+            first = [float(f"{score:.{_SCORE_DIGITS}g}") for score in scores[0].tolist()]
+            by_digest = {} if b == study.n_measured else dict(sorted(zip(digests, first, strict=True)))
+            moments = np.array([scores.mean(axis=1), scores.std(axis=1)])
             preprocessing, weights = _narrowed(fit.standardisers[b], used), fit.weights[b][:, used]
             kept = [str(known[index]) for index in used.tolist()]
-            blocks.append(BlockModel(name, kept, len(known), preprocessing, weights, sorted(marks)))
+            blocks.append(BlockModel(name, kept, len(known), preprocessing, weights, moments, by_digest))
         model = cls(blocks, study.tested_links, fit.mixing, study.design.levels)
         if outcome is None:
             return model
@@ -141,10 +158,13 @@ def load_model(path: str | Path) -> Model:
     )
 
 
-def sample_marks(samples: Sequence[Any], first_scores: np.ndarray) -> list[str]:
-    """Digests by which a training sample is known again. An id alone may recur in an unrelated cohort."""
-    texts = (f"{sample}\t{score:.4g}" for sample, score in zip(samples, first_scores.tolist(), strict=True))
-    return [hashlib.sha256(text.encode()).hexdigest()[:12] for text in texts]
+def has_values(matrix: Any) -> np.ndarray:
+    """Which samples have the block. A table that was joined from several gives the others a blank row."""
+    return ~np.isnan(matrix).all(axis=1) if isinstance(matrix, np.ndarray) else np.ones(matrix.shape[0], bool)
+
+
+def _digest(sample: Any) -> str:
+    return hashlib.sha256(str(sample).encode()).hexdigest()[:12]
 
 
 def _narrowed(standardiser: Standardiser, features: np.ndarray) -> Standardiser:
@@ -161,10 +181,14 @@ def _model(record: dict[str, Any]) -> Model:
     mixing = np.array(record["mixing"], np.float64)
     given |= {"links": np.array(record["links"], np.float64), "mixing": mixing}
     given["blocks"] = [_block(own, len(mixing)) for own in record["blocks"]]
-    if mixing.shape != (len(mixing), len(given["blocks"])) * 2:
-        raise ValueError("mixing")
     given["predictor"] = record["predictor"] and Predictor(**_arrays(record["predictor"]))
-    return Model(**given)
+    model, n_blocks = Model(**given), len(given["blocks"])
+    if mixing.shape != (len(mixing), n_blocks) * 2 or model.links.shape != (n_blocks, n_blocks):
+        raise ValueError("blocks")
+    outputs = (n_blocks - 1, len(model.classes) if model.classes else 1)
+    if model.predictor and {model.predictor.slopes.shape[1:], model.predictor.intercepts.shape} != {outputs}:
+        raise ValueError("predictor")
+    return model
 
 
 def _block(record: dict[str, Any], n_components: int) -> BlockModel:
@@ -174,7 +198,8 @@ def _block(record: dict[str, Any], n_components: int) -> BlockModel:
     if any(own.shape[-1:] != (width,) for own in parts.values() if own is not None):
         raise ValueError("preprocessing")
     weights = np.array(record["weights"], np.float64).reshape(n_components, width)
-    record.update(preprocessing=Standardiser(**parts), weights=weights)
+    moments = np.array(record["score_moments"], np.float64).reshape(2, n_components)
+    record.update(preprocessing=Standardiser(**parts), weights=weights, score_moments=moments)
     return BlockModel(**record)
 
 

@@ -1,5 +1,6 @@
 """The workflow's whole validation, for an estimator and data in memory."""
 
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -34,6 +35,7 @@ def validate(
     by sample, to relate to the scores. `effort` overrides `outer_folds`, `stability_pairs`, `permutations`
     or `alpha`. `rotation` is the workflow's `spca.rotation`.
     """
+    model = copy(model)  # reading notes the blocks and classes, which a fitted model must keep
     blocks = model.read_blocks(X, y)
     study = model.make_study(blocks, groups, covariates)
     study = replace(study, plan=replace(study.plan, **effort))

@@ -10,7 +10,7 @@ import pandas as pd
 from sparsomics.cohort.prepared import PreparedBlock
 from sparsomics.cohort.problems import counted, some
 from sparsomics.errors import InputError
-from sparsomics.models.saved import BlockModel, Model, sample_marks
+from sparsomics.models.saved import BlockModel, Model
 from sparsomics.results.second_cohort import SecondCohort, as_labels, as_numbers
 from sparsomics.validation.design import encode_covariates
 from sparsomics.validation.outcome import Outcome
@@ -60,7 +60,7 @@ def apply_model(model: Model, cohort: SecondCohort) -> Projection:
         direct[:, b, has] = trained.weights @ trained.values(
             block.values, places[b], own, block.row_offsets, rows[has]
         )
-        in_training |= np.isin(sample_marks(samples, direct[0, b]), trained.training_marks)
+        in_training |= trained.was_trained_on(samples, direct[0, b])
     observed, outcome = _outcome(model, cohort, samples)
     if outcome is not None:
         known, last = outcome.values >= 0 if outcome.classes else ~np.isnan(outcome.values), model.blocks[-1]

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from sparsomics.cohort.problems import some
+from sparsomics.cohort.problems import counted, some
 from sparsomics.errors import InputError
 from sparsomics.models.saved import Model
 from sparsomics.results.analysis import Tables
@@ -25,7 +25,10 @@ from sparsomics.validation.significance import holm
 
 # With more than this share of a component's squared weights missing, its score is hardly the same.
 _MOST_MISSING_WEIGHT = 0.5
+# Scores this many training standard deviations from their training mean point to other units or a batch.
+_LARGEST_DISTANCE = 3
 _FEWEST_SAMPLES = 5
+_COVERAGE_COLUMNS = ["block", "component", "n_selected", "n_missing", "missing_weight", "shift", "spread"]
 _LINK_COLUMNS = ["component", "block", "other_block", "to_outcome", "n_samples", "correlation", "p_value"]
 log = logging.getLogger(__name__)
 
@@ -45,16 +48,35 @@ def replicate_all(models: Mapping[str, Model], cohort: SecondCohort, alpha: floa
                 log.warning(
                     "%s lacks %d of the %d features in use: %s.", name, len(absent), len(used), some(absent)
                 )
-    return {
+    found = {
         name: _tables(apply_model(model, cohort), alpha)
         for name, model in models.items()
         if any(block.name in cohort.blocks for block in model.measured)
     }
+    _warn_of_doubts(list(found.values()))
+    return found
+
+
+def _warn_of_doubts(found: list[Tables]) -> None:
+    scores, coverage = (pd.concat([own[name] for own in found]) for name in ("scores", "coverage"))
+    if seen := sorted(set(scores["sample"][scores["in_training"]])):
+        log.warning(
+            "Scored but not tested, as the training cohort had them: %s (%s).",
+            *(counted(len(seen), "sample"), some(seen)),
+        )
+    distances = np.hypot(coverage["shift"], coverage["spread"])
+    for name, distance in distances.groupby(coverage["block"].to_numpy()).max().items():
+        if distance > _LARGEST_DISTANCE:
+            log.warning(
+                "The scores of %s lie %.1f standard deviations from the training mean. Check that it has the "
+                "same units and normalisation: correlations bear a shift, but predictions do not.",
+                *(name, distance),
+            )
 
 
 def _tables(projection: Projection, alpha: float) -> Tables:
     model, scores = projection.model, projection.model.deflate(projection.direct)
-    tables = _coverage(projection)
+    tables = _coverage(projection, scores)
     tables["scores"] = _scores(projection, scores, tables["coverage"])
     if len(model.blocks) == 1:
         components = _variance_tests(projection)
@@ -71,20 +93,21 @@ def _tables(projection: Projection, alpha: float) -> Tables:
     return {"replication": components, **tables, **_predictions(projection, scores)}
 
 
-def _coverage(projection: Projection) -> Tables:
+def _coverage(projection: Projection, scores: np.ndarray) -> Tables:
     rows, missing = [], []
     for b, places in projection.places.items():
         block = projection.model.blocks[b]
         missing += [(block.name, block.features[index]) for index in np.flatnonzero(places < 0)]
+        means, spreads = block.score_moments
+        standard = (pd.DataFrame(scores[:, b].T) - means) / np.where(spreads > 0, spreads, np.nan)
         for k, weights in enumerate(block.weights):
             absent = weights[places < 0]
+            counts = np.count_nonzero(weights), np.count_nonzero(absent)
             rows.append(
-                (block.name, k + 1, np.count_nonzero(weights), np.count_nonzero(absent), absent @ absent)
+                (block.name, k + 1, *counts, absent @ absent, standard[k].mean(), standard[k].std(ddof=0))
             )
     return {
-        "coverage": pd.DataFrame(
-            rows, columns=["block", "component", "n_selected", "n_missing", "missing_weight"]
-        ),
+        "coverage": pd.DataFrame(rows, columns=_COVERAGE_COLUMNS),
         "missing": pd.DataFrame(missing, columns=["block", "feature"]),
     }
 

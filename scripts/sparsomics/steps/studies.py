@@ -66,6 +66,8 @@ def open_study(settings: dict[str, Any], cohort: Path, store: Path | None = None
     )
     if outcome is not None:
         outcome.check(study.design.units)
+        for block, source in zip(blocks, sources, strict=True):
+            outcome.refuse_copy(block.name, block.features, source)
     if "links" in settings:
         study = linked(study, names, settings["links"], settings["weighting"], outcome)
     return Opened(blocks, samples, study)

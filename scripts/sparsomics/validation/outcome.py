@@ -1,13 +1,18 @@
 """A class or a number that the blocks are fitted against."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+from scipy import sparse
 
 from sparsomics import defaults
 from sparsomics.errors import InputError
+from sparsomics.solvers.block import Source
+
+# A feature of the same name is the outcome itself if that leaves under this share of its variance.
+_COPY_ERROR = 1e-3
 
 
 @dataclass(frozen=True)
@@ -56,6 +61,23 @@ class Outcome:
                 f"{defaults.MIN_CLASS_UNITS} {unit} with every block: {', '.join(small[:5])}. "
                 "Merge it with another class, or leave those samples' outcome blank."
             )
+
+    def refuse_copy(self, block: str, features: Iterable[Any], source: Source) -> None:
+        """A table of mutations or clinical values may hold the outcome, which would then predict itself."""
+        for place, feature in enumerate(features):
+            if str(feature).strip().casefold() != self.name.strip().casefold():
+                continue
+            column = source.matrix[:, [place]]
+            values = np.ravel(column.toarray() if sparse.issparse(column) else column).astype(np.float64)
+            values = values if source.rows is None else values[source.rows]
+            if (known := np.isfinite(values)).sum() <= self.n_directions + 1:
+                continue
+            values, terms = (own[known] - own[known].mean(axis=0) for own in (values, self.matrix))
+            if np.var(values - terms @ np.linalg.lstsq(terms, values)[0]) < _COPY_ERROR * np.var(values):
+                raise InputError(
+                    f"The block {block!r} holds the outcome {self.name!r} as a feature, so it would predict "
+                    "itself. Remove that feature, or leave the block out (in a config, `spls.outcome_blocks`)."
+                )
 
 
 def is_known(column: Sequence[Any] | np.ndarray) -> np.ndarray:
