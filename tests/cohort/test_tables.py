@@ -108,6 +108,7 @@ GOOD = "id\ta\tb\tc\ns1\t1.5\t2.5\t3.5\ns2\t4.5\t5.5\t6.5\n"
         (GOOD, {"encoding": "klingon"}, "klingon"),
         (GOOD, {"exclude_samples": ["s9"]}, "`exclude_samples` lists 's9'"),
         (GOOD, {"sheets": "a"}, "'sheets' is not a setting"),
+        (GOOD * 9 + "s3\0\t1\t2\t3\n", {}, "text"),
         ("", {}, "empty"),
         ("id\ta\tb\n", {}, "a header and no rows"),
     ],
@@ -134,6 +135,7 @@ def test_a_late_windows_byte_names_the_encoding(read):
     with pytest.raises(InputError, match="`encoding: cp1252`"):
         read(content)
     assert "é" in read(content, encoding="cp1252").samples
+    assert "é" in read(content.decode("cp1252")).samples
 
 
 def test_quoted_names_keep_line_breaks_and_separators(read):
@@ -146,6 +148,14 @@ def test_semicolons_in_every_name_are_not_the_separator(read):
         "taxon,s1,s2\n" + "".join(f"k__a;p__b;g__{i},1,{i}\n" for i in range(30)), samples_in="columns"
     )
     assert block.values.shape == (2, 30)
+
+
+@pytest.mark.parametrize("separator", "\t,;")
+@pytest.mark.parametrize("name", ["Sample {}", "GENE|{}", "k__a;p__b;g__{}"])
+def test_marks_in_the_names_of_a_wide_table_are_not_the_separator(name, separator, read, assert_holds):
+    frame = pd.DataFrame(np.random.default_rng(0).lognormal(2, 2, (20, 1500)).round(2)).add_prefix("f")
+    frame = frame.rename(name.format).rename_axis("id")
+    assert_holds(read(frame.to_csv(sep=separator)), frame)
 
 
 def test_repeated_features_are_kept_apart(read, as_frame):

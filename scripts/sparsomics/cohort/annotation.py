@@ -65,7 +65,7 @@ def _joined(options: TableOptions, layout: Layout) -> dict[str, list[str]]:
     if all(row is None for row in found):
         raise ReadError(
             f"no column holds the block's features ({some(layout.features)}); "
-            f"the first holds {some(cells[0])}. Check `features`."
+            f"the first holds {some(cells[0]) or 'nothing'}. Check `features`."
         )
     return {
         heading: ["" if row is None else column[row] for row in found]

@@ -70,9 +70,9 @@ def take_inventory(files: list[Path], samples: Path | None = None) -> Inventory:
             sheets = _several_sheets(path)
             if given == samples and not sheets and path.suffix.lower() not in ANNOTATED:
                 continue
-            for sheet in sheets or [None]:
-                role = _role(Item(path, sheet))
-                (blocks if role == "block" else getattr(found, role)).append(Item(given, sheet))
+            for item in [Item(given, sheet) for sheet in sheets] or [Item(given)]:
+                role = _role(item._replace(path=path))
+                (blocks if role == "block" else getattr(found, role)).append(item)
             if path.suffix.lower() in ANNOTATED and read_obs(path)[1]:
                 with_obs.append(Item(path))
     blocks = _gather_samples(blocks)

@@ -6,17 +6,16 @@ Rows stay single strings until a whole chunk is split at once, so a table costs 
 
 import csv
 import io
-import math
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from statistics import median_high
 from typing import Any, TypeAlias
 
-import charset_normalizer
+import chardet
+import clevercsv
 import pyarrow as pa
 
 from sparsomics.cohort.options import TableOptions
@@ -24,11 +23,12 @@ from sparsomics.cohort.problems import ReadError, needs, readable_as, some
 
 GAP = "\x1f"
 COMMENT_MARKS = ("#", "!")
-SEPARATORS = "\t;|, "  # in order of preference, when every line holds several
-ENCODINGS = ["utf_16", "utf_8", "cp1252"]  # in order of preference; UTF-16 counts only with its mark
+SEPARATORS = "\t;|, "
+ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252"]
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PARQUET = (".parquet", ".pq")
 HEAD_BYTES = 1 << 20
+SNIFFED_CHARACTERS = 4_000  # of each line
 
 Record: TypeAlias = tuple[int, str]
 Records: TypeAlias = Callable[[], Iterator[Record]]
@@ -48,18 +48,13 @@ def open_records(path: Path, options: TableOptions) -> Records:
 def _detect_encoding(path: Path) -> str:
     with readable_as("a text table"), pa.input_stream(path) as stream:
         head = stream.read(HEAD_BYTES)
-    while len(head) > HEAD_BYTES // 2 and not head[-2:].isascii():
-        head = head[:-2]  # do not end inside a character
-    # The library's own ranking is by language, which a table of numbers has none of.
-    fits = charset_normalizer.from_bytes(head, cp_isolation=ENCODINGS, threshold=math.inf)
-    guess = min(fits, key=lambda fit: ENCODINGS.index(fit.encoding), default=None)
-    if guess is None or "\0" in str(guess):
-        raise ReadError(
-            "this is not text in UTF-8, UTF-16 or Windows-1252. If it is a text table, set `encoding` "
-            "(such as utf-16-le); "
-            "otherwise give it its format's extension (.gz, .xlsx, .parquet, .h5ad, .h5mu, .h5)."
-        )
-    return guess.encoding
+    if encoding := chardet.detect(head, max_bytes=HEAD_BYTES, include_encodings=ENCODINGS)["encoding"]:
+        return encoding.replace("ascii", "utf-8")  # an accent may come after the head
+    raise ReadError(
+        "this is not text in UTF-8, UTF-16 or Windows-1252. If it is a text table, set `encoding` (such as "
+        "utf-16-le). Otherwise give it its format's extension (.gz, .xlsx, .parquet, .h5ad, .h5mu, .h5), "
+        "unpack it (.zip, .xz), or export a table from it (.rds)."
+    )
 
 
 def _lines(path: Path, encoding: str) -> Iterator[str]:
@@ -74,21 +69,14 @@ def _lines(path: Path, encoding: str) -> Iterator[str]:
 
 
 def _sniff_separator(lines: Iterable[str]) -> str:
-    starts = (line[:10_000] for line in lines if line.strip() and not line.startswith(COMMENT_MARKS))
-    unquoted = [re.sub(r'"[^"]*("|$)', "", line) for line in islice(starts, 40)] or [""]
-    # The sniffer wants equal counts on each line. Titles and ragged rows have none, so it is shown only
-    # which separators the table's own lines hold.
-    counts = [sum(map(line.count, SEPARATORS.rstrip(" "))) for line in unquoted]
-    sample = [
-        "".join(f"x{mark}x" for mark in SEPARATORS if mark in line) or "x"
-        for line, count in zip(unquoted, counts, strict=True)
-        if 2 * count >= median_high(counts)
-    ]
-    sniffer = csv.Sniffer()
-    sniffer.preferred = list(SEPARATORS)
-    with suppress(csv.Error):
-        return sniffer.sniff("\n".join(sample), SEPARATORS).delimiter
-    return "\t"  # a single column
+    # Few lines of a wide table: cut short, many would hold unequal numbers of cells.
+    sample = ""
+    for line in islice((line for line in lines if line.strip() and not line.startswith(COMMENT_MARKS)), 40):
+        if len(sample) < 3 * SNIFFED_CHARACTERS:
+            sample += line.removesuffix("\n")[:SNIFFED_CHARACTERS] + "\n"
+    with readable_as("a text table", clevercsv.Error):
+        dialect = clevercsv.Sniffer().sniff(sample, SEPARATORS)
+    return (dialect and dialect.delimiter) or GAP  # without a separator, each line is one cell
 
 
 def _split_lines(lines: Iterator[str], separator: str) -> Iterator[Record]:
