@@ -7,7 +7,7 @@ from sparsomics.solvers.block import Source
 from sparsomics.solvers.products import against_features, against_samples
 
 
-@pytest.mark.parametrize("n_vectors", [1, 2, 3, 7, 40])
+@pytest.mark.parametrize("n_vectors", [1, 2, 3, 7, 16, 40])
 @pytest.mark.parametrize("shape", [(203, 9), (37, 150)])
 @pytest.mark.parametrize("form", [np.asarray, sparse.csc_array])
 def test_every_route_gives_the_plain_product(n_vectors, shape, form):
@@ -28,3 +28,14 @@ def test_a_read_only_sparse_matrix_fits_as_its_dense_form(either_precision):
         array.flags.writeable = False
     first, second = (SparsePLS(2, keep=(5, 3), n_starts=1).fit(own, y) for own in (x, stored))
     np.testing.assert_allclose(first.x_weights_, second.x_weights_, atol=1e-8)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_sparse_matrix_with_gaps_is_left_as_it_was_given(dtype):
+    matrix = np.random.default_rng(0).poisson(1, (20, 8)).astype(dtype)
+    matrix[2, 3] = np.nan
+    stored = sparse.csc_array(matrix)
+    for columns in (slice(0, 8), slice(2, 5)):
+        block = Source(stored).store(dtype, columns)
+        np.testing.assert_array_equal(block.values.toarray().T, np.nan_to_num(matrix[:, columns]))
+        np.testing.assert_array_equal(stored.toarray(), matrix)

@@ -95,7 +95,7 @@ class Source:
         return replace(self, preprocessing=replace(self.preprocessing, top_variance=None))
 
     def store(self, dtype: type, columns: np.ndarray | slice | None = None) -> Block:
-        matrix = self.matrix if columns is None else self.matrix[:, columns]
+        matrix = self.matrix if columns is None else _columns_of(self.matrix, columns)
         store = self._store_sparse if sparse.issparse(matrix) else self._store_dense
         return store(matrix, dtype)
 
@@ -134,8 +134,9 @@ class Source:
         if not given.has_canonical_format:
             given = given.copy()
             given.sum_duplicates()
-        # The indices are shared with the caller's matrix, and never changed.
-        values = sparse.csc_array((given.data.astype(dtype), given.indices, given.indptr), given.shape)
+        # These arrays may be the caller's, and are never changed.
+        data = np.require(given.data, dtype, "CW")
+        values = sparse.csc_array((data, given.indices, given.indptr), given.shape)
         values = (values if self.rows is None else values[self.rows]).T
         missing, gaps = _missing(values.data), None
         if missing.any():
@@ -143,6 +144,7 @@ class Source:
                 (missing.astype(dtype), values.indices, values.indptr), values.shape, copy=True
             )
             gaps.eliminate_zeros()
+            values.data = values.data.copy()
             values.data[missing] = 0 if self.offsets is None else -self.offsets[values.indices[missing]]
         return Block(values, gaps, self.offsets, np.zeros(values.shape[0]))
 
@@ -152,7 +154,17 @@ def spans(length: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
 
 
+def _columns_of(matrix: Any, columns: np.ndarray | slice) -> Any:
+    if not (isinstance(columns, slice) and sparse.issparse(matrix) and matrix.format == "csc"):
+        return matrix[:, columns]
+    # SciPy's own slice tests every cell, twice.
+    starts = matrix.indptr[columns.start : columns.stop + 1]
+    cells, shape = slice(starts[0], starts[-1]), (matrix.shape[0], len(starts) - 1)
+    return sparse.csc_array((matrix.data[cells], matrix.indices[cells], starts - starts[0]), shape)
+
+
 def _missing(values: np.ndarray) -> np.ndarray:
-    if np.isinf(values).any():
+    missing = ~np.isfinite(values)
+    if missing.any() and np.isinf(values).any():
         raise InputError("A block holds an infinite value. Use NaN for a value that is missing.")
-    return np.isnan(values)
+    return missing

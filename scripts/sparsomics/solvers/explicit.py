@@ -32,7 +32,9 @@ def sums_of(resamples: Resamples, columns: np.ndarray, weights: np.ndarray) -> n
     """(sums, samples): weighted sums of a few columns each. Both arguments are (sums, few)."""
     block, starts = resamples.blocks[0], np.arange(0, columns.size + 1, columns.shape[1])
     scaled = np.multiply(weights, block.operand.factor[0, columns], dtype=block.dtype)
-    chosen = sparse.csr_array((scaled.ravel(), columns.ravel(), starts), (len(columns), len(block.columns)))
+    # With wider indices than the block's, SciPy would copy all of the block's to match.
+    where, starts = columns.astype(np.int32).ravel(), starts.astype(np.int32)
+    chosen = sparse.csr_array((scaled.ravel(), where, starts), (len(columns), len(block.columns)))
     values = chosen @ block.block.values
     if block.block.gaps is not None:
         values = values + chosen @ sparse.diags_array(block.operand.fill[0]) @ block.block.gaps

@@ -32,8 +32,8 @@ class Pool:
     def __init__(self, resamples: Resamples, features: np.ndarray) -> None:
         self.resamples, self.is_kept = resamples, resamples.blocks[0].operand.factor[0] > 0
         self.features = np.unique(features[self.is_kept[features]])
-        self._values = training_columns(resamples, self.features)
-        self.covariance = self._values @ self._values.T
+        values = training_columns(resamples, self.features)
+        self._parts, self.covariance = [values], values @ values.T
 
     def __len__(self) -> int:
         return len(self.features)
@@ -46,9 +46,9 @@ class Pool:
         if not len(new := self.lacks(features)):
             return
         values = training_columns(self.resamples, new)
-        across = values @ self._values.T
+        across = np.hstack([values @ part.T for part in self._parts])
         self.covariance = np.block([[self.covariance, across.T], [across, values @ values.T]])
-        self.features, self._values = np.append(self.features, new), np.vstack([self._values, values])
+        self.features, self._parts = np.append(self.features, new), [*self._parts, values]
 
     def padded(self, weights: np.ndarray) -> np.ndarray:
         return np.pad(weights, [(0, 0), (0, len(self) - weights.shape[1])])
@@ -57,7 +57,9 @@ class Pool:
         """Of weights on the pool, up to scale, and zero on held-out rows."""
         training = self.resamples.training[0]
         scores = np.zeros((len(weights), len(training)))
-        scores[:, training] = weights.astype(self._values.dtype) @ self._values
+        edges = np.cumsum([len(part) for part in self._parts])[:-1]
+        by_part = np.split(weights.astype(self.covariance.dtype), edges, axis=1)
+        scores[:, training] = sum(map(np.matmul, by_part, self._parts))
         return scores
 
     def gradients(self, weights: np.ndarray, nonnegative: bool) -> np.ndarray:

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy import linalg
 
 from sparsomics.solvers import penalties
 from sparsomics.solvers.compiled import kernel, larger
@@ -14,6 +15,8 @@ from sparsomics.solvers.sweep import CONVERGED, EMPTY, ITERATION_LIMIT
 _TRACED_SWEEPS = 50
 _DENSE_STEPS = 6
 _TIED_SEEDS = 3
+# A search in float32 only ranks starts, and the error of a variance is about the square of this.
+_SEARCH_TOLERANCE = 1e-4
 
 
 class Step(NamedTuple):
@@ -59,7 +62,8 @@ def one_by_one(
             lengths[k] = np.sqrt(max(image @ weights[k], np.finfo(image.dtype).tiny))
             removed[k] = image / lengths[k]
             rotations[k] = weights[k] - (removed[:k] @ weights[k] / lengths[:k]) @ rotations[:k]
-            current -= removed[k, :, None] * removed[k]
+            subtract = linalg.get_blas_funcs("ger", [current])
+            current = subtract(-1, removed[k], removed[k], a=current.T, overwrite_a=True).T
     return result
 
 
@@ -71,7 +75,7 @@ def iterate(covariance: np.ndarray, method: Method, level: float, weights: np.nd
         float(level),
         bool(method.penalty.nonnegative),
         64 * precision * scale,
-        max(float(method.tol), 64 * precision),
+        max(float(method.tol), _SEARCH_TOLERANCE if covariance.dtype == np.float32 else 64 * precision),
         int(method.max_iter),
     )
     status, sweeps = np.zeros((2, n_starts), np.int64)
@@ -95,8 +99,9 @@ def _seeds(covariance: np.ndarray, scale: float, count: int, rng: np.random.Gene
     """The few features with the strongest ties to others, then random ones."""
     order = rng.permutation(len(covariance))
     if count:
-        squares = np.square(covariance / covariance.dtype.type(scale or 1))
-        tied = strongest(np.einsum("ij,ij->i", squares, squares) - squares.diagonal() ** 2, _TIED_SEEDS)
+        squares = covariance * covariance.dtype.type(1 / (scale or 1))
+        squares *= squares
+        tied = strongest(np.vecdot(squares, squares) - squares.diagonal() ** 2, _TIED_SEEDS)
         order = np.concatenate([np.sort(tied), order[~np.isin(order, tied)]])
     return order[:count]
 

@@ -6,8 +6,10 @@ The order is fixed: missingness filter, mean imputation, covariate adjustment, v
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from sparsomics.solvers.block import Block, Preprocessing
+from sparsomics.solvers.sparse_products import row_moments
 
 FATES = ("kept", "missing", "constant", "low variance")
 KEPT, MISSING, CONSTANT, LOW_VARIANCE = range(len(FATES))
@@ -15,6 +17,7 @@ KEPT, MISSING, CONSTANT, LOW_VARIANCE = range(len(FATES))
 # A variance below this share of the stored sum of squares, or of the squared mean, is rounding error.
 _CANCELLATION = 1e-12
 _ROUNDING = 1e-29
+_FEW_VECTORS = 8
 
 
 class Adjustment(NamedTuple):
@@ -99,16 +102,17 @@ def learn(block: Block, settings: Preprocessing, training: np.ndarray, basis: np
 def _moments(block: Block, rows: np.ndarray, seen_basis: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Products with the basis, and sums of squares. A variance is their difference, so both need float64."""
     flat_basis = seen_basis.reshape(-1, rows.shape[1])
-    effects = np.empty((len(flat_basis), block.n_features))
-    squares = np.empty((len(rows), block.n_features))
-    for span, piece in block.pieces():
-        effects[:, span] = (piece @ flat_basis.T).T
-        squares[:, span] = (piece**2 @ rows.T).T
-        if block.offsets is not None:
-            squares[:, span] += 2 * (piece @ (rows * block.offsets).T).T
+    vectors = flat_basis if block.offsets is None else np.vstack([flat_basis, rows * block.offsets])
+    if sparse.issparse(block.values) and len(vectors) <= _FEW_VECTORS:
+        products, squares = row_moments(block.values, vectors, rows)
+    else:
+        products, squares = (np.empty((len(own), block.n_features)) for own in (vectors, rows))
+        for span, piece in block.pieces():
+            products[:, span], squares[:, span] = (piece @ vectors.T).T, (piece**2 @ rows.T).T
+    effects = products[: len(flat_basis)]
     if block.offsets is not None:
         effects += (flat_basis @ block.offsets)[:, None]
-        squares += (rows @ block.offsets**2)[:, None]
+        squares += 2 * products[len(flat_basis) :] + (rows @ block.offsets**2)[:, None]
     return effects.reshape(*seen_basis.shape[:2], -1), squares
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from sparsomics.solvers.compiled import kernel
+from sparsomics.solvers.sparse_products import LANES, lane_products
 
 # For so few vectors BLAS spends longer on packing the matrix than on the product.
 _FEW_SCORES = 16
@@ -14,6 +15,8 @@ _FEW_WEIGHTS = 4
 
 def against_samples(vectors: np.ndarray, values: Any) -> np.ndarray:
     """(vectors, features) from (vectors, samples)."""
+    if _suits_lanes(vectors, values):
+        return lane_products(vectors, values, transposed=True)
     is_few = 1 < len(vectors) <= min(_FEW_SCORES, values.shape[1] / 10)
     if is_few and values.dtype == np.float32 and not sparse.issparse(values):
         products = np.empty((len(vectors), len(values)), values.dtype)
@@ -24,9 +27,15 @@ def against_samples(vectors: np.ndarray, values: Any) -> np.ndarray:
 
 def against_features(weights: np.ndarray, values: Any) -> np.ndarray:
     """(vectors, samples) from (vectors, features)."""
+    if _suits_lanes(weights, values):
+        return lane_products(weights, values, transposed=False)
     if 1 < len(weights) <= _FEW_WEIGHTS and not sparse.issparse(values):
         return (weights[:, None] @ values)[:, 0]
     return np.ascontiguousarray(weights @ values)
+
+
+def _suits_lanes(vectors: np.ndarray, values: Any) -> bool:
+    return sparse.issparse(values) and values.format == "csr" and 1 < len(vectors) <= LANES
 
 
 @kernel

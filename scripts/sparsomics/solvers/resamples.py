@@ -10,6 +10,7 @@ from sparsomics.solvers.block import Block, Source
 from sparsomics.solvers.operand import Operand, combine_all, pull_all, push_all
 from sparsomics.solvers.preprocessing import CONSTANT, KEPT, Adjustment, Learnt, learn, learn_adjustment
 from sparsomics.solvers.products import against_features, against_samples
+from sparsomics.solvers.sparse_products import compressed
 
 # The fields of an Operand that have an entry for each resample.
 _BY_RESAMPLE = ("factor", "fill", "left", "right", "row_map", "extra", "longest")
@@ -191,9 +192,9 @@ def _resample_block(block: Block, learnt: Learnt, basis: np.ndarray, training: n
     left = np.ascontiguousarray(basis)
     operand = Operand(
         np.empty((0, 0), dtype) if is_sparse else values,
-        *_compressed(values if is_sparse else None),
+        *compressed(values if is_sparse else None),
         values.data if is_sparse else np.empty(0, dtype),
-        *_compressed(block.gaps),
+        *compressed(block.gaps),
         offsets=np.empty(0, dtype) if block.offsets is None else block.offsets.astype(dtype),
         factor=factor.astype(dtype, order="C"),
         fill=np.empty((1, 0), dtype) if block.gaps is None else fill.astype(dtype, order="C"),
@@ -206,10 +207,3 @@ def _resample_block(block: Block, learnt: Learnt, basis: np.ndarray, training: n
     return Resampled(
         block, operand, columns, kept.sum(axis=1), (learnt.fate == CONSTANT).sum(axis=1), squares
     )
-
-
-def _compressed(matrix: sparse.csr_array | None) -> tuple[np.ndarray, np.ndarray]:
-    # Unsigned indices spare the kernels a check for negative ones. To numba, read-only is another type.
-    if matrix is None:
-        return np.empty(0, np.int64), np.empty(0, np.uint32)
-    return matrix.indptr.astype(np.int64), np.require(matrix.indices, np.int32, "W").view(np.uint32)

@@ -1,6 +1,7 @@
 """Compile the kernels ahead of use, so that concurrent jobs do not each compile them."""
 
 import numpy as np
+from scipy import sparse
 
 from sparsomics.solvers.block import Source
 from sparsomics.solvers.engine import solve
@@ -8,6 +9,7 @@ from sparsomics.solvers.method import Method, all_linked
 from sparsomics.solvers.penalties import Penalty
 from sparsomics.solvers.products import against_samples
 from sparsomics.solvers.resamples import resample
+from sparsomics.solvers.sparse_products import row_moments
 
 
 def compile_kernels() -> None:
@@ -19,4 +21,7 @@ def compile_kernels() -> None:
         resamples = resample([source], np.ones((1, 4), bool), blocks=[source.store(dtype)])
         start = resamples.scores([np.ones((1, 200))])
         solve(resamples, method, resamples.each, np.ones((1, 1)), start, tolerance=1, max_sweeps=1)
+        vectors, values = np.ones((2, 2), dtype), sparse.eye_array(2, dtype=dtype, format="csr")
+        against_samples(vectors, values)
+        row_moments(values, vectors, vectors)
     against_samples(*np.ones((2, 2, 100), np.float32))

@@ -95,7 +95,7 @@ def _finish_together(whole: Whole, searched: together.Searched) -> Found:
     """Meet the constraint in float64. All components share one record of the starts."""
     study, best, own = whole.study, best_of(searched.solutions), searched.components
     used = np.flatnonzero(best.weights.any(axis=0))
-    columns = whole.exact_columns(searched.features[used])
+    (columns,) = whole.exact_columns([searched.features[used]])
     covariance = columns @ columns.T / (study.n_samples - 1)
     problem = together.make_problem(covariance, study.method, searched.counts, searched.unit)
     final = problem.finish(best._replace(weights=best.weights[:, used]))

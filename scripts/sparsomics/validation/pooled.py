@@ -101,15 +101,16 @@ def _finish(whole: Whole, pool: Pool, levels: np.ndarray, found: Sequence, searc
         found.weights != 0, np.inf, gradients if method.penalty.nonnegative else np.abs(gradients)
     )
     near = [np.sort(strongest(own, np.isinf(own).sum() + _MARGIN)) for own in sizes]
-    used = np.unique(np.concatenate(near))
-    columns, scale = whole.exact_columns(pool.features[used]), float(pool.covariance.diagonal().max())
+    parts = whole.exact_columns([pool.features[own] for own in near])
+    scale = float(pool.covariance.diagonal().max())
     weights, (scores, directions) = (
         np.zeros((n_components, len(whole.columns))),
         np.zeros((2, n_components, n_samples)),
     )
     finished, starts = [], []
-    for k, (own, tried, best) in enumerate(zip(near, searched.tried, searched.best, strict=True)):
-        part = columns[np.searchsorted(used, own)]
+    for k, (own, part, tried, best) in enumerate(
+        zip(near, parts, searched.tried, searched.best, strict=True)
+    ):
         shared = part @ directions[:k].T
         covariance = (part @ part.T - shared @ shared.T) / (n_samples - 1)
         fit = iterate(covariance, method, levels[k], found.weights[k : k + 1, own].astype(np.float64), scale)

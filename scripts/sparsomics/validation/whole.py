@@ -1,5 +1,6 @@
 """All the samples of a sparse PCA's block: its preprocessing, and the way from weights to a reported fit."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -53,16 +54,17 @@ class Whole:
     def n_kept(self) -> int:
         return int(self.resamples.blocks[0].n_kept[0])
 
-    def exact_columns(self, columns: np.ndarray) -> np.ndarray:
-        """(columns, samples) in float64, of features that passed the filters."""
-        if self.resamples.blocks[0].dtype == np.float64:
-            return columns_of(self.resamples, columns)
+    def exact_columns(self, groups: list[np.ndarray]) -> Iterator[np.ndarray]:
+        """For each group of features that passed the filters, (columns, samples) in float64."""
+        columns = np.unique(np.concatenate(groups))
         source = self.study.sources[0].unfiltered()
         block = source.store(np.float64, self.columns[columns])
         few = resample([source], self.resamples.training, self.study.design.covariates, [block])
-        values = np.zeros((len(columns), source.n_samples))
-        values[few.blocks[0].columns] = columns_of(few, slice(None))
-        return values
+        held = columns[few.blocks[0].columns]
+        for group in groups:
+            values = columns_of(few, np.searchsorted(held, group).clip(max=len(held) - 1))
+            values[~np.isin(group, held)] = 0
+            yield values
 
     def report(self, values: np.ndarray, found: Found, *, deflated: bool) -> Reported:
         """`deflated` says that each score is what the earlier ones leave of the block times its weights."""
