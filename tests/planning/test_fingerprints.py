@@ -9,7 +9,7 @@ from sparsomics.planning.kernels import cache_folder
 FILES = {
     "__init__.py": "",
     "steps/__init__.py": "",
-    "steps/fit.py": "def run():\n try: pass\n except OSError:\n  if 1: pass\n  else: from toy.solvers import sweep\n",
+    "steps/fit.py": "def run():\n try: pass\n except OSError: from toy.solvers import sweep\n",
     "steps/report.py": "import toy.plots.scores\n",
     "solvers/__init__.py": "",
     "solvers/sweep.py": "from numba import njit\nfrom .penalty import shrink\n",

@@ -29,7 +29,11 @@ def test_a_rotation_is_added_and_withdrawn_without_refitting(project):
 
 
 def test_the_battery_runs_without_a_cohort(project):
+    notes = project.results / "battery/60x6/cases/notes.txt"
+    notes.parent.mkdir(parents=True)
+    notes.write_text("mine")
     project.run("battery_small")
+    assert notes.read_text() == "mine"
     runs = pd.read_csv(project.results / "battery/60x6/conditioning.tsv", sep="\t")
     assert (
         runs.query("method == 'quartimin' and case.str.startswith('B4')")["outcome"].tolist()

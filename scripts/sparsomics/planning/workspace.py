@@ -8,6 +8,7 @@ from pathlib import Path
 
 from sparsomics.errors import InputError
 from sparsomics.files import PARTIAL_PREFIX, atomic
+from sparsomics.planning.locks import lock
 
 # The other logs have a digest in their names, so none can be a user's.
 _LOGGED_BY_NAME = ("prepare", "collect", "report")
@@ -51,7 +52,7 @@ class Workspace:
     @contextmanager
     def publishing(self, step: str) -> Iterator[Path]:
         """Yield an empty folder, then move its files into the results in place of the step's earlier ones."""
-        staging = self.work / "staging"
+        staging = self.work / "staging" / step
         shutil.rmtree(staging, ignore_errors=True)
         staging.mkdir(parents=True)
         yield staging
@@ -84,9 +85,8 @@ class Workspace:
                 shutil.rmtree(path, ignore_errors=True)
 
     def _record(self, step: str, names: Iterable[str]) -> None:
-        ledger = self.written() | {step: sorted(names)}
-        with atomic(self._ledger) as fresh:
-            fresh.write_text(json.dumps(ledger, indent=1))
+        with lock(self.work / "ledger.lock"), atomic(self._ledger) as fresh:
+            fresh.write_text(json.dumps(self.written() | {step: sorted(names)}, indent=1))
 
     def _remove(self, name: Path) -> None:
         (self.results / name).unlink(missing_ok=True)

@@ -11,20 +11,13 @@ import pandas as pd
 from sparsomics import __version__
 from sparsomics.battery.cases import cases
 from sparsomics.battery.scoring import estimates, score
-from sparsomics.files import atomic
 from sparsomics.plots import battery as plots
-
-RECORDS = "battery-*.json"
 
 
 def run(settings: dict[str, Any], output: Path) -> None:
     """`settings` gives features, components, starts and seed. All is saved beside `output`, their record."""
     folder = output.parent
-    # No record stands while the files change, so an interrupted run never looks finished.
-    for earlier in folder.glob(RECORDS):
-        earlier.unlink()
-    with atomic(folder / "cases") as fresh:
-        tables = _run_cases(settings, fresh)
+    tables = _run_cases(settings, folder / "cases")
     for name, table in tables.items():
         table.to_csv(folder / f"{name}.tsv", sep="\t", index=False, float_format="%.10g")
     figures = {
@@ -35,9 +28,8 @@ def run(settings: dict[str, Any], output: Path) -> None:
     }
     for name, figure in figures.items():
         figure.savefig(folder / f"{name}.png", dpi=120)
-    with atomic(output) as record:
-        versions = {"sparsomics": __version__, "numpy": np.__version__}
-        record.write_text(json.dumps(settings | {"versions": versions}, indent=1))
+    versions = {"sparsomics": __version__, "numpy": np.__version__}
+    output.write_text(json.dumps(settings | {"versions": versions}, indent=1))
 
 
 def _run_cases(settings: dict[str, Any], folder: Path) -> dict[str, pd.DataFrame]:
@@ -48,7 +40,7 @@ def _run_cases(settings: dict[str, Any], folder: Path) -> dict[str, pd.DataFrame
     for oblique in False, True:
         for case in cases(settings["features"], settings["components"], oblique=oblique, seed=seed):
             home = folder / case.name / ("oblique" if oblique else "orthogonal")
-            home.mkdir(parents=True)
+            home.mkdir(parents=True, exist_ok=True)
             matrices = {
                 "true_pattern": case.pattern,
                 "true_correlation": case.correlation,

@@ -62,9 +62,14 @@ def run_job(step: str, run: Callable[..., None], arguments: dict[str, Any], cont
     elif step == "report":
         with _stamping(step, context), space.publishing(step) as staging:
             run(**arguments | {"output": staging / arguments["output"].name})
+    elif step == "battery":
+        record = arguments["output"].relative_to(space.results)
+        with lock(space.job_lock, shared=True), space.publishing(record.parent.as_posix()) as staging:
+            compile_once(context.kernels)
+            run(**arguments | {"output": staging / record})
     else:
         with lock(space.job_lock, shared=True):
-            if "cohort" in arguments and not context.prepared.exists():
+            if not context.prepared.exists():
                 raise InputError(CHANGED_DURING_RUN)
             compile_once(context.kernels)
             run(**arguments)
