@@ -3,6 +3,7 @@
 import numpy as np
 from matplotlib.patches import Circle
 
+from sparsomics.plots import text
 from sparsomics.plots.plate import WIDTH, Entry, Plate
 from sparsomics.plots.style import FAILED, FAINT, INK, MUTED, SHADE, SMALL, styled, tint
 from sparsomics.plots.view import Tables, View
@@ -36,10 +37,14 @@ def circle_figure(tables: Tables, components: tuple[int, int] = (1, 2)) -> Plate
         plate.add_artist(Circle((x, y), radius * _RADIUS, lw=0.6, transform=plate.points, **style))
     plate.strokes([[(x - _RADIUS, y), (x + _RADIUS, y)], [(x, y - _RADIUS), (x, y + _RADIUS)]], FAINT)
     plate.write(x, y + _RADIUS + 16, f"Correlation with {view.name(components[0]).lower()} →", ha="center")
-    plate.write(6, y, f"Correlation with {view.name(components[1]).lower()} →", ha="center", rotation=90)
+    left = x - _RADIUS - 26 - text.widest(table["label"], 100, SMALL) * text.BOLD
+    plate.write(left, y, f"Correlation with {view.name(components[1]).lower()} →", ha="center", rotation=90)
 
     # Names stand beside the circle, where they cannot hide points or each other.
+    # Each block and axis takes its turn, so that one tight cluster does not have them all.
     ranked = np.lexsort((-np.hypot(*points.T), ~stable))
+    turns = table.iloc[ranked].groupby(["block", np.abs(points[ranked]).argmax(axis=1)]).cumcount()
+    ranked = ranked[np.lexsort((turns, ~stable[ranked]))]
     leaders = []
     for side in (-1, 1):
         named = ranked[(points[ranked, 0] < 0) == (side < 0)][:_MOST_A_SIDE]

@@ -20,18 +20,15 @@ def replication_figure(tables: Tables) -> Plate:
     view = View.of(tables)
     table, rows = view.part("replication"), []
     for row in table.itertuples():
+        if np.isnan(row.p_value):
+            rows.append(forest.Estimate(f"Component {row.component}", "not tested", False, np.nan))
+            continue
         if view.is_pca:
             values, words = (row.variance_ratio, np.nan, np.nan), f"ratio {text.decimal(row.variance_ratio)}"
         else:
             values = row.correlation, row.correlation_low, row.correlation_high
             words = f"r = {forest.with_interval(*values)}"
-        status = (
-            "replicates"
-            if row.replicates
-            else "does not replicate"
-            if np.isfinite(row.p_value)
-            else "not tested"
-        )
+        status = "replicates" if row.replicates else "does not replicate"
         figures = words, forest.adjusted(text.p_value(row.p_adjusted))
         rows.append(forest.Estimate(view.name(row.component), status, row.replicates, *values, figures))
     estimates = np.array([row[3:6] for row in rows], float)

@@ -29,7 +29,7 @@ def heatmap_figure(
     values = values.iloc[rows, columns]
 
     labels = [view.label(*cell) for cell in values.index]
-    room = text.widest(labels, 120, SMALL) * 1.13
+    room = text.widest(labels, 120, SMALL) * text.BOLD
     left, top, height = _TREE + _STRIP + 5, _TREE + _STRIP + 3, _ROW * len(values)
     width = WIDTH - left - room - 6
     step = width / values.shape[1]

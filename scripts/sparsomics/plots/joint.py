@@ -25,10 +25,11 @@ def links_figure(tables: Tables) -> Plate:
     grid = Grid(
         len(view.components), HEADING + 0.71 * room + 16 + _ROW * len(names), 3 if len(blocks) < 5 else 2
     )
-    key = [Ramp("Held-out correlation", SEQUENTIAL, "0", "1"), Entry("not joined", tint(FAILED, 0.6), "s")]
-    plate = Plate(
-        table, grid.height, [*key, Entry("On the diagonal: the share of the block's variance explained")]
-    )
+    key = [
+        Ramp("Held-out correlation", SEQUENTIAL, "0", "1"),
+        Entry("not shown to hold", tint(FAILED, 0.6), "s"),
+    ]
+    plate = Plate(table, grid.height, [*key, Entry("Diagonal: share of the block's variance explained")])
     for k, (x, y) in zip(view.components, grid.corners, strict=True):
         view.heading(plate, k, x + 2, y, grid.cell_width)
         values, joined = np.full((len(names), len(blocks)), np.nan), np.zeros((len(names), len(blocks)), bool)

@@ -23,18 +23,23 @@ def network_figure(tables: Tables) -> Plate:
     view = View.of(tables)
     links = view.part("feature_links")
     links = links[links["component"].isin(view.leading)]
-    strongest = links.sort_values("correlation", key=abs, kind="stable").groupby("component")
-    table = strongest.tail(min(_LINKS_A_BLOCK * len(view.blocks), _MOST_LINKS))
+    # Each pair of blocks takes its turn, or the two that agree best would have every link.
+    links = links.sort_values("correlation", key=abs, ascending=False, kind="stable")
+    turns = links.groupby(["component", "block", "other_block"]).cumcount().sort_values(kind="stable")
+    table = (
+        links.loc[turns.index].groupby("component").head(min(_LINKS_A_BLOCK * len(view.blocks), _MOST_LINKS))
+    )
+    table = table.sort_values("correlation", key=abs, kind="stable")
     nodes = {k: _nodes(own, view) for k, own in table.groupby("component")}
     every = [node for own in nodes.values() for node in own]
-    room = 1.13 * text.widest((view.label(*node) for node in every), 72, SMALL)
+    room = text.BOLD * text.widest((view.label(*node) for node in every), 72, SMALL)
     if is_pair := len(view.blocks) == 2:
         longest = max(
             sum(node[0] == block for node in own) for own in nodes.values() for block in view.blocks
         )
         grid = Grid(len(nodes), HEADING + _ROW * longest + 10, 3 if room < 48 and len(nodes) > 2 else 2)
     else:
-        grid, room = Grid(len(nodes), HEADING + WIDTH / 2 + 4, 2), min(room, 58)
+        grid, room = Grid(len(nodes), HEADING + WIDTH / 2 + 4, 2), min(room, 74)
     key = [Entry(block, view.block_colour(block), "o") for block in view.blocks]
     plate = Plate(table, grid.height, [Ramp("Correlation", SIGNED, "−1", "1"), *key])
     for (k, own), (x, y) in zip(nodes.items(), grid.corners, strict=True):

@@ -95,7 +95,7 @@ class Plate(Figure):
         self, x: float, y: float, words: object, room: float = math.inf, size: float = TEXT_SIZE, **style: Any
     ) -> None:
         """One line of text, shortened to `room`, and by default centred on `y`."""
-        widening = 1.13 if style.get("weight") == "bold" else 1
+        widening = text.BOLD if style.get("weight") == "bold" else 1
         words = text.shortened(words, room / widening, size)
         style = {"va": "center_baseline", "rotation_mode": "anchor"} | style
         self.add_artist(Text(x, y, words, size=size, transform=self.points, **style))

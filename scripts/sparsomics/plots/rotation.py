@@ -1,12 +1,14 @@
 """Figures of a rotation, from its result tables."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, NullLocator
 
-from sparsomics.plots.style import styled
+from sparsomics.plots.style import SHADE, TITLE_SIZE, styled
 
 MOST_FEATURES = 32
 LONGEST_LABEL = 32
@@ -15,8 +17,10 @@ MOST_NUMBERED_CELLS = 8 * 8
 
 
 @styled
-def pattern_figure(loadings: pd.DataFrame, sparse_weights: pd.DataFrame | None = None) -> Figure:
-    """The leading features of each rotated and each sparse component: loadings beside weights."""
+def pattern_figure(
+    loadings: pd.DataFrame, sparse_weights: pd.DataFrame | None = None, failed: Collection[int] = ()
+) -> Figure:
+    """The leading features of each rotated and each sparse component. The `failed` sparse ones are veiled."""
     pattern = loadings.pivot(index="feature", columns="component", values="pattern")
     sizes = pattern.abs()
     ranked = pd.DataFrame({"home": sizes.idxmax(axis=1), "size": sizes.max(axis=1)}).sort_values(
@@ -34,11 +38,13 @@ def pattern_figure(loadings: pd.DataFrame, sparse_weights: pd.DataFrame | None =
     shown = ranked.index[ranked.index.isin(leading)]
 
     width = 2 + len(panels) * (1.8 + 0.3 * pattern.shape[1])
-    figure = Figure(figsize=(width, 1.4 + 0.15 * len(shown)), layout="constrained")
+    figure = Figure(figsize=(width, 0.9 + 0.115 * len(shown)), layout="constrained")
     grid = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
     for axes, ((title, label), table) in zip(grid, panels.items(), strict=True):
         _heatmap(axes, table.reindex(shown), label, limit=table.abs().fillna(0).to_numpy().max() or 1.0)
-        axes.set_title(title)
+        axes.set_title(title, fontweight="bold", fontsize=TITLE_SIZE)
+    for place in np.flatnonzero(table.columns.isin(failed)):
+        axes.axvspan(place - 0.5, place + 0.5, color=SHADE, alpha=0.8, linewidth=0)
     labels = dict(zip(loadings["feature"], loadings.get("label", loadings["feature"]), strict=True))
     names = [_shortened(str(labels[feature])) for feature in shown]
     grid[0].set_yticks(range(len(shown)), names, parse_math=False)
@@ -49,8 +55,8 @@ def pattern_figure(loadings: pd.DataFrame, sparse_weights: pd.DataFrame | None =
 def correlation_figure(correlations: pd.DataFrame) -> Figure:
     """The correlations between the rotated components."""
     table = correlations.pivot(index="other", columns="component", values="correlation")
-    side = 2.4 + 0.15 * len(table)
-    figure = Figure(figsize=(side + 1, side), layout="constrained")
+    side = 1.3 + 0.15 * len(table)
+    figure = Figure(figsize=(side + 0.7, side), layout="constrained")
     axes = figure.subplots()
     _heatmap(axes, table, "Correlation", limit=1.0)
     axes.set_yticks(range(len(table)), table.index)
@@ -70,11 +76,13 @@ def trace_figure(trace: pd.DataFrame) -> Figure:
         "step": "Step (radians)",
         "inflation": "Inflation (1 if uncorrelated)",
     }
-    figure = Figure(figsize=(10, 2.4), layout="constrained")
+    figure = Figure(figsize=(7, 1.8), layout="constrained")
     for axes, (column, title) in zip(figure.subplots(1, len(titles)), titles.items(), strict=True):
         axes.plot(trace["iteration"], trace[column], marker=".")
         if column in ("gradient_norm", "step") and trace[column].max() > 0:
             axes.set_yscale("log", nonpositive="mask")
+            axes.yaxis.set_major_formatter("{x:.0e}")  # the style has no mathematical text
+            axes.yaxis.set_minor_locator(NullLocator())
         _label_counts(axes, "Iteration", title)
     return figure
 
@@ -82,7 +90,7 @@ def trace_figure(trace: pd.DataFrame) -> Figure:
 @styled
 def starts_figure(starts: pd.DataFrame) -> Figure:
     """The saturation curve: each converged start's criterion, the best so far, and the families found."""
-    figure = Figure(figsize=(7, 2.6), layout="constrained")
+    figure = Figure(figsize=(7, 1.8), layout="constrained")
     best, found = figure.subplots(1, 2)
     converged = starts[starts["stop"] == "converged"]
     # Without rounding, starts that agree to twelve digits would fill the axis with their rounding error.

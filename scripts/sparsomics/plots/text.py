@@ -12,6 +12,7 @@ from matplotlib.ft2font import FT2Font
 from sparsomics.plots.style import TEXT_SIZE
 
 NO_VALUE = "–"
+BOLD = 1.13  # how much wider bold text is
 # XML allows few of these, and a line break would spoil the layout.
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ufffe\uffff]")
 
@@ -26,6 +27,11 @@ def number(value: float, digits: int = 3) -> str:
 
 def decimal(value: float, places: int = 2) -> str:
     return f"{value:z.{places}f}".replace("-", "−") if math.isfinite(value) else NO_VALUE
+
+
+def short_of_one(value: float) -> str:
+    """An estimate that is not perfect must not be rounded to look so."""
+    return decimal(min(value, 0.999), 3) if 0.995 <= value < 1 - 1e-9 else decimal(value)
 
 
 def percent(share: float) -> str:

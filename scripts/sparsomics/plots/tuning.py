@@ -10,7 +10,7 @@ from sparsomics.plots import text
 from sparsomics.plots.matrix import draw_cells
 from sparsomics.plots.plate import WIDTH, Entry, Plate, Ramp
 from sparsomics.plots.style import INK, MUTED, ORANGE, RED, SEQUENTIAL, SMALL, styled
-from sparsomics.plots.view import HEADING, Grid, Tables, View
+from sparsomics.plots.view import HEADING, PENALTIES, Grid, Tables, View
 
 _CELL, _PANEL = 146, 92
 _MOST_TICKS = 7
@@ -43,12 +43,12 @@ def tuning_figure(tables: Tables) -> Plate:
         view.heading(plate, k, x + 36, y, grid.cell_width - 36)
         box = x + 36, y + HEADING, grid.cell_width - 46, _PANEL
         if is_surface:
-            labels = [f"{block}: {penalty}" for block in varied]
+            labels = [f"{block}: {PENALTIES[penalty]}" for block in varied]
             _surface(plate, box, own, columns, labels, limits, k in view.holding)
             continue
         axes = plate.panel(*box, ["", measure])
         if 0 < len(varied) <= 2 and len(own) <= _MOST_TICKS:
-            places, label = np.arange(len(own), dtype=float), f"{penalty}: {' over '.join(varied)}"
+            places, label = np.arange(len(own), dtype=float), f"{' / '.join(varied)}: {PENALTIES[penalty]}"
             axes.set_xticks(places, ["\n".join(map(setting, row)) for row in own[columns].to_numpy()])
         else:
             sizes = own[[f"n_selected_{block}" for block in view.blocks]].sum(axis=1)

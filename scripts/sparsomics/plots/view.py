@@ -15,6 +15,7 @@ from sparsomics.plots.style import BLOCK_PALETTE, BLUE, FAILED, INK, MUTED, PALE
 Tables = Mapping[str, pd.DataFrame]
 MOST_COMPONENTS = 6
 HEADING = 16.0
+PENALTIES = {"keep": "features kept", "l1": "L1 penalty", "l1_bound": "L1 bound"}
 _DASHES = [(0, (4, 1.5)), (0, (1, 1.2)), (0, (4, 1.2, 1, 1.2)), (0, (2, 2.5)), (0, (7, 2)), (0, (1, 3))]
 
 
@@ -80,6 +81,10 @@ class View(Mapping[str, pd.DataFrame]):
         return [k for k, row in self.rows.items() if (row.recurs if self.is_pca else row.significant)]
 
     @property
+    def failed(self) -> list[int]:
+        return [k for k in self.rows if k not in self.holding]
+
+    @property
     def leading(self) -> list[int]:
         """The chosen components that hold or, if none does, all of them."""
         return [k for k in self.components if k in self.holding] or self.components
@@ -89,6 +94,8 @@ class View(Mapping[str, pd.DataFrame]):
             return "empty"
         if not self.is_validated:
             return "not validated"
+        if not self.is_pca and np.isnan(self.rows[component].p_value):
+            return "not tested"
         passed, failed = ("recurs", "does not recur") if self.is_pca else ("holds", "does not hold")
         return passed if component in self.holding else failed
 
@@ -128,10 +135,10 @@ class View(Mapping[str, pd.DataFrame]):
         return self._labels.get((block, feature)) or str(feature)
 
     @cached_property
-    def stable(self) -> dict[tuple[int, str, Any], None]:
-        """Each stable feature's component, block and id, as a set that keeps the heaviest first."""
+    def stable(self) -> dict[tuple[int, str, Any], float]:
+        """Each stable feature's weight by its component, block and id, the heaviest first."""
         rows = self["weights"][self["weights"]["stable"].astype(bool)]
-        return dict.fromkeys(zip(rows["component"], rows["block"], rows["feature"], strict=True))
+        return {(row.component, row.block, row.feature): row.weight for row in rows.itertuples()}
 
     @cached_property
     def _labels(self) -> dict[tuple[str, Any], str]:

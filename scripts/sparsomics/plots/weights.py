@@ -5,11 +5,12 @@ import pandas as pd
 from matplotlib.collections import LineCollection
 
 from sparsomics.plots import text
-from sparsomics.plots.plate import Entry, Plate, rectangles, without_y
+from sparsomics.plots.plate import WIDTH, Entry, Plate, rectangles, without_y
 from sparsomics.plots.style import FAILED, INK, MUTED, SMALL, styled, tint
-from sparsomics.plots.view import HEADING, Grid, Tables, View
+from sparsomics.plots.view import HEADING, PENALTIES, Grid, Tables, View
 
 _ROWS, _FEWEST_A_BLOCK, _ROW, _BAR = 24, 3, 8.6, 28
+_BARS = 90  # the least room for a row's two bars
 _MOST_PATH_PANELS, _MOST_PATHS = 12, 40
 
 
@@ -28,9 +29,9 @@ def weights_figure(tables: Tables, most_features: int = _ROWS) -> Plate:
         label=[view.label(*own) for own in zip(table["block"], table["feature"], strict=True)]
     )
     n_rows = max(table.groupby("component").size(), default=0) + 1.4 * len(view.blocks)
-    wanted = text.widest(table["label"], 130, SMALL) * 1.1
-    grid = Grid(len(view.components), HEADING + n_rows * _ROW + 32, 3 if wanted < 80 else 2)
-    room = min(wanted, grid.cell_width - 96)
+    wanted = text.widest(table["label"], 130, SMALL) * text.BOLD
+    grid = Grid(len(view.components), HEADING + n_rows * _ROW + 32, 3 if wanted <= WIDTH / 3 - _BARS else 2)
+    room = min(wanted, grid.cell_width - _BARS)
     key = [Entry("stable", INK, "s"), Entry("selected, but not stable", tint(INK), "s")]
     plate = Plate(table, grid.height, key if view.is_validated else [])
     for k, (x, y) in zip(view.components, grid.corners, strict=True):
@@ -91,7 +92,7 @@ def paths_figure(tables: Tables) -> Plate:
         stable = np.array([(k, block, name) in view.stable for name in own["feature"][: len(frequency)]])
         order = np.argsort(~stable, kind="stable")[:_MOST_PATHS][::-1]
         view.heading(plate, k, x + 36, y, grid.cell_width - 36)
-        labels = f"{block}: {setting['penalty']}", "Share of folds"
+        labels = f"{block}: {PENALTIES[setting['penalty']]}", "Share of folds"
         axes = plate.panel(x + 36, y + HEADING, grid.cell_width - 46, 74, labels)
         lines = [np.column_stack([np.arange(len(values)), row]) for row in frequency[order]]
         colours = np.where(stable[order], view.colour(k, block), tint(FAILED, 0.7))

@@ -14,11 +14,12 @@ from sparsomics.results.folder import Results
 
 # Names by which sample sheets record how samples were handled.
 _TECHNICAL = re.compile(
-    r"batch|^total of |(?<![a-z])(plate|run|lane|flow.?cell|chip|slide|array|site|cent(er|re)|lab|date|"
+    r"batch|(?<![a-z])(plate|run|lane|flow.?cell|chip|slide|array|site|cent(er|re)|lab|date|"
     r"operator|instrument|platform|kit|rin|depth|n.?counts?|n.?umis?|lib(rary)?.?size)(?![a-z])",
     re.IGNORECASE,
 )
 _FEWEST_CONVERGED, LEAST_AGREEMENT = 0.9, 0.7
+_TOTAL_SHARE = 0.5
 _LARGEST_SHARE, _FEWEST_SAMPLES, _MOST_SAMPLES = 0.3, 20, 5000
 
 
@@ -47,7 +48,7 @@ def analysis_notes(analysis: Analysis, *, thorough: bool) -> list[Note]:
         return []
     checks = [_optimiser, _collapse, _rotation]
     if view.holding:
-        checks += [_batches, _grid_edge, _stability, _sensitivity, *([_dominance] if thorough else [])]
+        checks += [_batches, _grid_edge, _uncertainty, _sensitivity, *([_dominance] if thorough else [])]
     return [note for check in checks for note in check(analysis)]
 
 
@@ -103,20 +104,22 @@ def _rotation(analysis: Analysis) -> Iterator[Note]:
 
 
 def _batches(analysis: Analysis) -> Iterator[Note]:
-    design = analysis.settings["design"]
+    batches, totals = [], []
     for k in analysis.view.holding:
-        for variable, share in followed(analysis, k).items():
-            if _TECHNICAL.search(variable) and variable != design["outcome"]:
-                is_total = variable.startswith("total of ")
-                remedy = (
-                    "Check the block's normalisation" if is_total else "If so, add it to design.covariates"
-                )
-                yield Note(
-                    "Follows the sample totals" if is_total else "Possible batch effect",
-                    f"Component {k} follows “{variable}” (R² {text.decimal(share)}), which may be "
-                    f"technical. {remedy}.",
-                )
-                break
+        shares = followed(analysis, k)
+        for variable, share in shares.items():
+            words = f"Component {k} follows “{variable}” (R² {text.decimal(share)})."
+            if variable.startswith("total of "):
+                # Biology moves the totals too, so a weak link beside a stronger one is no warning.
+                totals += [(k, words)] if share >= min(_TOTAL_SHARE, max(shares.values())) else []
+            elif _TECHNICAL.search(variable) and variable != analysis.settings["design"]["outcome"]:
+                batches.append((k, words))
+    for topic, found, remedy in (
+        ("Possible batch effect", batches, "If that is technical, add it to design.covariates."),
+        ("Follows the sample totals", totals, "Check the normalisation."),
+    ):
+        if strongest := sorted(dict(reversed(found)).values()):
+            yield Note(topic, " ".join([*strongest, remedy]))
 
 
 def _grid_edge(analysis: Analysis) -> Iterator[Note]:
@@ -125,26 +128,22 @@ def _grid_edge(analysis: Analysis) -> Iterator[Note]:
     edges = blocks[blocks["at_grid_edge"] & blocks["component"].isin(analysis.view.holding)]
     if len(edges) and not analysis.view.is_pca:
         where = [f"{block} ({prose.components(own)})" for block, own in edges.groupby("block")["component"]]
-        remedy = (
-            "A wider grid may give another list."
-            if analysis.settings["grid"]
-            else "The pattern may span more features than are listed: give a larger `keep` to see them."
-        )
-        words = f"The choice for {prose.listed(where, 4)} is the last on its grid. {remedy}"
+        if analysis.settings["grid"]:
+            words = f"The choice for {prose.listed(where, 4)} is the last on its grid. Try a wider one."
+        else:
+            words = (
+                f"The list stops at its limit for {prose.listed(where, 4)}. More features may belong: "
+                "set a larger spls.keep to see them."
+            )
         yield Note("At the edge of the grid", words)
 
 
-def _stability(analysis: Analysis) -> Iterator[Note]:
+def _uncertainty(analysis: Analysis) -> Iterator[Note]:
     view = analysis.view
     yield from _about(
         [k for k in view.holding if not view.is_pca and view.rows[k].heldout_correlation_low <= 0],
         "Uncertain strength",
         "The interval of the held-out correlation of {} includes zero, although the test is significant.",
-    )
-    yield from _about(
-        sorted(set(view.holding) - {k for k, _, _ in view.stable}),
-        "No stable feature",
-        "No feature of {} is selected reliably enough to name. Correlated ones may stand in for each other.",
     )
 
 
@@ -158,7 +157,7 @@ def _sensitivity(analysis: Analysis) -> Iterator[Note]:
     yield from _about(
         list(changed["component"]),
         "Depends on preprocessing",
-        f"The scores of {{}} change much with {prose.listed(changed['setting'].unique())}.",
+        f"The scores of {{}} change under another setting ({', '.join(changed['setting'].unique())}).",
     )
 
 

@@ -103,7 +103,8 @@ _WEIGHTS = Spec(
     "weights",
     "Weights and selection frequency",
     "A long bar is a feature that counts for much in the score, and the short bar beside it is the share of "
-    "half-samples that select it. Name only the stable features, which are in bold.",
+    "half-samples that select it. Name only the stable features, in bold: they must also return under a "
+    "stricter selector, so one can be at 100% and not stable.",
     _of_view(plots.weights_figure),
 )
 _COVARIATES = Spec(
@@ -133,7 +134,7 @@ _PATTERNS = [
     Spec(
         "network",
         "Links between the blocks",
-        "Lines are the strongest correlations between the leading features of different blocks, in the "
+        "Lines are the strongest correlations between the leading features of each pair of blocks, in the "
         "training samples. Stable features are in bold. A link is not evidence of a direct interaction.",
         _of_view(plots.network_figure),
     ),
@@ -141,8 +142,8 @@ _PATTERNS = [
 _SPARSITY = Spec(
     "sparsity",
     "Variance against sparsity",
-    "Each curve shows what more features would add, on the training samples. No component with that many "
-    "features can rise above the dotted bound.",
+    "Each curve shows what more features would add, on the training samples. No first component with that "
+    "many features can rise above the dotted bound.",
     _of_view(plots.sparsity_figure),
 )
 _DIAGNOSTICS = [
@@ -207,7 +208,8 @@ _LINKS = Spec(
     "links",
     "Which blocks each component joins",
     "A cell is the held-out correlation between two blocks' scores, in colour if it is significant. A "
-    "block with no coloured cell is not part of that component, whatever weights it has.",
+    "block with no coloured cell is not part of that component, whatever weights it has. With an outcome, "
+    "only the links to it are tested.",
     _of_view(plots.links_figure),
 )
 _ENRICHMENT = Spec(
@@ -242,9 +244,10 @@ _ROTATION = [
         "rotation",
         "Rotated components beside the sparse ones",
         "Rotation turns the dense components until each feature loads on few of them, but sets nothing to "
-        "zero. Where both panels show the same group of features, two routes agree.",
+        "zero. Where both panels show the same group of features, two routes agree. A veiled column did "
+        "not pass validation.",
         lambda subject: rotation.pattern_figure(
-            subject.view.part("rotation_loadings"), subject.view["weights"]
+            subject.view.part("rotation_loadings"), subject.view["weights"], subject.view.failed
         ),
         "rotation_loadings",
     ),

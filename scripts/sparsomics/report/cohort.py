@@ -58,8 +58,8 @@ def cohort_tables(results: Results) -> list[Table]:
         ),
         table(
             "Dropped on reading",
-            "",
-            results.cohort["dropped"],
+            "Samples come first.",
+            results.cohort["dropped"].sort_values("axis", ascending=False, kind="stable"),
             {
                 "block": ("Block", str),
                 "axis": ("What", str),

@@ -30,7 +30,7 @@ class Analysis:
         blocks = self.settings["blocks"]
         if self.role == OUTCOME:
             return f"{self.settings['design']['outcome']} from {listed(blocks, 4)}"
-        return f"{listed(blocks, 4)} together" if self.role == JOINT else " × ".join(blocks)
+        return f"{len(blocks)} blocks together" if self.role == JOINT else " × ".join(blocks)
 
     @property
     def method(self) -> str:
@@ -47,13 +47,13 @@ class Analysis:
     def associations(self) -> list[Any]:
         return list(self.view["associations"].itertuples())
 
-    def stable_names(self, component: int) -> dict[str, list[str]]:
-        """By block, the heaviest first."""
-        names: dict[str, list[str]] = {}
-        for k, block, feature in self.view.stable:
+    def stable_features(self, component: int) -> dict[str, list[tuple[str, float]]]:
+        """Names and weights by block, the heaviest first."""
+        found: dict[str, list[tuple[str, float]]] = {}
+        for (k, block, feature), weight in self.view.stable.items():
             if k == component:
-                names.setdefault(block, []).append(self.view.label(block, feature))
-        return names
+                found.setdefault(block, []).append((self.view.label(block, feature), weight))
+        return found
 
     @property
     def strength(self) -> float:

@@ -40,7 +40,7 @@ def performance(analysis: Analysis, table: str = "performance") -> list[str]:
     rows = analysis.view[table]
     rows = rows[(rows["blocks"] == "all") & rows["class"].isna() & (rows["metric"] != "rmse")]
     figures = [
-        f"{METRICS[row.metric]} was {text.decimal(row.value)} (95% CI {text.decimal(row.low)} to "
+        f"{METRICS[row.metric]} was {text.short_of_one(row.value)} (95% CI {text.decimal(row.low)} to "
         f"{text.decimal(row.high)}; chance {text.number(row.chance, 2)})"
         for row in rows.itertuples()
     ]
@@ -56,10 +56,11 @@ def _components(analysis: Analysis) -> Iterator[str]:
             f"{text.percent(row.heldout_variance)} of held-out variance" if view.is_pca else _numbers(view, k)
         )
         stable = [
-            f"{len(names)} of {block} ({prose.listed(names, _MOST_NAMES)})"
-            for block, names in analysis.stable_names(k).items()
+            f"{prose.counted(len(own), 'stable feature')} in {block} "
+            f"({prose.listed((name for name, _ in own), _MOST_NAMES)})"
+            for block, own in analysis.stable_features(k).items()
         ]
-        features = f"had as stable features {prose.listed(stable)}" if stable else "had no stable feature"
+        features = f"had {prose.listed(stable) or 'no stable feature'}"
         yield f"Component {k} ({numbers}) {features}."
 
 
@@ -67,6 +68,6 @@ def _numbers(view: View, component: int) -> str:
     row = view.rows[component]
     interval = f"{text.decimal(row.heldout_correlation_low)} to {text.decimal(row.heldout_correlation_high)}"
     return (
-        f"held-out r = {text.decimal(row.heldout_correlation)}, 95% CI {interval}; "
+        f"held-out r = {text.short_of_one(row.heldout_correlation)}, 95% CI {interval}; "
         f"adjusted p {text.equals(view.p_value(component))}"
     )

@@ -10,7 +10,7 @@ from sparsomics.report.outline import PCA, ROLES, Analysis
 from sparsomics.report.prose import counted, listed
 from sparsomics.report.sentences import performance
 
-_MOST_NAMES, _FEWEST_A_BLOCK = 20, 3
+_MOST_LETTERS, _FEWEST_A_BLOCK = 130, 2  # of the names that a component lists
 _FOLLOWS_SHARE, _FOLLOWS_P = 0.25, 0.001
 
 
@@ -23,7 +23,8 @@ class Headline(NamedTuple):
 class Features(NamedTuple):
     block: str
     colour: str
-    names: list[str]
+    rising: list[str]
+    falling: list[str]
     n_more: int
 
 
@@ -57,22 +58,21 @@ def headline(analyses: list[Analysis]) -> Headline:
     parts = [(outcome, _outcome), (pairs, _pairs), (joint, _joint)]
     # A finding leads. Sparse PCA comes last either way, so that it cannot hide "no shared signal".
     parts.sort(key=lambda part: not any(own.view.holding for own in part[0]))
-    sentences = [
-        words
-        for group, say in (*parts, (within, _within), (validated, _replication))
-        if group
-        for words in say(group)
-    ]
+    topics = [say(group) for group, say in (*parts, (within, _within), (validated, _replication)) if group]
     if not any(own.view.holding for own in validated):
         advice = (
             "The fits below still select features and look convincing on their training samples, as fits to "
             "pure noise do. Report none of those features. A weak signal may need more samples to show."
         )
         return Headline(
-            "Nothing was found: no component passed validation.", [" ".join(sentences), advice], False
+            "Nothing was found: no component passed validation.", [*_paragraphs(topics), advice], False
         )
     found = any(own.view.holding for own in validated if own.role != PCA) or len(within) == len(validated)
-    return Headline(sentences[0], [" ".join(sentences[1:])] if sentences[1:] else [], found)
+    return Headline(topics[0][0], _paragraphs([topics[0][1:], *topics[1:]]), found)
+
+
+def _paragraphs(topics: list[list[str]]) -> list[str]:
+    return [" ".join(sentences) for sentences in topics if sentences]
 
 
 def _pairs(pairs: list[Analysis]) -> list[str]:
@@ -85,9 +85,11 @@ def _pairs(pairs: list[Analysis]) -> list[str]:
     best = holding[0]
     first = best.view.rows[1]
     strength = (
-        f"correlate at {text.decimal(first.heldout_correlation)} on held-out samples "
+        f"correlate at {text.short_of_one(first.heldout_correlation)} on held-out samples "
         f"(adjusted p {text.equals(best.view.p_value(1))})."
     )
+    for name, share in _follows(best, 1)[:1]:
+        strength += f" That pattern follows {name} (R² {share})."
     if len(pairs) == 1:
         shared = counted(len(best.view.holding), "validated pattern")
         return [f"The blocks {_names(best)} share {shared}.", f"On the first, their scores {strength}"]
@@ -157,7 +159,7 @@ def findings(analysis: Analysis) -> list[Finding]:
         else:
             ends = map(text.decimal, (row.heldout_correlation_low, row.heldout_correlation_high))
             interval = " to ".join(ends) if np.isfinite(row.heldout_correlation_low) else ""
-            numbers = text.decimal(row.heldout_correlation), interval, view.p_value(k)
+            numbers = text.short_of_one(row.heldout_correlation), interval, view.p_value(k)
         holds = k in view.holding
         features, follows, remarks = (
             part(analysis, k) if holds else [] for part in (_stable, _follows, _remarks)
@@ -167,25 +169,27 @@ def findings(analysis: Analysis) -> list[Finding]:
 
 
 def _stable(analysis: Analysis, component: int) -> list[Features]:
-    view = analysis.view
-    most = max(_FEWEST_A_BLOCK, _MOST_NAMES // len(view.blocks))
-    return [
-        Features(
-            block,
-            view.block_colour(block),
-            [text.shortened(name, 150) for name in own[:most]],
-            len(own[most:]),
+    by_block, found = analysis.stable_features(component), []
+    for block, own in by_block.items():
+        letters = np.cumsum([len(name) + 2 for name, _ in own])
+        most = max(_FEWEST_A_BLOCK, int((letters <= _MOST_LETTERS / len(by_block)).sum()))
+        rising, falling = (
+            [text.shortened(name, 150) for name, weight in own[:most] if weight * sign > 0]
+            for sign in (1, -1)
         )
-        for block, own in analysis.stable_names(component).items()
-    ]
+        found.append(Features(block, analysis.view.block_colour(block), rising, falling, len(own[most:])))
+    return found
 
 
 def _remarks(analysis: Analysis, component: int) -> list[str]:
-    """Which blocks a joint component joins, its leading sets, and how it fared in a second cohort."""
+    """Which components or blocks it goes with, its leading sets, and how it fared in a second cohort."""
     view, remarks = analysis.view, []
+    if getattr(view.rows[component], "mixes", False):
+        remarks.append("Mixes with other components: read them together.")
     if "joined" in view["blocks"] and len(view.blocks) > 1:
         joined = view["blocks"].query(f"component == {component} and joined")["block"]
-        remarks.append(f"Joins {listed(joined)}." if len(joined) else "No single link is significant.")
+        names = "every block" if len(joined) == len(view.blocks) else listed(joined)
+        remarks.append(f"Joins {names}." if names else "No single link is significant.")
     if "enrichment" in view:
         sets = view["enrichment"].query(f"component == {component} and fdr < {FDR}").sort_values("fdr")["set"]
         remarks += (
@@ -195,7 +199,7 @@ def _remarks(analysis: Analysis, component: int) -> list[str]:
         )
     if "replication" in view:
         remarks += [
-            f"Second cohort: {own}."
+            f"In the second cohort: {own.partition(':')[0]}."
             for own in view["replication"].query(f"component == {component}")["verdict"]
         ]
     return remarks

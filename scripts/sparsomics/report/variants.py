@@ -38,7 +38,6 @@ def variant_tables(
         | {
             "analysis": by_id[name].title,
             "is_failed": match.matched_component not in by_id[match.analysis].view.holding,
-            "match": by_id[match.analysis].view.name(match.matched_component),
             "held_out": estimate(by_id[match.analysis].view, match.matched_component).figures[0],
             "selected": f"{match.selected_in_both} of {match.n_selected}",
             "stable": f"{match.stable_in_both} of {match.n_stable}",
@@ -76,7 +75,7 @@ def variant_tables(
                 "analysis": ("Analysis", str),
                 "component": ("Component", count),
                 "variant": ("Variant", str),
-                "match": ("Match", str),
+                "matched_component": ("Match", count),
                 "score_correlation": ("Scores agree", text.decimal),
                 "held_out": ("Held out", str),
                 "selected": ("Selected in both", str),

@@ -1,0 +1,60 @@
+"""Small cohorts taken through the workflow's steps in this process, which spares Snakemake's start-up."""
+
+import pandas as pd
+
+from sparsomics import load_results, settings
+from sparsomics.steps import collect, fit, prepare, report, summarise, validate
+
+QUICK = {"permutations": 199, "stability_pairs": 10, "outer_folds": 3, "folds": 3, "repeats": 1}
+HOSTILE = {
+    "title": "</title><script>alert(1)</script>",
+    "block": "<u>rna</u> #1",
+    "features": ["<img src=x onerror=alert(1)>", r"$\bad$", "=1+1", "{{ 7*7 }}", "基因&amp;"],
+    "sample": "</script><!--",
+    "column": '"><u>group',
+    "level": "<u>ill</u>",
+    "set": "</svg><u>set",
+    "variant": "<u>four</u>",
+}
+
+
+def write_blocks(folder, blocks):
+    """The config's `blocks` for data frames by name."""
+    folder.mkdir(parents=True, exist_ok=True)
+    paths = {name: folder / f"block{number}.csv" for number, name in enumerate(blocks)}
+    for name, path in paths.items():
+        blocks[name].to_csv(path, index_label="sample")
+    return {name: {"path": str(path), "samples_in": "rows"} for name, path in paths.items()}
+
+
+def named(matrices, names):
+    return {
+        name: pd.DataFrame(own).rename(index="s{:03}".format, columns=f"{name}_{{}}".format)
+        for name, own in zip(names, matrices, strict=True)
+    }
+
+
+def analysed(folder, blocks, sheet=None, **config):
+    """The results folder of a run, up to its tables."""
+    config = {"blocks": write_blocks(folder, blocks), "validation": QUICK} | config
+    if sheet is not None:
+        sheet.to_csv(folder / "samples.csv", index_label="sample")
+        config["samples"] = str(folder / "samples.csv")
+    resolved, cohort, store = settings.load(config), folder / "cohort", folder / "store"
+    prepare.run(resolved, cohort)
+    summaries = []
+    for number, analysis in enumerate(resolved["analyses"].values()):
+        fitted, part, summary = (folder / f"{name}{number}" for name in ("fit", "part", "summary"))
+        fit.run(analysis, cohort, store, fitted)
+        validate.run(analysis, cohort, store, fitted, 0, 1, part)
+        summarise.run(analysis, cohort, fitted, [part], summary)
+        summaries.append(summary)
+    collect.run(resolved, cohort, summaries, folder / "results")
+    return folder / "results"
+
+
+def reported(results, threads=1, **options):
+    """The path of the report of a results folder."""
+    own = load_results(results).run["settings"]
+    report.run(own | {"report": own["report"] | options}, results, results / "report.html", threads)
+    return results / "report.html"

@@ -1,0 +1,58 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from sparsomics.errors import InputError
+from sparsomics.results.enrichment import enrich, read_gmt
+
+IDS = [f"g{number}" for number in range(1000)]
+
+
+def enriched(stable, sets, left_out=(), annotation=None):
+    tables = {
+        "weights": pd.DataFrame({"block": "rna", "component": 1, "feature": stable, "stable": True}),
+        "left_out": pd.DataFrame({"block": "rna", "axis": "feature", "name": list(left_out)}),
+    }
+    sets = {("sets.gmt", name): frozenset(own) for name, own in sets.items()}
+    return enrich(tables, {"rna": pd.DataFrame(annotation, IDS)}, sets, 3)["enrichment"].set_index("set")
+
+
+def random_sets(rng):
+    return {f"random {number}": rng.choice(IDS, 40, replace=False) for number in range(100)}
+
+
+def test_a_planted_set_is_found_with_fishers_p_value():
+    table = enriched(IDS[:30], {"planted": IDS[15:55], **random_sets(np.random.default_rng(0))})
+    assert list(table.index[table["fdr"] < 0.05]) == ["planted"]
+    p_value = stats.fisher_exact([[15, 15], [25, 945]], alternative="greater").pvalue
+    assert table["p_value"]["planted"] == pytest.approx(p_value, rel=1e-9, abs=0)
+    assert table["fdr"]["planted"] == pytest.approx(101 * p_value, rel=1e-9, abs=0)
+
+
+def test_random_sets_are_seldom_found():
+    rng = np.random.default_rng(1)
+    sets = random_sets(rng)
+    found = [(enriched(rng.choice(IDS, 30, replace=False), sets)["fdr"] < 0.05).any() for _ in range(40)]
+    assert sum(found) <= stats.binom.ppf(0.99, 40, 0.05)
+
+
+def test_the_background_is_what_the_fit_could_select():
+    row = enriched(IDS[:30], {"all that passed the filter": [*IDS[:100], "unmeasured"]}, IDS[100:]).iloc[0]
+    assert (row["n_background"], row["n_in_set"], row["p_value"]) == (100, 100, 1)
+
+
+def test_probes_are_matched_by_their_annotation_and_count_once_a_gene():
+    symbols = {"symbol": [f"GENE{number // 2}" for number in range(1000)]}
+    row = enriched(IDS[:6], {"genes": ["GENE0", "GENE1", "GENE2", "GENE9"]}, annotation=symbols).iloc[0]
+    assert (row["n_overlap"], row["n_in_set"], row["n_background"]) == (3, 4, 500)
+
+
+def test_a_gmt_file_is_read_as_a_spreadsheet_saves_it(tmp_path):
+    (path := tmp_path / "sets.gmt").write_bytes(
+        b"\xef\xbb\xbfone\t\ta\tb\t\t\r\n\r\ntwo\tabout\tc \td\te\r\n"
+    )
+    assert read_gmt(str(path)) == {("sets.gmt", "one"): {"a", "b"}, ("sets.gmt", "two"): {"c", "d", "e"}}
+    path.write_text("one,,a,b\n")
+    with pytest.raises(InputError, match=r"sets\.gmt.*line 1.*has no tab"):
+        read_gmt(str(path))
