@@ -110,3 +110,22 @@ def test_a_long_table_is_named_as_such(example, save, start):
 def test_a_table_that_is_left_out_is_reported(example, save, start, caplog):
     start(save(example["gene"]), save(example["lipid"] > 1, "calls.tsv"))
     assert "Not used" in caplog.text and "calls.tsv" in caplog.text
+
+
+def test_a_sheet_that_links_each_assays_own_ids(example, save, start, assert_holds):
+    runs = [f"SRR{number}" for number in np.random.default_rng(0).permutation(40)]
+    files = save(example["gene"].set_axis(runs).T, "gene.tsv"), save(example["lipid"], "lipid.tsv")
+    cohort = start(*files, sheet=example["samples"].assign(run=runs))
+    assert cohort.plans["gene"].options.match_column == "run"
+    assert_holds(cohort.load("gene"), example["gene"])
+    assert_holds(cohort.load("lipid"), example["lipid"])
+
+
+@pytest.mark.parametrize(
+    ("column", "message"),
+    [("tube", "'mouse40' is in the sample sheet's id column"), ("diet", "values repeat")],
+)
+def test_a_link_that_could_pair_samples_wrongly(column, message, example, cohort):
+    sheet = example["samples"].assign(tube=["", *example["samples"].index[:-1]])
+    with pytest.raises(InputError, match=message):
+        cohort(sheet, gene=(example["gene"], {"match_column": column}))

@@ -88,6 +88,9 @@ properties:
       `loose` matches ids to the other files' whatever their case, spaces, punctuation, leading zeros or R's X prefix.
       `exact` keeps ids that nearly match apart. Unset, such ids stop the run.
     enum: [exact, loose, null]
+  match_column:
+    description: The column of the sample sheet that holds this block's sample ids, if it is not the id column.
+    type: [string, "null"]
   exclude_samples:
     description: Ids of samples to leave out of this block.
     type: [array, "null"]

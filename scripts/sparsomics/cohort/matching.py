@@ -1,10 +1,12 @@
 """Matching the samples of several blocks and the sample sheet, by id."""
 
-from itertools import permutations
+from itertools import permutations, product
 
 from sparsomics.cohort.ids import near_matches, trimming_pattern
 from sparsomics.cohort.options import BlockOptions
+from sparsomics.cohort.orientation import AXES, Axes, matches
 from sparsomics.cohort.problems import ReadError, concerning, counted, needs, some
+from sparsomics.cohort.sheet import Sheet
 
 _KEEP_APART = ", or `match_ids: exact` if they are different samples"
 
@@ -43,6 +45,28 @@ def match_samples(
             if others:
                 _check_shared(ids, others, "any other block")
     return matched
+
+
+def check_other_columns(axes: Axes, sheet: Sheet) -> None:
+    """Stop if a block's samples are named in another column of the sheet, as an assay's often are."""
+    candidates = [axes.names[axis] for axis in AXES if axes.samples_in in (None, axis)]
+    if any(matches(names, sheet.ids) for names in candidates):
+        return
+    for (heading, aliases), names in product(sheet.aliases.items(), candidates):
+        if 2 * len(found := [name for name in names if name in aliases]) > len(names):
+            cause = (
+                f"its ids ({some(found)}) are in the sample sheet's column {heading!r}, not its id column."
+            )
+            raise needs(cause, " to match them by it", match_column=heading)
+
+
+def translate(ids: list[str], aliases: dict[str, str], sheet_ids: list[str]) -> list[str]:
+    """The sheet's ids for those of its `match_column`. Others stay, unless that would pair them wrongly."""
+    if aliases and (clashes := sorted(set(ids).difference(aliases).intersection(sheet_ids))):
+        raise ReadError(
+            f"{some(clashes)} is in the sample sheet's id column, but not in `match_column`. Add it there."
+        )
+    return [aliases.get(sample, sample) for sample in ids]
 
 
 def _examples(pairs: dict[str, str], source: str) -> str:

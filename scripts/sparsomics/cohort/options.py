@@ -75,6 +75,7 @@ class BlockOptions(TableOptions):
     label_column: str | None = None
     drop_flagged: Sequence[str] | None = None
     match_ids: str | None = None
+    match_column: str | None = None
     exclude_samples: Sequence[str] | None = None
     transform: str | None = None
     pseudocount: float | None = None

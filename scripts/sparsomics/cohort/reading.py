@@ -14,7 +14,7 @@ from sparsomics.cohort.columns import plausible_samples
 from sparsomics.cohort.containers import is_container, open_container
 from sparsomics.cohort.ids import apply_pattern
 from sparsomics.cohort.layout import Layout, Outline
-from sparsomics.cohort.matching import match_samples
+from sparsomics.cohort.matching import check_other_columns, match_samples, translate
 from sparsomics.cohort.options import BlockOptions, SheetOptions, Source
 from sparsomics.cohort.orientation import AXES, Axes, matches, orient
 from sparsomics.cohort.plan import Plan, make_plan
@@ -58,11 +58,15 @@ def read_cohort(
     sheet = _read_sheet(sheet_options, design, options, outlines)
     sheet_ids = sheet.ids if sheet else None
 
-    axes = {}
+    axes, aliases = {}, {}
     for name in options:
-        with concerning(block=name):
-            outlines[name] = _with_matching_ids(outlines[name], options[name], sheet_ids or [])
-        axes[name] = _axes(outlines[name], options[name])
+        with concerning(options[name].path, name):
+            aliases[name] = _aliases(options[name], sheet)
+            listed = list(aliases[name]) or sheet_ids or []
+            outlines[name] = _with_matching_ids(outlines[name], options[name], listed)
+            axes[name] = _axes(outlines[name], options[name], aliases[name])
+            if sheet and not aliases[name]:
+                check_other_columns(axes[name], sheet)
     orient(axes, sheet_ids or [])
 
     layouts, ids = {}, {}
@@ -70,10 +74,11 @@ def read_cohort(
         known = set(sheet_ids or []).union(*(_vouched(other) for other in axes.values() if other is not own))
         with concerning(options[name].path, name):
             layouts[name] = [
-                part.layout(str(own.samples_in), known, sheet.columns if sheet else ())
+                part.layout(str(own.samples_in), known.union(aliases[name]), sheet.columns if sheet else ())
                 for part in outlines[name]
             ]
-        ids[name] = apply_pattern(_sample_ids(layouts[name]), options[name].id_pattern)
+            written = apply_pattern(_sample_ids(layouts[name]), options[name].id_pattern)
+            ids[name] = translate(written, aliases[name], sheet_ids or [])
     ids = match_samples(ids, options, sheet_ids, sheet_options and sheet_options.path)
 
     used = sorted(
@@ -108,13 +113,23 @@ def outline(options: BlockOptions) -> list[Outline]:
     return parts
 
 
-def _axes(parts: list[Outline], options: BlockOptions) -> Axes:
+def _aliases(options: BlockOptions, sheet: Sheet | None) -> dict[str, str]:
+    if options.match_column is None:
+        return {}
+    if sheet is None:
+        raise ReadError("`match_column` names a column of the sample sheet, but `samples` is not set.")
+    return sheet.aliases_in(options.match_column)
+
+
+def _axes(parts: list[Outline], options: BlockOptions, aliases: Mapping[str, str] | None = None) -> Axes:
     names = {
         axis: apply_pattern(
             list(dict.fromkeys(name for part in parts for name in getattr(part, axis))), options.id_pattern
         )
         for axis in AXES
     }
+    if aliases:
+        names = {axis: [aliases.get(name, name) for name in own] for axis, own in names.items()}
     file_a_sample = len(parts) > 1 and all(len(part.columns) == 1 for part in parts)
     samples_in = parts[0].samples_in or ("columns" if file_a_sample else None)
     return Axes(str(options.path), names, parts[0].row_heading, parts[0].explained, samples_in)
@@ -138,8 +153,9 @@ def _read_sheet(
         return None
     names: set[str] = set()
     for name, parts in outlines.items():
-        axes = _axes(parts, options[name])
-        names.update(*(axes.names[axis] for axis in AXES if axes.samples_in in (None, axis)))
+        if options[name].match_column is None:
+            axes = _axes(parts, options[name])
+            names.update(*(axes.names[axis] for axis in AXES if axes.samples_in in (None, axis)))
     path = expand(source.path)[0]
     with concerning(path):
         return read_sheet(path, source, names, design)

@@ -46,6 +46,14 @@ class Sheet:
     covariates: list[str] = field(default_factory=list)
     outcome: str | None = None
     notes: list[str] = field(default_factory=list)
+    # For each column in which no cell repeats, the sample that each cell belongs to.
+    aliases: dict[str, dict[str, str]] = field(default_factory=dict)
+
+    def aliases_in(self, column: str) -> dict[str, str]:
+        name = list(self.columns)[find_column(list(self.columns), column, "match_column")]
+        if name not in self.aliases:
+            raise ReadError(f"`match_column` names {name!r}, whose values repeat. Give each sample its own.")
+        return self.aliases[name]
 
     def lacks(self, sample: str) -> str | None:
         """The subject or covariate without which this sample cannot be resampled or adjusted."""
@@ -114,6 +122,8 @@ def read_sheet(path: Path, options: SheetOptions, names: Collection[str], design
             place != at and text and titled[place]
         ):
             sheet.columns[heading] = _typed(sheet, heading, text, notation, declared.get(heading))
+            if len(set(text.values())) == len(text):
+                sheet.aliases[heading] = {cell: sample for sample, cell in text.items()}
     return sheet
 
 
