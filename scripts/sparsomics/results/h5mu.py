@@ -5,13 +5,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import anndata
+import h5py
 import mudata
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
-from sparsomics.cohort.prepared import PreparedBlock
+from sparsomics.cohort.prepared import Matrix, PreparedBlock
 from sparsomics.names import path_safe
 from sparsomics.results.analysis import Tables
+
+_SLAB_CELLS = 1 << 24
 
 
 def write_h5mu(
@@ -32,6 +36,23 @@ def write_h5mu(
         cohort = mudata.MuData(modalities)
         cohort.obs = _storable(sheet.reindex(cohort.obs_names))
         cohort.write(path)
+    with h5py.File(path, "r+") as file:
+        for block in blocks:
+            _write_values(file["mod"][_key(block.name)], block.values)
+
+
+def _write_values(modality: h5py.Group, values: Matrix) -> None:
+    """Add X as float32. It comes last and a block at a time, so that the cohort is never copied whole."""
+    modality.pop("X", None)  # some versions of mudata store its absence
+    if isinstance(values, np.ndarray):
+        stored = modality.create_dataset("X", values.shape, np.float32)
+        stored.attrs.update({"encoding-type": "array", "encoding-version": "0.2.0"})
+        step = max(1, _SLAB_CELLS // values.shape[1])
+        for start in range(0, len(values), step):
+            stored[start : start + step] = np.asarray(values[start : start + step], np.float32, order="C")
+    else:
+        narrow = (values.data.astype(np.float32), values.indices, values.indptr)
+        anndata.io.write_elem(modality, "X", sparse.csc_array(narrow, shape=values.shape).tocsr())
 
 
 def _modality(
@@ -40,11 +61,7 @@ def _modality(
     samples = pd.DataFrame(index=pd.Index(block.samples, dtype=object))
     if block.row_offsets is not None:
         samples["row_offset"] = block.row_offsets
-    if isinstance(block.values, np.ndarray):
-        values = np.asarray(block.values, np.float32, order="C")
-    else:
-        values = block.values.astype(np.float32).tocsr()
-    data = anndata.AnnData(values, obs=samples, var=_storable(features))
+    data = anndata.AnnData(obs=samples, var=_storable(features))
     for key, *tables in _embeddings(analyses):
         scores, weights = (table[table["block"] == block.name] for table in tables)
         if len(scores):
