@@ -11,30 +11,27 @@ import subprocess
 import time
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 from threadpoolctl import threadpool_limits
 
-from sparsomics import JointSparsePLSCV, SparsePLSCV, SparsePLSDA, SparsePLSDACV, validate
+from sparsomics import JointSparsePLSCV, SparsePLSCV, SparsePLSDACV, validate
 from sparsomics.simulate import planted_cohort
 from sparsomics.validation.tuning import tune
 
-REFERENCE_KEEP = {"mrna": [16, 7], "mirna": [18, 5], "protein": [5, 5]}
-
 
 def read(path):
-    return pd.read_csv(path, sep="\t", index_col=0)
+    """Sorted, so that the resamples are the workflow's."""
+    return pd.read_csv(path, sep="\t", index_col=0).sort_index().sort_index(axis=1)
 
 
 def tcga(arguments):
     folder = arguments.data / "breast_tcga"
     subtype = read(folder / "samples.tsv")["subtype"]
-    train = {name: read(folder / f"train_{name}.tsv.gz") for name in REFERENCE_KEEP}
+    train = {name: read(folder / f"train_{name}.tsv.gz") for name in ("mirna", "mrna", "protein")}
     test = {name: read(folder / f"test_{name}.tsv.gz") for name in ("mrna", "mirna")}
     samples = test["mrna"].index
-    models = {"defaults": SparsePLSDACV(), "the reference's settings": SparsePLSDA(2, keep=REFERENCE_KEEP)}
-    predicted = {name: model.fit(train, subtype).predict(test) for name, model in models.items()}
+    predicted = {"sparsomics": SparsePLSDACV().fit(train, subtype).predict(test)}
     if arguments.rscript:
         command = [arguments.rscript, Path(__file__).with_name("joint_diablo.R"), folder]
         votes = read(io.BytesIO(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout))
@@ -45,7 +42,7 @@ def tcga(arguments):
 
 def cll(arguments):
     folder = arguments.data / "cll"
-    blocks = {name: read(folder / f"{name}.tsv.gz") for name in ("mrna", "methylation", "drugs")}
+    blocks = {name: read(folder / f"{name}.tsv.gz") for name in ("drugs", "methylation", "mrna")}
     ighv, tables = read(folder / "samples.tsv")["IGHV"].dropna(), validate(JointSparsePLSCV(), blocks)
     for row in tables["components"].itertuples():
         scores = tables["scores"].query(f"component == {row.component}")
@@ -77,9 +74,8 @@ def correlation(arguments):
     for objective in ("covariance", "correlation"):
         start = time.process_time()
         found = validate(SparsePLSCV(objective=objective), X, Y)["components"]["heldout_correlation"]
-        print(
-            f"{objective}: held-out correlations {np.round(found, 3).tolist()}, {time.process_time() - start:.0f} s"
-        )
+        seconds = time.process_time() - start
+        print(f"{objective}: held-out correlations {found.round(3).tolist()}, {seconds:.0f} s")
 
 
 def main():

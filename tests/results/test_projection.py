@@ -101,8 +101,9 @@ def test_copies_of_a_subject_add_no_evidence(joint):
 def test_a_sparse_pca_module_replicates_only_where_it_exists():
     model, new = SparsePCA(1, keep=6).fit(named(PLANTED)[0]["a"]).model_, named(FRESH, "new")[0]["a"]
     apart = pd.DataFrame(np.random.default_rng(0).permuted(new, axis=0), new.index, new.columns)
-    assert project(model, {"x": new})["replication"]["replicates"][0]
+    assert project(model, new)["replication"]["replicates"][0]
     assert not project(model, {"x": apart})["replication"]["replicates"][0]
+    assert "fewer than 5 samples" in project(model, new[:4])["replication"]["verdict"][0]
 
 
 def test_missing_features_are_listed_and_stand_at_their_training_mean(joint):
@@ -144,7 +145,7 @@ def test_another_cohort_may_reuse_the_ids(joint):
 
 def test_unnamed_and_sparse_data_are_matched_by_position():
     model = JointSparsePLS(1, keep=6).fit(PLANTED.blocks)
-    tables = project(model.model_, {"1": sparse.csr_array(PLANTED.blocks[1])})
+    tables = project(model, [sparse.csr_array(own) for own in PLANTED.blocks[:2]])
     np.testing.assert_allclose(scores_of(tables, "1").rename(index=int).sort_index(), model.scores_["1"])
     assert tables["scores"]["in_training"].all()
 
@@ -201,11 +202,22 @@ def test_the_command_reads_files_either_way_round(classifier, tmp_path, monkeypa
         (lambda block: {"a": block * np.inf}, "infinite"),
         (lambda block: {"a": block * np.nan}, "no value at all"),
         (lambda block: {}, "no block"),
+        (lambda block: {"a": block, "b": "b.tsv"}, "all as files"),
     ],
 )
 def test_mistakes_are_named(joint, change, message):
     with pytest.raises(InputError, match=message):
         project(joint.model_, change(named(FRESH)[0]["a"]))
+
+
+def test_a_sample_sheet_must_name_the_samples_once(classifier):
+    blocks, sheet = named(FRESH, "new")
+    for own, message in (
+        (sheet.reset_index(), "none of the blocks' samples"),
+        (pd.concat([sheet] * 2), "repeats"),
+    ):
+        with pytest.raises(InputError, match=message):
+            project(classifier, blocks, own)
 
 
 def test_the_documented_format_is_enough_to_score_a_sample(classifier, tmp_path):

@@ -119,6 +119,13 @@ def test_an_outcome_among_the_features_is_refused():
     assert measured.weights_["x"][-1, 0] != 0
 
 
+def test_classes_that_are_whole_batches_are_refused():
+    planted = cohort(batches=4)
+    classes = np.unique(planted.covariates["batch"], return_inverse=True)[1] // 2
+    with pytest.raises(InputError, match="covariates determine the outcome"):
+        SparsePLSDA().fit(planted.blocks, classes, covariates=planted.covariates)
+
+
 def test_labels_are_matched_by_name_and_validating_leaves_a_fitted_model_alone():
     planted = cohort()
     block = pd.DataFrame(planted.blocks[0]).rename(index="s{}".format)

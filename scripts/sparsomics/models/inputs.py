@@ -83,7 +83,7 @@ def by_sample(values: Any, first: Labelled, rows: np.ndarray | None) -> Any:
         wanted = first.samples if rows is None else first.samples[rows]
         if len(absent := wanted.difference(values.index)):
             raise InputError(
-                f"Sample {absent[0]!r} is missing from the groups or covariates. Give it a value."
+                f"Sample {absent[0]!r} is missing from y, the groups or covariates. Give it a value."
             )
         return values.loc[wanted]
     if rows is None:

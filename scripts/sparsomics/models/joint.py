@@ -77,7 +77,7 @@ class JointSparsePLS(LinkedModel):
 
     def read_blocks(self, X: Any, y: Any = None) -> list[Labelled]:
         """Also takes note of the blocks' names and of the outcome, for `make_study`."""
-        given = _by_name(X)
+        given = blocks_by_name(X)
         if len(given) < 1 + (y is None):
             raise InputError(f"{type(self).__name__} needs two blocks, or a block and an outcome y.")
         self._block_names, self._y = list(given), y
@@ -94,7 +94,8 @@ class JointSparsePLS(LinkedModel):
                 raise InputError(f"y has the shape {np.shape(y)}. Give one value for each of the samples.")
             if pd.isna(values := np.ravel(y)).any():
                 raise InputError("y has a missing value. Fill it in or drop the sample.")
-            outcome = self._outcome(str(getattr(y, "name", None) or "outcome"), values)
+            column = y.iloc[:, 0] if isinstance(y, pd.DataFrame) else y
+            outcome = self._outcome(str(getattr(column, "name", None) or "outcome"), values)
             outcome.check(study.design.units if self._lists_are_grids else None)
             for name, block, source in zip(self.block_names(), blocks, study.sources, strict=True):
                 outcome.refuse_copy(name, [] if block.features is None else block.features, source)
@@ -102,7 +103,7 @@ class JointSparsePLS(LinkedModel):
 
     def transform(self, X: Any, covariates: Any = None) -> Any:
         """The scores (samples, components) of each block given, by name; of a lone block, just its scores."""
-        scores, given = self._scores(X, covariates), _by_name(X)
+        scores, given = self._scores(X, covariates), blocks_by_name(X)
         by_name = {name: scores[:, b].T for b, name in enumerate(self.block_names()) if name in given}
         return by_name if _is_collection(X) else by_name["x"]
 
@@ -131,7 +132,7 @@ class JointSparsePLS(LinkedModel):
         With `skip_blank`, a row without any value counts as lacking, if the sample has another block.
         """
         check_is_fitted(self)
-        given, names, first = _by_name(X), self.block_names(), _first(X)
+        given, names, first = blocks_by_name(X), self.block_names(), _first(X)
         if unknown := [name for name in given if name not in names]:
             raise InputError(f"The model has no block {unknown[0]!r}. Name them as in the fit: {names}.")
         direct = np.full((self.n_components, len(self.model_.blocks), first.matrix.shape[0]), np.nan)
@@ -147,7 +148,7 @@ class JointSparsePLS(LinkedModel):
         return self.model_.deflate(direct)
 
     def _init_by_block(self) -> list[Any]:
-        return [np.transpose(own) for own in _by_name(self.init).values()]
+        return [np.transpose(own) for own in blocks_by_name(self.init).values()]
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -200,7 +201,7 @@ def _is_collection(X: Any) -> bool:
     return is_list or isinstance(X, Mapping) or (hasattr(X, "obs_names") and hasattr(X, "mod"))
 
 
-def _by_name(X: Any) -> dict[str, Any]:
+def blocks_by_name(X: Any) -> dict[str, Any]:
     """A list's blocks are named by position, and a lone block is "x"."""
     if not _is_collection(X):
         return {"x": X}
@@ -209,6 +210,6 @@ def _by_name(X: Any) -> dict[str, Any]:
 
 
 def _first(X: Any) -> Labelled:
-    for name, data in _by_name(X).items():
+    for name, data in blocks_by_name(X).items():
         return inputs.labelled(data, name)
     raise InputError("X has no block. Give at least one.")

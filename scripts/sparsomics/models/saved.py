@@ -88,7 +88,7 @@ class Model:
         features: Sequence[Sequence[Any] | np.ndarray],
         samples: Sequence[Any] | None,
     ) -> Self:
-        """`names` and `features` are those of the blocks without the outcome. Unnamed samples are numbered."""
+        """`names` and `features` are those of the blocks without the outcome. Unnamed samples count up."""
         outcome, blocks = study.outcome, []
         digests = [_digest(sample) for sample in (range(study.n_samples) if samples is None else samples)]
         if outcome is not None:

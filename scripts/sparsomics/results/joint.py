@@ -61,8 +61,10 @@ def _verdict(row: Any, members: list[str], outcome: str | None, summary: pd.Data
         return f"not tested: {outcome} has no further dimension; {use} in predictions"
     if not row.significant:
         return row.verdict
-    place = f"in {', '.join(members)}" if members else "in no block surely"
-    return row.verdict.replace("signal", f"signal {place}" + (f" with {outcome}" if outcome else ""), 1)
+    place = (f" in {', '.join(members)}" if members else "") + (f" with {outcome}" if outcome else "")
+    return row.verdict.replace("signal", f"signal{place}", 1) + (
+        "" if members else "; which blocks carry it is unclear"
+    )
 
 
 def _links(analysis: Analysis) -> pd.DataFrame:

@@ -21,8 +21,8 @@ from sparsomics.wording import component_line
 
 
 def project(
-    model: Model | str | Path,
-    blocks: Mapping[str, Any],
+    model: Any,
+    blocks: Any,
     samples: Any = None,
     *,
     subject: str | None = None,
@@ -31,14 +31,27 @@ def project(
 ) -> Tables:
     """Score a new cohort with a saved model, and return the tables of docs/replication.md by name.
 
-    `blocks` and `samples`, the sample sheet, are files as in a config, or else data in memory. Data in memory
-    get no per-sample transform: if the model's blocks had one, apply it and set `transformed`.
+    `model` is a file, a loaded model or a fitted estimator. `blocks` and `samples`, the sample sheet, are
+    files as in a config, or else data as the estimators take them. Those get no per-sample transform: if
+    the model's blocks had one, apply it and set `transformed`.
     """
-    model = model if isinstance(model, Model) else load_model(model)
-    if not blocks:
+    from sparsomics.models.joint import (
+        blocks_by_name,
+    )  # the command needs no scikit-learn, which loads slowly
+
+    model = load_model(model) if isinstance(model, str | Path) else getattr(model, "model_", model)
+    if not isinstance(model, Model):
+        raise InputError(
+            f"Give a {MODEL_FILE} or a fitted estimator. This {type(model).__name__} is neither."
+        )
+    if not (blocks := blocks_by_name(blocks)):
         raise InputError("There is no block to project. Give at least one, by its name in the model.")
-    if all(isinstance(own, str | Path | dict) for own in blocks.values()):
+    is_file = [isinstance(own, str | Path | dict) for own in blocks.values()]
+    is_file += [] if samples is None else [isinstance(samples, str | Path) or _names_a_file(samples)]
+    if all(is_file):
         cohort = read_second_cohort([model], blocks, samples, subject)
+    elif any(is_file):
+        raise InputError("Give the blocks and the sample sheet all as files, or all as data in memory.")
     else:
         cohort = _in_memory(model, blocks, samples, subject, transformed)
     return replicate_all({"": model}, cohort, alpha)[""]
@@ -76,6 +89,10 @@ def describe(found: Mapping[str, Tables]) -> str:
     return "\n".join(lines)
 
 
+def _names_a_file(samples: Any) -> bool:
+    return isinstance(samples, dict) and isinstance(samples.get("path"), str | Path)
+
+
 def _in_memory(
     model: Model, blocks: Mapping[str, Any], samples: Any, subject: str | None, transformed: bool
 ) -> SecondCohort:
@@ -102,6 +119,12 @@ def _in_memory(
             raise InputError(f"{name} has no value at all. Leave the block out.")
         prepared[name] = PreparedBlock(name, list(compress(ids, measured)), features, matrix[measured])
     sheet = pd.DataFrame(samples).rename(index=str)
+    if not sheet.index.is_unique:
+        raise InputError(
+            f"`samples` repeats {sheet.index[sheet.index.duplicated()][0]!r}. Give each one row."
+        )
+    if samples is not None and not any(sheet.index.isin(own.samples).any() for own in prepared.values()):
+        raise InputError("`samples` has none of the blocks' samples. Index it by their names.")
     cohort = SecondCohort(prepared, sheet, subject or (model.subject if model.subject in sheet else None))
     if cohort.subject is not None:
         subjects = cohort.column(

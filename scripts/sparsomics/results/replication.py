@@ -203,11 +203,17 @@ def _obstacle(projection: Projection, row: Any) -> str:
         return f"the cohort has no column {model.outcome}"
     if outcome is not None and row.component > outcome.n_directions:
         return f"{outcome.name} has no further dimension"
-    if outcome is None and not model.links[np.ix_(*[list(projection.places)] * 2)].any():
+    present = list(projection.places)
+    if outcome is None and len(model.blocks) > 1 and not model.links[np.ix_(present, present)].any():
         return "it takes two linked blocks"
     if row.n_samples < _FEWEST_SAMPLES and projection.in_training.any():
         return "the model was trained on these samples"
-    return "too few samples, or too few of its features"
+    if row.n_samples < _FEWEST_SAMPLES:
+        needed = (
+            "the outcome" if outcome else "two linked blocks" if model.links.shape[0] > 1 else "the block"
+        )
+        return f"fewer than {_FEWEST_SAMPLES} samples have {needed}"
+    return "too few independent samples, or too few of its features"
 
 
 def _predictions(projection: Projection, scores: np.ndarray) -> Tables:

@@ -23,6 +23,7 @@ def linked(study: Study, names: Sequence[Any], links: Any, weighting: Any, outco
     study = replace(study, method=replace(study.method, links=matrix), block_weights=weights)
     if outcome is None:
         return study
+    outcome.refuse_confounding(study.design.covariates)
     return replace(
         study,
         sources=[*study.sources, Source(outcome.matrix)],

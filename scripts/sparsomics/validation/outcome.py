@@ -9,9 +9,10 @@ from scipy import sparse
 
 from sparsomics import defaults
 from sparsomics.errors import InputError
+from sparsomics.solvers.alignment import unit_rows
 from sparsomics.solvers.block import Source
 
-# A feature of the same name is the outcome itself if that leaves under this share of its variance.
+# A column follows from others if regression on them leaves under this share of its variance.
 _COPY_ERROR = 1e-3
 
 
@@ -62,6 +63,13 @@ class Outcome:
                 "Merge it with another class, or leave those samples' outcome blank."
             )
 
+    def refuse_confounding(self, covariates: np.ndarray | None) -> None:
+        if covariates is not None and _follows_from(self.matrix, covariates):
+            raise InputError(
+                f"The covariates determine the outcome {self.name!r}, so adjusting for them leaves nothing "
+                "to predict. Remove the covariate that does, or choose another outcome."
+            )
+
     def refuse_copy(self, block: str, features: Iterable[Any], source: Source) -> None:
         """A table of mutations or clinical values may hold the outcome, which would then predict itself."""
         for place, feature in enumerate(features):
@@ -72,12 +80,16 @@ class Outcome:
             values = values if source.rows is None else values[source.rows]
             if (known := np.isfinite(values)).sum() <= self.n_directions + 1:
                 continue
-            values, terms = (own[known] - own[known].mean(axis=0) for own in (values, self.matrix))
-            if np.var(values - terms @ np.linalg.lstsq(terms, values)[0]) < _COPY_ERROR * np.var(values):
+            if _follows_from(values[known], self.matrix[known]):
                 raise InputError(
                     f"The block {block!r} holds the outcome {self.name!r} as a feature, so it would predict "
-                    "itself. Remove that feature, or leave the block out (in a config, `spls.outcome_blocks`)."
+                    "itself. Remove that feature, or leave the block out (see `spls.outcome_blocks`)."
                 )
+
+
+def _follows_from(values: np.ndarray, terms: np.ndarray) -> bool:
+    values, terms = values - values.mean(axis=0), unit_rows((terms - terms.mean(axis=0)).T).T
+    return bool(np.var(values - terms @ np.linalg.lstsq(terms, values)[0]) < _COPY_ERROR * np.var(values))
 
 
 def is_known(column: Sequence[Any] | np.ndarray) -> np.ndarray:
