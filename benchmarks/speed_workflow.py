@@ -20,7 +20,7 @@ from scipy import sparse
 from sparsomics.simulate import planted_cohort
 
 SNAKEFILE = Path(__file__).parents[1] / "Snakefile"
-STEPS = ("prepare", "fit", "validate", "summarise", "collect", "report")
+STEPS = ("prepare", "analyse", "fit", "validate", "summarise", "collect", "report")
 _POLL_SECONDS = 0.1
 
 
