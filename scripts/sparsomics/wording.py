@@ -9,7 +9,7 @@ _FIGURES: dict[str, Callable[[float], str]] = {
     "variance_ratio": "variance ratio {:.1f}".format,
     # Approximate tests say little below this, and can round to 0.
     "p_adjusted": lambda p: f"p {p:.2g}" if p >= 1e-4 else "p < 0.0001",
-    "variance_explained": "{:.1%} of variance".format,
+    "variance_projected": "reconstructs {:.1%} of the variance".format,
 }
 
 
