@@ -60,7 +60,9 @@ def circle_figure(tables: Tables, components: tuple[int, int] = (1, 2)) -> Plate
     for is_stable in (False, True):
         for block, colour in colours.items():
             own = centre + points[(table["block"] == block).to_numpy() & (stable == is_stable)]
-            plate.marks(*own.T, colour, markerfacecolor=colour if is_stable else "white", zorder=3)
+            plate.marks(
+                own[:, 0], own[:, 1], colour, markerfacecolor=colour if is_stable else "white", zorder=3
+            )
     return plate
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 
 from sparsomics.plots import text
 from sparsomics.plots.matrix import draw_cells
-from sparsomics.plots.plate import WIDTH, Entry, Plate, Ramp, without_y
+from sparsomics.plots.plate import WIDTH, Entry, Key, Plate, Ramp, without_y
 from sparsomics.plots.style import (
     BLUE,
     FAILED,
@@ -16,6 +16,7 @@ from sparsomics.plots.style import (
     RED,
     SEQUENTIAL,
     SMALL,
+    Style,
     styled,
     tint,
 )
@@ -141,7 +142,7 @@ def quality_figure(cohort: Tables) -> Plate:
             axes.set(xticks=[], xlim=(-0.02, 1.02))
     for row, (block, lowest, highest) in enumerate(totals.itertuples()):
         plate.write(2, step * (row + 0.4), block, 100)
-        style = {"size": SMALL, "color": MUTED}
+        style: Style = {"size": SMALL, "color": MUTED}
         plate.write(left, step * (row + 0.86), text.number(lowest, 4), **style)
         plate.write(left + span - 16, step * (row + 0.86), text.number(highest, 4), ha="right", **style)
     return plate
@@ -168,7 +169,10 @@ def pairs_figure(results: Results) -> Plate:
     width = min(64, (WIDTH - left - 50) / values.shape[1])
     is_turned = text.widest(values.columns, 70) > width - 2
     top = 0.72 * text.widest(values.columns, 70) + 10 if is_turned else 12
-    key = [Ramp("Held-out correlation", SEQUENTIAL, "0", "1"), Entry("does not hold", tint(FAILED, 0.6), "s")]
+    key: Key = [
+        Ramp("Held-out correlation", SEQUENTIAL, "0", "1"),
+        Entry("does not hold", tint(FAILED, 0.6), "s"),
+    ]
     plate = Plate(table, top + step * len(values) + 2, key)
     draw_cells(
         plate,

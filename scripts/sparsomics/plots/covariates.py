@@ -6,7 +6,7 @@ import pandas as pd
 from sparsomics.plots import text
 from sparsomics.plots.matrix import draw_cells
 from sparsomics.plots.plate import WIDTH, Plate, Ramp
-from sparsomics.plots.style import MUTED, SEQUENTIAL, SMALL, styled
+from sparsomics.plots.style import MUTED, SEQUENTIAL, SMALL, Style, styled
 from sparsomics.plots.view import Tables, View
 
 _MOST_VARIABLES, _MOST_COLUMNS, _ROW = 20, 12, 12
@@ -39,7 +39,7 @@ def covariates_figure(tables: Tables) -> Plate:
         plate.write(left - 5, 30 + (row + 0.5) * _ROW, variable, left - 7, ha="right")
     for place, k in enumerate(view.components):
         x, passed = left + place * span, k in view.holding
-        style = {"weight": "bold"} if passed else {"color": MUTED, "style": "italic"}
+        style: Style = {"weight": "bold"} if passed else {"color": MUTED, "style": "italic"}
         plate.write(x + span / 2 - 2, 5, f"Component {k}", ha="center", **style)
         plate.write(x + span / 2 - 2, 14, view.status(k), size=SMALL, ha="center", color=MUTED)
         for column, block in enumerate(blocks if len(view.blocks) > 1 else []):

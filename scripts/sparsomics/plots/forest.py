@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from sparsomics.plots import text
 from sparsomics.plots.plate import WIDTH, Key, Plate, without_y
-from sparsomics.plots.style import BLUE, FAILED, FAINT, INK, MUTED
+from sparsomics.plots.style import BLUE, FAILED, FAINT, INK, MUTED, Style
 
 _ROW, _RIGHT = 23, 128
 
@@ -56,7 +56,7 @@ def adjusted(p_value: str) -> str:
 
 def hollow(axes: Axes, values: pd.Series, shift: float, colour: str, marker: str = "o") -> None:
     """A figure to compare with, in each row."""
-    style = {"color": colour, "markerfacecolor": "white", "markersize": 3.6, "clip_on": False}
+    style: Style = {"color": colour, "markerfacecolor": "white", "markersize": 3.6, "clip_on": False}
     axes.plot(values, np.arange(len(values)) + shift, marker, **style)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from sparsomics.plots import text
 from sparsomics.plots.matrix import draw_cells
-from sparsomics.plots.plate import Entry, Plate, Ramp
+from sparsomics.plots.plate import Entry, Key, Plate, Ramp
 from sparsomics.plots.style import FAILED, MUTED, SEQUENTIAL, SMALL, styled, tint
 from sparsomics.plots.view import HEADING, Grid, Tables, View
 
@@ -25,7 +25,7 @@ def links_figure(tables: Tables) -> Plate:
     grid = Grid(
         len(view.components), HEADING + 0.71 * room + 16 + _ROW * len(names), 3 if len(blocks) < 5 else 2
     )
-    key = [
+    key: Key = [
         Ramp("Held-out correlation", SEQUENTIAL, "0", "1"),
         Entry("not shown to hold", tint(FAILED, 0.6), "s"),
     ]

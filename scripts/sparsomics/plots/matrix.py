@@ -23,12 +23,12 @@ def draw_cells(
 ) -> None:
     """Cells that have not `passed` validation are grey. The `written` ones show their value, or `numbers`."""
     x, y, width, height = box
-    rows, columns = np.indices(values.shape)
     shares = (values - limits[0]) / (limits[1] - limits[0] or 1)
     greys = colormaps["Greys"](0.1 + 0.4 * np.abs(values) / (max(map(abs, limits)) or 1))
     faces = np.where(np.broadcast_to(passed, values.shape)[..., None], colormaps[colours](shares), greys)
     known = np.isfinite(values)
-    corners = x + columns[known] * width, y + rows[known] * height
+    rows, columns = np.nonzero(known)
+    corners = x + columns * width, y + rows * height
     plate.boxes(*corners, width - 0.7, height - 0.7, facecolors=faces[known])
     for row, column in np.argwhere(known & written) if height >= 8 else []:
         number = text.decimal(values[row, column]) if numbers is None else f"{numbers[row, column]:,}"

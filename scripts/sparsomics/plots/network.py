@@ -57,7 +57,7 @@ def network_figure(tables: Tables) -> Plate:
         _draw_links(plate, table[table["component"] == k], at, None if is_pair else centre, k in view.holding)
         for block in view.blocks:
             points = np.reshape([at[node] for node in own if node[0] == block], (-1, 2))
-            plate.marks(*points.T, view.colour(k, block), markersize=4.4, zorder=3)
+            plate.marks(points[:, 0], points[:, 1], view.colour(k, block), markersize=4.4, zorder=3)
     return plate
 
 

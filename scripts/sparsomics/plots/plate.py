@@ -66,7 +66,7 @@ class Plate(Figure):
         places = _flow(key)
         self._top = KEY_LINE * max(key_lines, places[-1][1] + 1 if places else 0) + 5
         self._height = height + self._top
-        super().__init__(figsize=(WIDTH / 72, self._height / 72), layout="none")
+        super().__init__(figsize=(WIDTH / 72, self._height / 72))
         self.table = table
         self.samples: Sequence[Any] = []  # in the order of the marks that a sheet's column colours
         flipped = Affine2D().translate(0, self._top).scale(1 / WIDTH, -1 / self._height).translate(0, 1)
@@ -87,8 +87,8 @@ class Plate(Figure):
             axis.set_major_formatter(lambda value, _: text.number(value, 4))
         axes.xaxis.set_label_coords(0.5, -14 / height)
         axes.yaxis.set_label_coords(-25 / width, 0.5)
-        for axis, label, room in zip((axes.xaxis, axes.yaxis), labels, (width, height), strict=False):
-            axis.set_label_text(text.shortened(label, room + 14))
+        for name, label, room in zip(("xlabel", "ylabel"), labels, (width, height), strict=False):
+            axes.set(**{name: text.shortened(label, room + 14)})
         return axes
 
     def write(
@@ -159,7 +159,8 @@ def rectangles(
     """Many bars or cells as one artist."""
     x, y, width, height = np.broadcast_arrays(*map(np.atleast_1d, (x, y, width, height)))
     corners = np.array([[x, y], [x + width, y], [x + width, y + height], [x, y + height]], float)
-    return PolyCollection(list(corners.transpose(2, 0, 1)), **({"linewidths": 0, "clip_on": False} | style))
+    style = {"linewidths": 0, "clip_on": False} | style
+    return PolyCollection(list(corners.transpose(2, 0, 1)), **style)
 
 
 def without_y(axes: Axes, n_rows: float) -> None:

@@ -6,7 +6,7 @@ from matplotlib.collections import LineCollection
 
 from sparsomics.plots import text
 from sparsomics.plots.plate import WIDTH, Entry, Plate, whole_numbers
-from sparsomics.plots.style import FAINT, INK, MUTED, SMALL, TITLE_SIZE, styled
+from sparsomics.plots.style import FAINT, INK, MUTED, SMALL, TITLE_SIZE, Style, styled
 from sparsomics.plots.tuning import setting
 from sparsomics.plots.view import HEADING, Grid, Tables, View
 
@@ -40,7 +40,7 @@ def starts_figure(tables: Tables) -> Plate:
         # Every component's best family is at (0, 100), so they are set a little apart.
         apart = 0.04 * (place - (len(lines) - 1) / 2) * (groups["distance"] == 0)
         area = 6 + 130 * groups["frequency"]
-        style = {"facecolors": "none", "edgecolors": line.colour, "clip_on": False}
+        style: Style = {"facecolors": "none", "edgecolors": line.colour, "clip_on": False}
         bubbles.scatter(groups["distance"] + apart, groups["objective"] / unit, area, **style)
         founders = own.drop_duplicates("family").nsmallest(_MOST_TRACES, "family")["start"]
         steps = traces[traces["component"] == k][["start", "iteration", "objective"]].to_numpy(float)
@@ -75,7 +75,8 @@ def sensitivity_figure(tables: Tables) -> Plate:
     plate = Plate(table, grid.height, key)
     for (k, own), (x, y) in zip(parts.items(), grid.corners, strict=True):
         view.heading(plate, k, x + 2, y, grid.cell_width)
-        top, right, style = y + HEADING + 8, x + grid.cell_width - 10, {"size": SMALL, "ha": "right"}
+        top, right = y + HEADING + 8, x + grid.cell_width - 10
+        style: Style = {"size": SMALL, "ha": "right"}
         plate.write(right, top - 5, "objective", color=MUTED, **style)
         for row, (label, objective) in enumerate(zip(own["label"], own["objective"], strict=True)):
             plate.write(x + 62, top + (row + 0.5) * _ROW, label, 62, **style)

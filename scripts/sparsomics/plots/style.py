@@ -36,6 +36,8 @@ BLOCK_PALETTE = (
 SIGNED, SEQUENTIAL, QUANTITY = "RdBu_r", "Blues", "viridis"
 TEXT_SIZE, SMALL, TITLE_SIZE = 7.0, 6.2, 8.0
 
+Style = dict[str, Any]  # an artist's properties
+
 RC: dict[Any, Any] = {
     "font.size": TEXT_SIZE,
     "font.sans-serif": ["Arial", "Helvetica", "Liberation Sans", "DejaVu Sans"],
@@ -62,13 +64,16 @@ RC: dict[Any, Any] = {
             "major.pad": 2,
         }.items()
     },
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
     "pdf.fonttype": 42,
     "legend.frameon": False,
     "svg.fonttype": "none",
     "svg.hashsalt": "sparsomics",
 }
 
-_Arguments, _Result = ParamSpec("_Arguments"), TypeVar("_Result")
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
 
 
 def styled(draw: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:

@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 
 from sparsomics.plots import text
 from sparsomics.plots.matrix import draw_cells
-from sparsomics.plots.plate import WIDTH, Entry, Plate, Ramp
-from sparsomics.plots.style import INK, MUTED, ORANGE, RED, SEQUENTIAL, SMALL, styled
+from sparsomics.plots.plate import WIDTH, Entry, Key, Plate, Ramp
+from sparsomics.plots.style import INK, MUTED, ORANGE, RED, SEQUENTIAL, SMALL, Style, styled
 from sparsomics.plots.view import HEADING, PENALTIES, Grid, Tables, View
 
 _CELL, _PANEL = 146, 92
@@ -35,7 +35,7 @@ def tuning_figure(tables: Tables) -> Plate:
     limits = table["score"].min(), table["score"].max()
     grid = Grid(len(parts), _CELL)
     if is_surface:
-        key = [Ramp(measure, SEQUENTIAL, *map(text.decimal, limits)), _CHOSEN._replace(marker="s")]
+        key: Key = [Ramp(measure, SEQUENTIAL, *map(text.decimal, limits)), _CHOSEN._replace(marker="s")]
         plate = Plate(table, grid.height, key)
     else:
         plate = Plate(table, grid.height, [Entry("mean ± standard error over the folds", INK, "o"), _CHOSEN])
@@ -144,7 +144,7 @@ def _surface(
     chosen = table["chosen"].to_numpy(bool)
     corner = x + column[chosen] * width, y + row[chosen] * height
     plate.boxes(*corner, width - 0.7, height - 0.7, facecolors="none", edgecolors=RED, linewidths=1.3)
-    style = {"size": SMALL, "color": MUTED}
+    style: Style = {"size": SMALL, "color": MUTED}
     for place in range(0, len(across), -(-len(across) // 6)):
         plate.write(x + (place + 0.5) * width, y + box[3] + 6, setting(across[place]), ha="center", **style)
     for place in range(0, len(up), -(-len(up) // 10)):

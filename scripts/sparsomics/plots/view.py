@@ -161,14 +161,14 @@ class View(Mapping[str, pd.DataFrame]):
 class Grid(NamedTuple):
     """Equal cells in rows across the page."""
 
-    count: int
+    n_cells: int
     cell_height: float
     most_across: int = 3
 
     @property
     def across(self) -> int:
         """Four go two by two, and one does not stretch over the whole page."""
-        return 2 if self.count == 4 else min(max(self.count, 2), self.most_across)
+        return 2 if self.n_cells == 4 else min(max(self.n_cells, 2), self.most_across)
 
     @property
     def cell_width(self) -> float:
@@ -176,9 +176,9 @@ class Grid(NamedTuple):
 
     @property
     def height(self) -> float:
-        return -(-self.count // self.across) * self.cell_height
+        return -(-self.n_cells // self.across) * self.cell_height
 
     @property
     def corners(self) -> list[tuple[float, float]]:
-        places = (divmod(cell, self.across) for cell in range(self.count))
+        places = (divmod(cell, self.across) for cell in range(self.n_cells))
         return [(column * self.cell_width, row * self.cell_height) for row, column in places]

@@ -47,7 +47,8 @@ def _tells_apart(column: pd.Series) -> bool:
 @styled
 def page_data(choices: list[Colouring], shown: Iterable[Any]) -> tuple[dict[str, Any], dict[str, str]]:
     """For the page's script: the samples, and each column's colours and key. Also the keys' styles."""
-    samples, columns, styles = list(dict.fromkeys(shown)), [], {}
+    samples, columns = list(dict.fromkeys(shown)), []
+    styles: dict[str, str] = {}
     for number, colouring in enumerate(choices):
         key = inline(to_svg(Plate(pd.DataFrame(), 0, colouring.key, KEY_LINES)), f"k{number}")
         styles |= key.styles

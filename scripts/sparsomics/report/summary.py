@@ -161,10 +161,10 @@ def findings(analysis: Analysis) -> list[Finding]:
             interval = " to ".join(ends) if np.isfinite(row.heldout_correlation_low) else ""
             numbers = text.short_of_one(row.heldout_correlation), interval, view.p_value(k)
         holds = k in view.holding
-        features, follows, remarks = (
-            part(analysis, k) if holds else [] for part in (_stable, _follows, _remarks)
+        details = (
+            (_stable(analysis, k), _follows(analysis, k), _remarks(analysis, k)) if holds else ([], [], [])
         )
-        found.append(Finding(k, holds, view.status(k), row.verdict, *numbers, features, follows, remarks))
+        found.append(Finding(k, holds, view.status(k), row.verdict, *numbers, *details))
     return found
 
 
