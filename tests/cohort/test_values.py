@@ -43,7 +43,7 @@ def gappy(counts):
     ],
 )
 def test_as_scanpy(settings, total, counts, read, as_frame):
-    data = anndata.AnnData(counts.copy())
+    data = anndata.AnnData(counts.to_numpy(copy=True))
     if total:
         scanpy.pp.normalize_total(data, target_sum=total)
     scanpy.pp.log1p(data)
