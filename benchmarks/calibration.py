@@ -11,6 +11,7 @@ import argparse
 import json
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -27,7 +28,8 @@ from sparsomics.validation.design import encode_covariates
 from sparsomics.validation.reported import fit_reported
 from sparsomics.validation.tuning import tune
 
-FIRST_SEED = 100_000
+FIRST_SEED = 200_000
+SKIPPED = ("halves", "sensitivity")
 FRESH_SAMPLES = 2000
 
 
@@ -40,6 +42,13 @@ class Kind(NamedTuple):
 
 def unrelated(n_samples, **options):
     return Kind(partial(planted_cohort, n_samples, (50, 50), strengths=(), **options))
+
+
+def unevenly_noisy(n_samples, seed):
+    """Each sample's noise has one size in both blocks, as with a shared sequencing depth."""
+    cohort = unrelated(n_samples).draw(seed=seed)
+    sizes = np.random.default_rng(seed).lognormal(0, 0.4, (n_samples, 1))
+    return replace(cohort, blocks=[block * sizes for block in cohort.blocks])
 
 
 def one_wide_factor(**options):
@@ -55,6 +64,8 @@ KINDS = {
     "modules": Kind(partial(planted_cohort, 100, (200, 200), strengths=(), modules=1)),
     "20 subjects x 3": unrelated(60, subject_sizes=3),
     "subjects of 1 to 5": unrelated(60, subject_sizes=(1, 2, 3, 4, 5)),
+    "subjects of 1 to 16, all unlike": unrelated(136, subject_sizes=tuple(range(1, 17))),
+    "shared noise level": Kind(partial(unevenly_noisy, 40)),
     "2 batches": unrelated(40, batches=2),
     "8 batches": unrelated(40, batches=8),
     "numeric covariate": unrelated(30, covariate_effect=1.0),
@@ -100,11 +111,9 @@ def analyse(name, index, in_full):
 
 
 def without_halves(study, fit):
-    def run(kind):
-        return [task() for name, task in evidence.tasks(study, fit).items() if name[0] == kind]
-
-    test, folds = significance.permutation_test(np.concatenate(run("permutations"))), run("outer fold")
-    p_values = evidence.component_p_values(study, test.p_value, folds, fit.scores)
+    parts = {name: task() for name, task in evidence.tasks(study, fit).items() if name[0] not in SKIPPED}
+    test, p_values = evidence.component_tests(study, fit, parts)
+    folds = [part for name, part in parts.items() if name[0] == "outer fold"]
     n_holding = significance.holding(p_values, study.plan.alpha).sum()
     return evidence.Evidence([], folds, nested.held_out(study, folds, fit.scores, n_holding), test, p_values)
 

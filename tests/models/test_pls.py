@@ -175,3 +175,33 @@ def test_best_params_fit_the_plain_estimator(cohort, grid):
     np.testing.assert_array_equal(plain.x_weights_, tuned.x_weights_)
     assert tuned.converged_.all()
     assert tuned.cv_results_.groupby("component")["chosen"].sum().tolist() == [1, 1]
+
+
+def labelled_pair():
+    rng, names = np.random.default_rng(0), [f"s{i}" for i in range(30)]
+    x = pd.DataFrame(rng.normal(size=(30, 6)), names, list("abcdef"))
+    return x, x.iloc[:, :3] + rng.normal(size=(30, 3))
+
+
+def test_score_matches_samples_and_features_by_name():
+    x, y = labelled_pair()
+    model = SparsePLS(2).fit(x, y)
+    assert model.score(x, y.iloc[::-1, ::-1]) == pytest.approx(model.score(x.to_numpy(), y.to_numpy()))
+
+
+def test_shifted_row_numbers_are_not_paired_by_position():
+    x, y = (own.reset_index(drop=True) for own in labelled_pair())
+    with pytest.raises(ValueError, match="numbered 0 to 28 in one table and 1 to 29"):
+        SparsePLS(1).fit(x.iloc[:29], y.iloc[1:])
+
+
+def test_masked_cells_are_missing():
+    x, y = (own.to_numpy() for own in labelled_pair())
+    masked, gapped = np.ma.masked_greater(x, 1), np.where(x > 1, np.nan, x)
+    assert SparsePLS(1).fit(masked, y).objective_ == SparsePLS(1).fit(gapped, y).objective_
+
+
+def test_fit_transform_adjusts_for_covariates():
+    (x, y), model = labelled_pair(), SparsePLS(2)
+    scores = model.fit_transform(x, y, covariates=np.arange(30.0))
+    np.testing.assert_allclose(scores, model.x_scores_, atol=1e-10)

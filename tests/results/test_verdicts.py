@@ -82,7 +82,7 @@ def test_many_pairs_raise_the_bar_and_take_the_stable_features_with_them(tables)
     analyses = [again() for _ in range(6)] + [unfitted(2)]
     judge(analyses, alpha=0.05)
     assert analyses[0]["components"]["p_adjusted"][0] == pytest.approx(0.06)
-    assert analyses[0]["summary"]["verdict"][0] == "no shared signal"
+    assert analyses[0]["summary"]["verdict"][0].startswith("undecided: too few permutations")
     assert not analyses[0]["weights"]["stable"].any()
     assert analyses[-1]["summary"]["verdict"][0].startswith("not fitted")
 

@@ -89,6 +89,9 @@ class SparseModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
             sources, design, self._method(name, len(blocks)), grid, self.n_components, self._plan(), int(seed)
         )
 
+    def fit_transform(self, X: Any, y: Any = None, groups: Any = None, covariates: Any = None) -> np.ndarray:
+        return self.fit(X, y, groups, covariates).transform(X, covariates=covariates)
+
     def save(self, path: str | Path) -> None:
         """Write the fitted model as JSON, for `sparsomics.project` and the command of that name."""
         check_is_fitted(self)

@@ -26,6 +26,8 @@ def labelled(data: Any, name: str, *, vector_is_column: bool = False) -> Labelle
         samples, features = frame.index, getattr(frame, "columns", None)
         if isinstance(frame, pd.DataFrame) and all(dtype.kind == "f" for dtype in set(frame.dtypes)):
             data = frame.to_numpy(na_value=np.nan)
+    elif np.ma.isMaskedArray(data):
+        data = data.astype(np.float64).filled(np.nan)
     # The general check costs more than a small fit. Infinite values are found when a block is stored.
     if not (type(data) is np.ndarray and data.ndim == 2 and data.dtype.kind == "f" and data.size):
         data = check_array(
@@ -88,6 +90,10 @@ def by_sample(values: Any, first: Labelled, rows: np.ndarray | None) -> Any:
         return values.loc[wanted]
     if rows is None:
         return values
+    if len(values) != first.matrix.shape[0]:
+        raise InputError(
+            f"y, the groups or the covariates have {len(values)} rows for {first.matrix.shape[0]} samples."
+        )
     return values.iloc[rows] if isinstance(values, pd.Series | pd.DataFrame) else np.asarray(values)[rows]
 
 
@@ -105,9 +111,13 @@ def covariate_columns(
 
 
 def complete(column: Any, what: str) -> np.ndarray:
+    if np.ndim(column) == 2 and np.shape(column)[1] == 1:
+        column = pd.DataFrame(column).iloc[:, 0]
     column = pd.Series(column)
     if column.isna().any():
         raise InputError(f"{what} has a missing value. Fill it in or drop the sample.")
+    if column.dtype.kind in "mM":
+        raise InputError(f"{what} holds dates. Give numbers for a trend, or text for batches.")
     return column.to_numpy(np.float64) if column.dtype.kind in "fiu" else column.astype(str).to_numpy(str)
 
 
@@ -131,6 +141,13 @@ def in_fitted_order(
 def _is_matched_by_name(first: pd.Index | None, other: pd.Index | None) -> bool:
     if first is None or other is None or first.equals(other):
         return False
-    # A default index names samples only when the other is a reordering of it.
-    is_default = isinstance(first, pd.RangeIndex) or isinstance(other, pd.RangeIndex)
-    return not is_default or (len(first) == len(other) and bool(first.isin(other).all()))
+    from_zero = [own.equals(pd.RangeIndex(len(own))) for own in (first, other)]
+    if not any(from_zero):
+        return True
+    if not all(from_zero) and isinstance(first, pd.RangeIndex) and isinstance(other, pd.RangeIndex):
+        raise InputError(
+            f"The rows are numbered {first[0]} to {first[-1]} in one table and {other[0]} to {other[-1]} in "
+            "another, which may or may not name samples. Index both by sample id, or give arrays."
+        )
+    # Row numbers name samples only when the other index is a reordering of them.
+    return len(first) == len(other) and bool(first.isin(other).all())

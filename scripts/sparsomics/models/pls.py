@@ -4,14 +4,16 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from scipy import sparse
 from sklearn.base import MultiOutputMixin, RegressorMixin
+from sklearn.metrics import r2_score
 from sklearn.utils.validation import check_is_fitted
 
 from sparsomics import defaults
 from sparsomics.errors import InputError
 from sparsomics.links import cca_ridge
 from sparsomics.models.base import CrossValidated, SparseModel
-from sparsomics.models.inputs import Labelled, labelled, matched_rows
+from sparsomics.models.inputs import Labelled, by_sample, in_fitted_order, labelled, matched_rows
 from sparsomics.solvers.deflation import PLS_DEFLATIONS
 from sparsomics.solvers.method import Method
 from sparsomics.solvers.projector import mix
@@ -120,6 +122,17 @@ class SparsePLS(RegressorMixin, MultiOutputMixin, LinkedModel):
             self._project(X, 0, self.x_rotations_, covariates), 1, self._y_on_x_scores, covariates
         )
         return predicted[:, 0] if self._y_is_vector else predicted
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None, covariates: Any = None) -> float:
+        """R² of `predict`, averaged over Y's features, with labelled samples and features matched by name."""
+        blocks, predicted = self.read_blocks(X, y), self.predict(X, covariates)
+        x_rows, y_rows = matched_rows(blocks)
+        observed = in_fitted_order(blocks[1], self._names[1], len(self.y_weights_), "Y", type(self).__name__)
+        observed = observed.toarray() if sparse.issparse(observed) else observed
+        if x_rows is not None:
+            observed, predicted = observed[y_rows], predicted[x_rows]
+            sample_weight = None if sample_weight is None else by_sample(sample_weight, blocks[0], x_rows)
+        return r2_score(observed, predicted, sample_weight=sample_weight)
 
     @property
     def coef_(self) -> np.ndarray:

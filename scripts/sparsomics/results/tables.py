@@ -82,16 +82,20 @@ def _association(analysis: Analysis) -> dict[str, Any]:
     interval, covariance_interval = (
         getattr(evidence.held_out, name, unknown) for name in ("interval", "covariance_interval")
     )
+    permutation_p_value = np.full(len(scores), np.nan)
+    permutation_p_value[0] = evidence.test.p_value if evidence.test else np.nan
     return {
         "covariance": linked_mean(scores @ scores.mT, links) / (scores.shape[-1] - 1),
         "training_correlation": linked_mean(cosines(centred), links),
         "heldout_correlation": getattr(evidence.held_out, "correlation", np.nan),
         "heldout_correlation_low": interval[:, 0],
         "heldout_correlation_high": interval[:, 1],
+        "trimmed_heldout_correlation": getattr(evidence.held_out, "trimmed_correlation", np.nan),
         "dense_heldout_correlation": getattr(evidence.held_out, "dense_correlation", np.nan),
         "heldout_covariance": getattr(evidence.held_out, "covariance", np.nan),
         "heldout_covariance_low": covariance_interval[:, 0],
         "heldout_covariance_high": covariance_interval[:, 1],
+        "permutation_p_value": permutation_p_value,
         "p_value": np.nan if evidence.p_values is None else evidence.p_values,
     }
 

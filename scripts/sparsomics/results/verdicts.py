@@ -10,6 +10,8 @@ from sparsomics.results.analysis import Tables
 from sparsomics.results.joint import finish_verdicts
 from sparsomics.validation.significance import holding, holm
 
+_EMPTY = "empty: the penalty removed every weight, or nothing was left to explain"
+
 
 def judge(analyses: Sequence[Tables], alpha: float) -> None:
     """Add `p_adjusted`, `significant` and the verdicts, in place. Holm's correction runs across analyses."""
@@ -55,18 +57,19 @@ def _judge_one(tables: Tables, alpha: float) -> None:
         )
         components["verdict"], summary["verdict"] = verdict, verdict
     else:
-        words = _shared_signal if is_tested else _recurrence
-        components["verdict"] = [words(row, alpha) for row in components.itertuples()]
-        holding_count = f"{holds.sum()} of {len(holds)} components"
+        counted = f"{holds.sum()} of {len(holds)} components"
         if is_tested:
-            summary["verdict"] = f"{holding_count} hold" if holds.any() else "no shared signal"
+            least_p = 1 / len(tables["permutations"]) if "permutations" in tables else 0
+            components["verdict"] = [_shared_signal(row, alpha, least_p) for row in components.itertuples()]
+            summary["verdict"] = f"{counted} hold" if holds.any() else components["verdict"][0]
         else:
-            summary["verdict"] = f"{holding_count} recur in half-samples"
+            components["verdict"] = [_recurrence(row) for row in components.itertuples()]
+            summary["verdict"] = f"{counted} recur in half-samples"
     if "links" in tables:
         finish_verdicts(tables)
-    components.loc[~fitted, "verdict"] = (
-        "empty: the penalty removed every weight, or nothing was left to explain"
-    )
+    components.loc[~fitted, "verdict"] = _EMPTY
+    if not fitted.any():
+        summary["verdict"] = _EMPTY
     feasible = components.get("feasible", np.ones(len(components), bool))
     components.loc[~feasible, "verdict"] += " (the constraint is not met: keep more features)"
     components.loc[feasible & (components["stopping_reason"] == "iteration limit"), "verdict"] += (
@@ -76,22 +79,29 @@ def _judge_one(tables: Tables, alpha: float) -> None:
         summary["verdict"] += ", and the constraint is not met"
 
 
-def _shared_signal(row: Any, alpha: float) -> str:
+def _shared_signal(row: Any, alpha: float, least_p: float) -> str:
     if row.significant:
         found = "shared signal" if row.component == 1 else "new shared signal"
-        return (
-            found
-            if row.heldout_correlation_low > 0
-            else f"{found}, but its held-out correlation is uncertain"
-        )
+        if row.heldout_correlation_low <= 0:
+            return f"{found}, but its held-out correlation is uncertain"
+        if row.trimmed_heldout_correlation < row.heldout_correlation / 2:
+            return f"{found}, but it rests on a few samples"
+        return found
     if np.isnan(row.p_value):
         return "not tested: the held-out folds are too small for this component"
-    if row.p_adjusted <= alpha:
-        return "not counted: an earlier component did not hold"
-    return "no shared signal" if row.component == 1 else "no further shared signal"
+    if row.component > 1:
+        is_passed_over = row.p_adjusted <= alpha
+        return (
+            "not counted: an earlier component did not hold" if is_passed_over else "no further shared signal"
+        )
+    if row.p_value < 1.5 * least_p:
+        return "undecided: too few permutations to reach the level alpha"
+    if row.permutation_p_value <= alpha < row.p_value:
+        return "no shared signal that holds on unseen samples"
+    return "no shared signal"
 
 
-def _recurrence(row: Any, alpha: float) -> str:
+def _recurrence(row: Any) -> str:
     if row.mixes:
         return "recurs in half-samples, but mixed with other components: read them together"
     return "recurs in half-samples" if row.recurs else "does not recur in half-samples"

@@ -6,9 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from sparsomics import defaults
 from sparsomics.errors import InputError
 
 Levels = dict[str, list[str] | None]
+
+_LARGEST_MATCHED_SET = 3
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,8 @@ class Design:
     classes: np.ndarray  # (samples,) what splits keep in proportion: the outcome's class, then the stratum
     covariates: np.ndarray | None  # (samples, columns): numbers as they are, categories as indicators
     levels: Levels  # of each covariate; None for a number
+    # (samples,) the levels of a covariate that each lie within one subject, as in a paired design; if any
+    within: np.ndarray | None = None
 
     @property
     def n_units(self) -> int:
@@ -26,16 +31,16 @@ class Design:
     @property
     def n_adjusted(self) -> int:
         """The degrees of freedom that the covariates take."""
-        if self.covariates is None:
-            return 0
-        centred = self.covariates - self.covariates.mean(axis=0)
-        return int(
-            np.linalg.matrix_rank(centred / np.maximum(np.abs(self.covariates).max(axis=0), 1e-300), 1e-9)
-        )
+        return 0 if self.covariates is None else _rank(self.covariates, self.covariates.mean(axis=0))
 
     @property
     def n_independent(self) -> int:
-        return min(self.n_units, len(self.units) - self.n_adjusted)
+        """The subjects, less the covariates that tell whole subjects apart; at most the rows left free."""
+        n_between = 0
+        if self.covariates is not None and self.within is None:
+            first = np.unique(self.units, return_index=True)[1]
+            n_between = self.n_adjusted - _rank(self.covariates, self.covariates[first][self.units])
+        return min(self.n_units - n_between, len(self.units) - self.n_adjusted)
 
     def stratified_by(self, classes: np.ndarray) -> "Design":
         return replace(self, classes=np.unique(classes * len(classes) + self.strata, return_inverse=True)[1])
@@ -57,12 +62,30 @@ def make_design(
         for name, column in covariates.items()
     }
     categorical = [covariates[name] for name, known in levels.items() if known is not None]
+    codes = [_codes([column], n_samples) for column in categorical]
+    units = _matched_sets(codes, n_samples) if subjects is None else _codes([subjects], n_samples)
     return Design(
-        units=np.arange(n_samples) if subjects is None else _codes([subjects], n_samples),
+        units=units,
         strata=_codes(categorical, n_samples),
         classes=_codes(([] if classes is None else [classes]) + categorical, n_samples),
         covariates=encode_covariates(covariates, levels),
         levels=levels,
+        within=next((own for own in codes if _codes([own, units], n_samples).max() == own.max()), None),
+    )
+
+
+def _matched_sets(covariates: list[np.ndarray], n_samples: int) -> np.ndarray:
+    """With no subjects, a covariate of many pairs or triples gives them: a split would leave no residual."""
+    for levels in covariates:
+        sizes = np.bincount(levels)
+        if len(sizes) >= defaults.MIN_UNITS and np.median(sizes) <= _LARGEST_MATCHED_SET:
+            return levels
+    return np.arange(n_samples)
+
+
+def _rank(columns: np.ndarray, less: np.ndarray) -> int:
+    return int(
+        np.linalg.matrix_rank((columns - less) / np.maximum(np.abs(columns).max(axis=0), 1e-300), 1e-9)
     )
 
 

@@ -6,10 +6,11 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from sparsomics.solvers.block import spans
+from sparsomics.solvers.sweep import EMPTY
 from sparsomics.validation import joining, nested, sensitivity, significance, stability
+from sparsomics.validation.exchange import plan_exchange
 from sparsomics.validation.progress import with_progress
 from sparsomics.validation.reported import Reported
 from sparsomics.validation.stability import Stability
@@ -18,6 +19,9 @@ from sparsomics.validation.study import Study
 Parts = dict[tuple[str, int], Any]
 
 _MOST_AT_ONCE = 250
+# The permutations' short fits can miss a pattern that the outer folds find. The held-out test may then
+# decide, at this multiple of its p-value, which adds a hundredth to the error rate.
+_HELD_OUT_PRICE = 100
 
 
 @dataclass(frozen=True)
@@ -39,16 +43,12 @@ def gather(study: Study, fit: Reported, shard: int = 0, shards: int = 1) -> Part
 
 
 def weigh(study: Study, fit: Reported, parts: Parts) -> Evidence:
-    def of(kind: str) -> list[Any]:
-        return [parts[name] for name in sorted(parts) if name[0] == kind]
-
-    variations, folds = of("sensitivity")[0], of("outer fold")
+    variations, folds = parts["sensitivity", 0], _of(parts, "outer fold")
     if not study.can_validate:
         return Evidence(variations)
     test, p_values, n_holding = None, None, study.n_components
     if not study.is_pca:
-        test = significance.permutation_test(np.concatenate(of("permutations")))
-        p_values = component_p_values(study, test.p_value, folds, fit.scores)
+        test, p_values = component_tests(study, fit, parts)
         n_holding = int(significance.holding(p_values, study.plan.alpha).sum())
     held_out = nested.held_out(study, folds, fit.scores, n_holding)
     return Evidence(
@@ -57,21 +57,36 @@ def weigh(study: Study, fit: Reported, parts: Parts) -> Evidence:
         held_out,
         test,
         p_values,
-        stability.summarise_halves(study, fit, of("halves"), n_holding),
+        stability.summarise_halves(study, fit, _of(parts, "halves"), n_holding),
     )
 
 
-def component_p_values(
-    study: Study, first: float, folds: list[nested.OuterFold], reported: np.ndarray
-) -> np.ndarray:
-    """A later component must be new, and must itself correlate when held out: it gets the larger p-value."""
-    later = [joining.later_p_value(study, folds, reported, k) for k in range(1, study.n_components)]
+def component_tests(
+    study: Study, fit: Reported, parts: Parts
+) -> tuple[significance.PermutationTest | None, np.ndarray]:
+    """The first component's permutation test, if the design allows one, and every component's p-value.
+
+    A later component must be new, and must itself correlate when held out: it gets the larger p-value. So
+    does the first, where permutation might only detect that the same samples are noisy in both blocks.
+    """
+    folds, objectives = _of(parts, "outer fold"), _of(parts, "permutations")
+    test = significance.permutation_test(np.concatenate(objectives)) if objectives else None
+    later = [joining.later_p_value(study, folds, fit.scores, k) for k in range(1, study.n_components)]
+    if test is None:
+        first = 0.0
+    else:
+        alone = _HELD_OUT_PRICE * nested.held_out(study, folds, fit.scores, 0).p_value[0]
+        first = min(test.p_value, max(alone, 1 / len(test.statistics)))
     p_values = np.array([first, *later])
-    held_out = nested.held_out(study, folds, reported, significance.holding(p_values, study.plan.alpha).sum())
-    best = np.max([held_out.by_pair[:, b, c] for b, c in study.tested_pairs], axis=0)
-    sizes = np.bincount(study.design.units[~np.isnan(held_out.scores[0, 0])])
-    own = special.ndtr(-np.arctanh(np.clip(best, -0.999999, 0.999999)) / nested.fisher_error(study, sizes))
-    return np.array([first, *np.maximum(p_values, own)[1:]])
+    n_matched = significance.holding(p_values, study.plan.alpha).sum()
+    with_held_out = np.maximum(p_values, nested.held_out(study, folds, fit.scores, n_matched).p_value)
+    if test and not parts["shared noise level", 0]:
+        with_held_out[0] = first
+    return test, np.where(fit.status == EMPTY, 1.0, with_held_out)
+
+
+def _of(parts: Parts, kind: str) -> list[Any]:
+    return [parts[name] for name in sorted(parts) if name[0] == kind]
 
 
 def tasks(study: Study, fit: Reported) -> dict[tuple[str, int], Callable[[], Any]]:
@@ -82,11 +97,13 @@ def tasks(study: Study, fit: Reported) -> dict[tuple[str, int], Callable[[], Any
             result["halves", span.start] = partial(
                 stability.fit_halves, study, fit, range(span.start, span.stop)
             )
-        # Permutations share one preprocessing, so more of them fit in memory.
-        for span in [] if study.is_pca else spans(plan.permutations + 1, min(4 * at_once, _MOST_AT_ONCE)):
-            result["permutations", span.start] = partial(
-                significance.permuted_objectives, study, range(span.start, span.stop)
-            )
+        if not study.is_pca and plan_exchange(study.design).is_enough:
+            # Permutations share one preprocessing, so more of them fit in memory.
+            for span in spans(plan.permutations + 1, min(4 * at_once, _MOST_AT_ONCE)):
+                result["permutations", span.start] = partial(
+                    significance.permuted_objectives, study, range(span.start, span.stop)
+                )
+            result["shared noise level", 0] = partial(significance.shares_noise_level, study)
         for index in range(min(plan.outer_folds, study.design.n_units)):
             result["outer fold", index] = partial(nested.fit_outer_fold, study, index)
     result["sensitivity", 0] = partial(sensitivity.vary, study, fit)

@@ -15,6 +15,7 @@ from sparsomics.validation.splits import PERMUTATIONS
 
 # Strata that leave fewer rearrangements than this would cost the test its power.
 _ENOUGH_LOG_ARRANGEMENTS = np.log(1e6)
+_FEWEST_LOG_ARRANGEMENTS = np.log(1e3)
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,11 @@ class Exchange:
     kind: np.ndarray  # (units,) units of one kind may change places
     fixed: np.ndarray  # (samples,)
     reflections: np.ndarray  # (count, samples) unit vectors, applied in order
+
+    @property
+    def is_enough(self) -> bool:
+        """False where few subjects can change places, so that a permutation would keep what they share."""
+        return _log_arrangements(self.kind) >= _FEWEST_LOG_ARRANGEMENTS
 
     def order(self, seed: int, index: int, block: int) -> np.ndarray:
         """Rearrangement `index` of a block's rows. Number 0 leaves them as they are."""
@@ -45,7 +51,7 @@ class Exchange:
 def plan_exchange(design: Design) -> Exchange:
     strata = design.strata
     kind = _kinds(design.units, strata)
-    if sum(lgamma(size + 1) for size in np.bincount(kind).tolist()) < _ENOUGH_LOG_ARRANGEMENTS:
+    if _log_arrangements(kind) < _ENOUGH_LOG_ARRANGEMENTS:
         strata = np.zeros_like(strata)
         kind = _kinds(design.units, strata)
     fixed, reflections = np.zeros(len(strata), bool), np.empty((0, len(strata)))
@@ -72,6 +78,10 @@ def plan_exchange(design: Design) -> Exchange:
         fixed |= design.units == unit
         kind[unit] = kind.max() + 1
     return Exchange(design.units, strata, kind, fixed, reflections)
+
+
+def _log_arrangements(kind: np.ndarray) -> float:
+    return sum(lgamma(size + 1) for size in np.bincount(kind).tolist())
 
 
 def _kinds(units: np.ndarray, strata: np.ndarray) -> np.ndarray:

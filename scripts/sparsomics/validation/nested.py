@@ -11,8 +11,9 @@ from sparsomics.solvers.chain import RESAMPLE_EFFORT, THOROUGH_EFFORT, Effort
 from sparsomics.solvers.explicit import squares_by_sample
 from sparsomics.solvers.singular import Accuracy
 from sparsomics.solvers.variance import new_parts
-from sparsomics.validation import grid, splits
+from sparsomics.validation import grid, influence, splits
 from sparsomics.validation.agreement import centred, cosines, linked_mean, score_similarity
+from sparsomics.validation.influence import fisher
 from sparsomics.validation.prediction import Predictions, learn_predictor, predict_each
 from sparsomics.validation.study import Study
 from sparsomics.validation.tuning import tune
@@ -20,7 +21,6 @@ from sparsomics.validation.tuning import tune
 # Each pair of samples meets twice in cross-validation, once in each role. Without signal, that doubles the
 # variance of a statistic pooled over the folds; with signal the factor is smaller, so this is cautious.
 FOLD_OVERLAP = 2.0
-_NORMAL_95 = 1.959964
 # Without a penalty the start is nearly the answer, so the effort goes there.
 _DENSE_EFFORT = Effort(Accuracy(1e-4, 60), 1e-4, RESAMPLE_EFFORT.max_sweeps)
 
@@ -41,15 +41,15 @@ class OuterFold(NamedTuple):
 
 
 class HeldOut(NamedTuple):
-    scores: (
-        np.ndarray
-    )  # (components, blocks, samples), each from the fold that left it out; NaN if none could
+    scores: np.ndarray  # (components, blocks, samples) from the fold that left each out; NaN if none could
     correlation: np.ndarray  # (components,)
     interval: np.ndarray  # (components, 2), 95%
     by_pair: np.ndarray  # (components, blocks, blocks) correlations
     covariance: np.ndarray
     covariance_interval: np.ndarray
     dense_correlation: np.ndarray
+    trimmed_correlation: np.ndarray
+    p_value: np.ndarray  # that no tested pair of blocks correlates
 
 
 def fit_outer_fold(study: Study, index: int) -> OuterFold:
@@ -104,12 +104,13 @@ def held_out(study: Study, folds: list[OuterFold], reported: np.ndarray, n_match
         dense[..., fold.held_out] = _standardised(fold.dense, fold)
     scored, links = ~np.isnan(scores[0, 0]), study.tested_links
     units = np.unique(study.design.units[scored], return_inverse=True)[1]
-    sizes = np.bincount(units)
 
     by_pair = cosines(standard[..., scored])
     correlation = linked_mean(by_pair, links)
-    margin = _NORMAL_95 * fisher_error(study, sizes)
-    interval = np.tanh(_fisher(correlation)[:, None] + [-margin, margin])
+    variance, trimmed, p_value = _by_subjects(study, standard[..., scored], by_pair, units)
+    critical = special.stdtrit(max(units.max(), 1), 0.975)
+    margin = critical * np.sqrt(variance)
+    interval = np.tanh(fisher(correlation)[:, None] + np.outer(margin, [-1, 1]))
     if not study.is_pca:
         most = _with_all_samples(interval[:, 1], standard[..., scored], reported[..., scored], links, margin)
         interval[:n_matched, 1] = most[:n_matched]
@@ -117,32 +118,58 @@ def held_out(study: Study, folds: list[OuterFold], reported: np.ndarray, n_match
     products = np.einsum("kbi,bc,kci->ki", scores[..., scored], links / links.sum(), scores[..., scored])
     covariance = products.mean(axis=1)
     by_unit = np.array([np.bincount(units, own) for own in products - covariance[:, None]])
-    error = np.sqrt(FOLD_OVERLAP * np.square(by_unit).sum(axis=1)) / sizes.sum()
-    covariance_interval = covariance[:, None] + _NORMAL_95 * np.outer(error, [-1, 1])
+    error = np.sqrt(FOLD_OVERLAP * np.square(by_unit).sum(axis=1)) / len(units)
+    covariance_interval = covariance[:, None] + critical * np.outer(error, [-1, 1])
     dense_correlation = linked_mean(cosines(dense[..., scored]), links)
-    return HeldOut(scores, correlation, interval, by_pair, covariance, covariance_interval, dense_correlation)
+    return HeldOut(
+        scores,
+        correlation,
+        interval,
+        by_pair,
+        covariance,
+        covariance_interval,
+        dense_correlation,
+        trimmed,
+        p_value,
+    )
+
+
+def _by_subjects(
+    study: Study, scores: np.ndarray, by_pair: np.ndarray, units: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The mean correlation's variance on Fisher's scale, its trimmed form, and the held-out p-value."""
+
+    def variance(left_out: np.ndarray) -> np.ndarray:
+        # The jackknife is noisy in a small cohort, so it may not go below what normal scores would give.
+        least = 1 / max(len(units) - study.design.n_adjusted - 3, 1)
+        return FOLD_OVERLAP * np.maximum(influence.jackknife_variance(left_out), least)
+
+    pairs = study.tested_pairs or [(0, 0)]
+    shares = np.array([study.tested_links[pair] for pair in pairs], np.float64)
+    mean_left_out, trimmed = np.zeros((len(scores), units.max() + 1)), np.zeros(len(scores))
+    strongest = np.full(len(scores), -np.inf)
+    for (b, c), share in zip(pairs, shares / shares.sum(), strict=True):
+        left_out = influence.without_each(scores[:, b], scores[:, c], units)
+        mean_left_out += share * left_out
+        trimmed += share * influence.trimmed_correlation(scores[:, b], scores[:, c], units)
+        strongest = np.maximum(strongest, fisher(by_pair[:, b, c]) / np.sqrt(variance(left_out)))
+    p_value = np.minimum(len(pairs) * special.stdtr(max(units.max(), 1), -strongest), 1)
+    return variance(mean_left_out), trimmed, p_value
 
 
 def _with_all_samples(
-    upper: np.ndarray, held_out: np.ndarray, reported: np.ndarray, links: np.ndarray, margin: float
+    upper: np.ndarray, held_out: np.ndarray, reported: np.ndarray, links: np.ndarray, margin: np.ndarray
 ) -> np.ndarray:
     """Raise the folds' upper limit for the reported fit, which has more samples to learn from.
 
-    Where their scores differ, the folds' may be the noisier, which weakens a correlation by the product of the
-    blocks' agreements. Half of that (on the log scale) is allowed, up to the training correlation's own limit.
+    Where their scores differ, the folds' may be the noisier, which weakens a correlation by the product of
+    the blocks' agreements. Half of that (in logs) is allowed, up to the training correlation's own limit.
     """
     reported = unit_rows(reported - reported.mean(axis=-1, keepdims=True))
     agreement = np.clip(np.vecdot(unit_rows(held_out), reported), 1e-3, 1)
     weakening = linked_mean(agreement[:, :, None] * agreement[:, None], links)
-    training = np.tanh(_fisher(linked_mean(cosines(reported), links)) + margin / np.sqrt(FOLD_OVERLAP))
+    training = np.tanh(fisher(linked_mean(cosines(reported), links)) + margin / np.sqrt(FOLD_OVERLAP))
     return np.maximum(upper, np.minimum(upper / np.sqrt(weakening), training))
-
-
-def fisher_error(study: Study, sizes: np.ndarray) -> float:
-    """The standard error of a pooled held-out correlation on Fisher's scale, for subjects of these sizes."""
-    # Kish's count: the rows of a subject are taken to be copies.
-    n_effective = min(sizes.sum() ** 2 / np.square(sizes).sum(), sizes.sum() - study.design.n_adjusted)
-    return float(np.sqrt(FOLD_OVERLAP / max(n_effective - 3, 1)))
 
 
 def held_out_variance(folds: list[OuterFold], *, dense: bool = False) -> np.ndarray:
@@ -177,7 +204,7 @@ def novelty_p_value(study: Study, folds: list[OuterFold], component: int, pair: 
 
 
 def novelty_score(first: np.ndarray, second: np.ndarray, units: np.ndarray, freedom: int) -> float:
-    """The normal score of one set of unseen samples, from two blocks' centred scores (components, samples)."""
+    """The normal score of some unseen samples, from two blocks' centred scores (components, samples)."""
     root_sizes = np.sqrt(np.bincount(units)[units])
     correlation = _smallest_canonical_correlation(first / root_sizes, second / root_sizes)
     tail = special.stdtr(freedom, -abs(correlation) * np.sqrt(freedom / max(1 - correlation**2, 1e-12)))
@@ -198,7 +225,3 @@ def _smallest_canonical_correlation(first: np.ndarray, second: np.ndarray) -> fl
 def _standardised(scores: np.ndarray, fold: OuterFold) -> np.ndarray:
     spread = scores[..., fold.training].std(axis=-1, keepdims=True)
     return scores[..., fold.held_out] / np.where(spread > 0, spread, 1)
-
-
-def _fisher(correlation: np.ndarray) -> np.ndarray:
-    return np.arctanh(np.clip(correlation, -1 + 1e-12, 1 - 1e-12))

@@ -1,18 +1,23 @@
 """The permutation test of the first component, and the correction across analyses."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from sparsomics.solvers.chain import Chain, Effort
+from sparsomics.solvers.explicit import squares_by_sample
 from sparsomics.solvers.singular import Accuracy
 from sparsomics.validation import grid
+from sparsomics.validation.agreement import cosines
 from sparsomics.validation.exchange import plan_exchange
 from sparsomics.validation.study import Study
 
 # The test is exact for any statistic, provided that the real data and every permutation get the same effort.
 _EFFORT = Effort(Accuracy(residual=0, max_steps=8), tolerance=0, max_sweeps=4)
+# Within this many standard deviations, the data pair the samples' sizes as a typical permutation does.
+_TYPICAL_DEVIATIONS = 1
 
 
 class PermutationTest(NamedTuple):
@@ -54,6 +59,17 @@ def permutation_test(objectives: np.ndarray) -> PermutationTest:
     varies = spread > 1e-4 * np.abs(objectives).max(axis=0)
     standardised = (objectives - objectives.mean(axis=0)) / np.where(varies, spread, np.inf)
     return PermutationTest(standardised.max(axis=1))
+
+
+def shares_noise_level(study: Study) -> bool:
+    """Whether the same samples are spread out in two linked blocks, as a shared depth or quality makes them.
+
+    That alone raises the objective above that of permuted data, in which such samples seldom meet.
+    """
+    resamples = study.resample(study.all_rows)
+    sizes = np.array([squares_by_sample(replace(resamples, blocks=(own,))) for own in resamples.blocks])
+    correlations = cosines(sizes - sizes.mean(axis=1, keepdims=True))[study.tested_links > 0]
+    return bool(correlations.max() * np.sqrt(study.n_samples) > _TYPICAL_DEVIATIONS)
 
 
 def holm(p_values: np.ndarray) -> np.ndarray:

@@ -25,6 +25,8 @@ from sparsomics.validation.study import Refits, Study
 
 # A feature that is stable in some component is credited to those in which it returns at least this often.
 _BELONGS = 0.5
+# Its weight must also be among that component's largest: this many times the fixed selector's count.
+_LEADING = 2
 
 
 class Halves(NamedTuple):
@@ -104,6 +106,9 @@ def summarise_halves(study: Study, fit: Reported, parts: list[Halves], n_holding
             if bound[b] <= covered:
                 break
         stable[:, span] &= fixed_frequency[span] >= threshold[b] - 1e-9
+        # The selector's components are pooled, so a feature may owe its frequency to another one.
+        ranks = np.argsort(np.argsort(-np.abs(fit.weights[b]).round(9), axis=1, kind="stable"), axis=1)
+        stable[:, span] &= ranks < _LEADING * size[b]
         stable[min(covered, n_holding) :, span] = False
         nogueira[:, b] = [nogueira_index(own[span], 2 * n_pairs, width) for own in frequency]
     means = (

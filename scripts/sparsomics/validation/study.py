@@ -1,14 +1,16 @@
 """One analysis, with all that tuning and validation need. The estimators and the workflow both build one."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
+from numbers import Integral
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from sparsomics import defaults
+from sparsomics.errors import InputError
 from sparsomics.solvers.block import Source
 from sparsomics.solvers.chain import RESAMPLE_EFFORT, Chain, Effort, batch_size
 from sparsomics.solvers.engine import Fits
@@ -23,6 +25,8 @@ from sparsomics.validation.store import Store
 # For each block, the candidates of each component (None keeps everything); or None to choose its counts.
 Grid = Sequence[Sequence[Sequence[float | None]] | None]
 
+_LEAST_EFFORT = {"folds": 2, "repeats": 1, "outer_folds": 2, "stability_pairs": 1, "permutations": 1}
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -32,6 +36,13 @@ class Plan:
     stability_pairs: int = defaults.STABILITY_PAIRS
     permutations: int = defaults.PERMUTATIONS
     alpha: float = defaults.ALPHA
+
+    def __post_init__(self) -> None:
+        for name, least in _LEAST_EFFORT.items():
+            if not isinstance(value := getattr(self, name), Integral) or value < least:
+                raise InputError(f"{name} is {value!r}. Give a whole number of at least {least}.")
+        if not 0 < self.alpha < 1:
+            raise InputError(f"alpha is {self.alpha!r}. Give a level between 0 and 1, such as 0.05.")
 
 
 class Refits(NamedTuple):
@@ -123,7 +134,15 @@ class Study:
         return [clipped(source, rows)[0] for source in self.sources]
 
     def resample(self, training: np.ndarray) -> Resamples:
-        return resample(self.sources_for(training), np.atleast_2d(training), self.design.covariates)
+        resamples = resample(self.sources_for(training), np.atleast_2d(training), self.design.covariates)
+        if (within := self.design.within) is None or resamples.training.all():
+            return resamples
+        # Training never sees the level of a held-out subject, so its own rows give its mean.
+        sizes = np.bincount(within)
+        members = (within == np.arange(len(sizes))[:, None]) / np.sqrt(sizes)[:, None]
+        means = np.repeat(members[None], resamples.count, axis=0)
+        adjustment = resamples.adjustment._replace(estimable=np.ones_like(resamples.training))
+        return replace(resamples.mapped(means, means), adjustment=adjustment)
 
     def chain(self, training: np.ndarray, effort: Effort = RESAMPLE_EFFORT) -> Chain:
         return Chain.begin(self.method, self.resample(training), self.seed, effort)
