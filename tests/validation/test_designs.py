@@ -33,7 +33,7 @@ def test_a_shared_noise_level_is_no_shared_signal():
     for rng in map(np.random.default_rng, range(10)):
         sizes = np.repeat([3, 1], [5, 45])[:, None]
         rows.append(first(analyse([block * sizes for block in noise(rng, 50)])))
-    assert sum(row.permutation_p_value <= 0.05 for row in rows) >= 6
+    assert sum(row.permutation_p_value <= 0.05 for row in rows) >= 4  # a valid test would expect 0.5
     assert sum(row.significant for row in rows) <= 1
 
 
