@@ -172,6 +172,15 @@ def test_a_new_batch_does_not_pass_for_replication():
         project(model.model_, new)
 
 
+def test_a_number_in_a_new_batch_is_predicted_at_the_level_of_the_average_batch():
+    blocks, sheet = named(planted_cohort(60, (30, 20, 12), support=6, batches=3))
+    age = sheet["age"] + 20 * pd.factorize(sheet["batch"])[0]
+    model = JointSparsePLS(1, keep=6).fit(blocks, age, covariates=sheet[["batch"]])
+    new, second = named(FRESH, "new")
+    predicted = project(model, new, second.assign(batch="elsewhere"))["predictions"]["predicted"]
+    assert predicted.mean() == pytest.approx(age.groupby(sheet["batch"]).mean().mean())
+
+
 def test_the_command_reads_files_either_way_round(classifier, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     blocks, sheet = named(FRESH, "new")

@@ -108,9 +108,10 @@ def _covariates(
 
 
 def _encoded(model: Model, covariates: dict[str, np.ndarray]) -> tuple[np.ndarray | None, list[np.ndarray]]:
-    """The covariates as in training, with a new group in place of the first known one; and those groups."""
-    known, groups = dict(covariates), []
+    """The covariates as in training, with a new group as the average of the known ones; and those groups."""
+    columns, groups = [], []
     for name, levels in model.covariates.items():
+        known, is_new = covariates[name], np.zeros(len(covariates[name]), bool)
         for label in sorted(set(covariates[name]) - set(levels)) if levels else []:
             groups.append(covariates[name] == label)
             if groups[-1].sum() < _SMALLEST_NEW_GROUP:
@@ -120,8 +121,11 @@ def _encoded(model: Model, covariates: dict[str, np.ndarray]) -> tuple[np.ndarra
                     "Merge or correct it."
                 )
             log.info("%s %r is new, so its samples are centred on their own mean.", name, label)
-            known[name] = np.where(groups[-1], (levels or [])[0], known[name])
-    return encode_covariates(known, model.covariates), groups
+            known, is_new = np.where(groups[-1], (levels or [])[0], known), is_new | groups[-1]
+        if (own := encode_covariates({name: known}, {name: levels})) is not None:
+            own[is_new] = 1 / (1 + own.shape[1])
+            columns.append(own)
+    return np.hstack(columns) if columns else None, groups
 
 
 def _outcome(model: Model, cohort: SecondCohort, samples: list[str]) -> tuple[Any, Outcome | None]:
