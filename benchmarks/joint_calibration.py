@@ -6,6 +6,7 @@ Rates of the first component run only the permutations. The others run the outer
 """
 
 import argparse
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -20,9 +21,10 @@ ALPHA = 0.05
 WIDTHS = (30, 30, 30)
 
 
-def first_holds(model, blocks, y=None, cohort=None):
+def first_holds(model, blocks, y=None, cohort=None, **effort):
     design = (None, None) if cohort is None else (cohort.subjects, cohort.covariates)
     study = model.make_study(model.read_blocks(blocks, y), *design)
+    study = replace(study, plan=replace(study.plan, **effort))
     tasks = [task for name, task in evidence.tasks(study, None).items() if name[0] == "permutations"]
     return significance.permutation_test(np.concatenate([task() for task in tasks])).p_value <= ALPHA
 
@@ -40,7 +42,7 @@ def shuffled_classes(seed):
 def shuffled_number(seed):
     cohort = related(seed)
     number = np.random.default_rng(seed).permutation(cohort.factors[:, 0])
-    return first_holds(JointSparsePLSCV(), cohort.blocks, number)
+    return first_holds(JointSparsePLSCV(), cohort.blocks, number, permutations=199)
 
 
 def confounded_classes(seed):
@@ -49,7 +51,7 @@ def confounded_classes(seed):
     _, first, subject = np.unique(cohort.subjects, return_index=True, return_inverse=True)
     batch = np.unique(cohort.covariates["batch"], return_inverse=True)[1][first]
     classes = np.random.default_rng(seed).random(len(first)) < 0.25 + 0.5 * batch
-    return first_holds(SparsePLSDACV(), cohort.blocks, classes[subject], cohort)
+    return first_holds(SparsePLSDACV(), cohort.blocks, classes[subject], cohort, permutations=199)
 
 
 def independent_blocks(seed):
