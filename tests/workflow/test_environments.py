@@ -2,6 +2,7 @@
 
 import ast
 import re
+import subprocess
 import sys
 import tomllib
 from functools import cache
@@ -12,7 +13,7 @@ import yaml
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
-from sparsomics.home import ROOT
+from sparsomics.home import PACKAGE, ROOT
 from sparsomics.planning.fingerprints import Fingerprints
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
@@ -68,6 +69,11 @@ def test_the_environments_agree_on_each_version():
 def test_an_environment_lists_what_its_step_imports(step, distribution_of):
     needed = {distribution_of[module] for module in imported_distributions(step)}
     assert needed - set(pins(ENVIRONMENT_OF[step])) == set()
+
+
+def test_what_starts_every_job_needs_no_package():
+    command = [sys.executable, "-I", "-S", PACKAGE / "steps/__main__.py"]
+    assert subprocess.run(command, capture_output=True, text=True).stderr.startswith("usage: ")
 
 
 def test_every_dependency_has_a_tested_version():

@@ -1,4 +1,4 @@
 """What the Snakefile needs beyond the settings: fingerprints, folders, locks and job sizes.
 
-Standard library only, because both the host that has only Snakemake and every job import it.
+A host that has only Snakemake imports this. What jobs import from it needs the standard library alone.
 """

@@ -14,7 +14,7 @@ from sparsomics.files import atomic
 from sparsomics.home import PACKAGE, ROOT
 from sparsomics.planning import kernels, sizing
 from sparsomics.planning.fingerprints import Fingerprints, data_digests, digest, versions
-from sparsomics.planning.workspace import Workspace
+from sparsomics.planning.workspace import CHANGED_DURING_RUN, Workspace
 from sparsomics.settings.effort import count_fits
 
 _STATE = Path(".snakemake/sparsomics")
@@ -24,7 +24,6 @@ _NUMERICAL_LIBRARIES = ("numpy", "scipy", "numba", "pandas")
 # Cores are filled with processes. Threads on top of those slow everything, and make rounding vary.
 _THREAD_POOLS = ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "VECLIB_MAXIMUM", "NUMBA_NUM", "ARROW_IO")
 _TUNING_EFFORT = ("folds", "repeats")
-CHANGED_DURING_RUN = "The config, an input or the code changed during the run. Start it again."
 TABLES = ("components", "weights", "scores")
 
 

@@ -10,6 +10,7 @@ from sparsomics.errors import InputError
 from sparsomics.files import PARTIAL_PREFIX, atomic
 from sparsomics.planning.locks import lock
 
+CHANGED_DURING_RUN = "The config, an input or the code changed during the run. Start it again."
 # The other logs have a digest in their names, so none can be a user's.
 _LOGGED_BY_NAME = ("prepare", "collect", "report")
 

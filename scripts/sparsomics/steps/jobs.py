@@ -12,8 +12,7 @@ from sparsomics.errors import InputError
 from sparsomics.files import atomic
 from sparsomics.planning.kernels import compile_once
 from sparsomics.planning.locks import lock
-from sparsomics.planning.plan import CHANGED_DURING_RUN
-from sparsomics.planning.workspace import Workspace
+from sparsomics.planning.workspace import CHANGED_DURING_RUN, Workspace
 
 
 @dataclass(frozen=True)
