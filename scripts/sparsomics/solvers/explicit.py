@@ -19,7 +19,11 @@ def scaled_columns(block: Resampled, columns: np.ndarray | slice) -> Any:
     values, factor = block.block.values[columns], block.operand.factor[0, columns]
     if block.block.gaps is not None:
         values = values + sparse.diags_array(block.operand.fill[0, columns]) @ block.block.gaps[columns]
-    return sparse.diags_array(factor) @ values if sparse.issparse(values) else values * factor[:, None]
+    if not sparse.issparse(values):
+        return values * factor[:, None]
+    values = sparse.csr_array(values)
+    scaled = values.data * np.repeat(factor, np.diff(values.indptr))
+    return sparse.csr_array((scaled, values.indices, values.indptr), values.shape)
 
 
 def columns_of(resamples: Resamples, columns: np.ndarray | slice) -> np.ndarray:

@@ -59,7 +59,9 @@ class Pool:
         scores = np.zeros((len(weights), len(training)))
         edges = np.cumsum([len(part) for part in self._parts])[:-1]
         by_part = np.split(weights.astype(self.covariance.dtype), edges, axis=1)
-        scores[:, training] = sum(map(np.matmul, by_part, self._parts))
+        scores[:, training] = sum(
+            sparse.csr_array(own) @ part for own, part in zip(by_part, self._parts, strict=True)
+        )
         return scores
 
     def gradients(self, weights: np.ndarray, nonnegative: bool) -> np.ndarray:
@@ -132,13 +134,13 @@ def along_axes(resamples: Resamples, counts: np.ndarray, rng: np.random.Generato
         scores = np.linalg.qr(scores.T)[0].T
     loadings, chosen = covariances(resamples, scores), []
     loadings /= np.abs(loadings).max() or 1
-    for count in [*counts, *[counts.max()] * (_SPARE_AXES // 3)]:
+    for count in counts:
         direction = loadings[:, np.einsum("kp,kp->p", loadings, loadings).argmax()].copy()
         for _ in range(3):
             along = (direction / (np.linalg.norm(direction) or 1)) @ loadings
             support = strongest(np.abs(along), count)
             direction = loadings[:, support] @ along[support]
-        chosen.append(strongest(np.abs(along), count + count // 4 + 4))
+        chosen.append(strongest(np.abs(along), count + 1))
         direction /= np.linalg.norm(direction) or 1
         loadings -= direction[:, None] * (direction @ loadings)
     return np.concatenate(chosen)

@@ -28,6 +28,8 @@ def against_samples(vectors: np.ndarray, values: Any) -> np.ndarray:
 def against_features(weights: np.ndarray, values: Any) -> np.ndarray:
     """(vectors, samples) from (vectors, features)."""
     if _suits_lanes(weights, values):
+        if len(used := np.flatnonzero(weights.any(axis=0))) < weights.shape[1] / 10:
+            weights, values = weights[:, used], values[used]
         return lane_products(weights, values, transposed=False)
     if 1 < len(weights) <= _FEW_WEIGHTS and not sparse.issparse(values):
         return (weights[:, None] @ values)[:, 0]
