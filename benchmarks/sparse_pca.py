@@ -162,7 +162,7 @@ def speed(folder: Path, options: Any) -> None:
     counts = sparse.csr_matrix(read(options.data / "pbmc3k" / "rna_counts.tsv.gz"), dtype=np.float32)
     logged = sparse.csr_matrix(counts.multiply(1e4 / counts.sum(axis=1)), dtype=np.float32).log1p()
     sparse.save_npz(folder / "pbmc3k.npz", logged, compressed=False)
-    columns = {"seconds": ".2g", "start-up": ".1f", "MB": ".0f"}
+    columns = {"seconds": ".3g", "start-up": ".1f", "MB": ".0f"}
     print("| Data | Method |", " | ".join(columns), "|", flush=True)
     for file, n_components, peer, setting in (
         ("speed.npy", 3, "scikit-learn", 5),
