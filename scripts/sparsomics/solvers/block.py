@@ -135,7 +135,7 @@ class Source:
             given = given.copy()
             given.sum_duplicates()
         # These arrays may be the caller's, and are never changed.
-        data = np.require(given.data, dtype, "CW")
+        data = np.require(given.data, dtype, ["C", "W"])
         values = sparse.csc_array((data, given.indices, given.indptr), given.shape)
         values = (values if self.rows is None else values[self.rows]).T
         missing, gaps = _missing(values.data), None

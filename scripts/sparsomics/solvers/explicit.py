@@ -78,7 +78,7 @@ def squares_by_sample(resamples: Resamples) -> np.ndarray:
         values = scaled_columns(block, kept[span]).astype(np.float64)
         coefficients = np.column_stack([values @ right.T, block.operand.factor[0, kept[span]]])
         cross = coefficients.T @ coefficients @ rows - 2 * coefficients.T @ values
-        total += (values**2).sum(axis=0) + np.vecdot(cross, rows, axis=0)
+        total += (values**2).sum(axis=0) + np.vecdot(cross.T, rows.T)
     return np.maximum(total, 0)
 
 

@@ -92,8 +92,8 @@ def _products(
     gathers: bool,
 ) -> None:
     for row in range(len(by_row)):
-        start, stop = starts[row], starts[row + 1]
-        _one_row(indices[start:stop], values[start:stop], by_row[row], by_column, gathers)
+        where, cells = indices[starts[row] : starts[row + 1]], values[starts[row] : starts[row + 1]]
+        _one_row(where, cells, by_row[row], by_column, gathers)  # type: ignore[call-arg]
 
 
 @kernel
