@@ -4,17 +4,18 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib import colormaps
 from matplotlib.collections import PathCollection
 from matplotlib.path import Path
 
 from sparsomics.plots import text
-from sparsomics.plots.plate import WIDTH, Entry, Plate, Ramp
-from sparsomics.plots.style import FAILED, INK, MUTED, SIGNED, SMALL, styled
+from sparsomics.plots.plate import WIDTH, Entry, Plate
+from sparsomics.plots.style import BLUE, FAILED, INK, MUTED, RED, SMALL, styled, tint
 from sparsomics.plots.view import HEADING, Grid, Tables, View
 
 Node = tuple[str, Any]  # block and feature
 _LINKS_A_BLOCK, _MOST_LINKS, _ROW = 15, 80, 11
+_POSITIVE = Entry("positive correlation", tint(RED, 0.75), line="-")
+_NEGATIVE = Entry("negative correlation", tint(BLUE, 0.75), line="-")
 
 
 @styled
@@ -41,7 +42,7 @@ def network_figure(tables: Tables) -> Plate:
     else:
         grid, room = Grid(len(nodes), HEADING + WIDTH / 2 + 4, 2), min(room, 74)
     key = [Entry(block, view.block_colour(block), "o") for block in view.blocks]
-    plate = Plate(table, grid.height, [Ramp("Correlation", SIGNED, "−1", "1"), *key])
+    plate = Plate(table, grid.height, [_POSITIVE, _NEGATIVE, *key])
     for (k, own), (x, y) in zip(nodes.items(), grid.corners, strict=True):
         view.heading(plate, k, x + 2, y, grid.cell_width)
         centre = np.array([x + grid.cell_width / 2, y + (HEADING + grid.cell_height) / 2 - 3])
@@ -102,6 +103,6 @@ def _draw_links(
         )
         curves.append(Path([start, *pulls, end], [Path.MOVETO, *[Path.CURVE4] * 3]))
     correlation = links["correlation"].to_numpy(float)
-    colours = colormaps[SIGNED]((correlation + 1) / 2) if passed else FAILED
-    style = {"facecolors": "none", "edgecolors": colours, "linewidths": 0.3 + 1.3 * correlation**2}
+    colours = np.where(correlation > 0, _POSITIVE.colour, _NEGATIVE.colour) if passed else FAILED
+    style = {"facecolors": "none", "edgecolors": colours, "linewidths": 0.25 + 1.1 * correlation**2}
     plate.add_artist(PathCollection(curves, transform=plate.points, **style))

@@ -58,7 +58,7 @@ def agreement_figure(
     view.require(len(view.blocks) == 2 and not view.has_outcome, "This figure is for a pair of blocks.")
     samples, scores = _cubes(view, most_points)
     table = _table(scores, component=view.components, block=view.blocks, sample=samples)
-    step = 146
+    step, labels = 146, [f"{block} score" for block in view.blocks]
     grid = Grid(len(view.components), HEADING + step * len(scores))
     plate = Plate(colouring.beside(table), grid.height, colouring.key, KEY_LINES)
     plate.samples, colours = samples, colouring.colours(samples)
@@ -71,7 +71,7 @@ def agreement_figure(
                 view.rows[k], "heldout_correlation" if row else "training_correlation", np.nan
             )
             plate.write(x + 36, top + 3, f"{_KINDS[kind]}: r = {text.decimal(correlation)}", color=MUTED)
-            axes = plate.panel(x + 36, top + 10, grid.cell_width - 44, step - 40, view.blocks)
+            axes = plate.panel(x + 36, top + 10, grid.cell_width - 44, step - 40, labels)
             _scatter(axes, across, up, row, colours)
             view.shade(axes, k)
     return plate

@@ -83,7 +83,8 @@ _CORRELATION = Spec(
 _VARIANCE = _CORRELATION._replace(
     title="Variance explained",
     reading="The filled point is the variance that a component adds on samples that its fit never saw. Its "
-    "distance from the diamond, dense PCA, is the price of a short feature list.",
+    "distance from the diamond, dense PCA, is the price of a short feature list. A few features hold "
+    "little of a wide block's variance, even if they track a broad pattern: see the share by projection.",
 )
 _AGREEMENT = Spec(
     "agreement",
@@ -135,7 +136,8 @@ _PATTERNS = [
         "network",
         "Links between the blocks",
         "Lines are the strongest correlations between the leading features of each pair of blocks, in the "
-        "training samples. Stable features are in bold. A link is not evidence of a direct interaction.",
+        "training samples. Thicker is stronger, and stable features are in bold. A link is not evidence of a "
+        "direct interaction.",
         _of_view(plots.network_figure),
     ),
 ]
@@ -159,14 +161,15 @@ _DIAGNOSTICS = [
         "tuning",
         "Tuning",
         "The cross-validated score at each grid point. Where it is flat, the data say little about how many "
-        "features there are. The best score is optimistic, so do not quote it.",
+        "features there are. The choice need not be the peak, as the rule under Methods also weighs the "
+        "list's length. The best score is optimistic, so do not quote it.",
         _of_view(plots.tuning_figure),
     ),
     Spec(
         "paths",
         "Stability paths",
         "A line is a selected feature. One that stays high as the fit gets sparser is the core of its "
-        "component.",
+        "component. If all are low, the folds gave this place in the order to another pattern.",
         _of_view(plots.paths_figure),
     ),
     Spec(
