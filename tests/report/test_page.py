@@ -44,6 +44,7 @@ def test_the_methods_have_this_runs_numbers_and_cite_what_they_list(page):
         assert phrase in methods
     assert f"NumPy {np.__version__}" in methods
     assert "(Shah and Samworth, 2013)" in methods and "Shah RD, Samworth RJ (2013)" in methods
+    assert "A second cohort replicated components 1 and 2." in methods
     assert "Holm" not in methods  # one pair needs no adjustment
 
 

@@ -14,6 +14,7 @@ from sparsomics.plots.view import HEADING, Grid, Tables, View
 
 Node = tuple[str, Any]  # block and feature
 _LINKS_A_BLOCK, _MOST_LINKS, _ROW = 15, 80, 11
+_MOST_IN_SMALL_RING = 36
 _POSITIVE = Entry("positive correlation", tint(RED, 0.75), line="-")
 _NEGATIVE = Entry("negative correlation", tint(BLUE, 0.75), line="-")
 
@@ -40,13 +41,15 @@ def network_figure(tables: Tables) -> Plate:
         )
         grid = Grid(len(nodes), HEADING + _ROW * longest + 10, 3 if room < 48 and len(nodes) > 2 else 2)
     else:
-        grid, room = Grid(len(nodes), HEADING + WIDTH / 2 + 4, 2), min(room, 74)
+        is_crowded = max(map(len, nodes.values())) > _MOST_IN_SMALL_RING
+        grid = Grid(len(nodes), HEADING + 4 + (360 if is_crowded else WIDTH / 2), 1 if is_crowded else 2)
+        room = min(room, 74)
     key = [Entry(block, view.block_colour(block), "o") for block in view.blocks]
     plate = Plate(table, grid.height, [_POSITIVE, _NEGATIVE, *key])
     for (k, own), (x, y) in zip(nodes.items(), grid.corners, strict=True):
         view.heading(plate, k, x + 2, y, grid.cell_width)
         centre = np.array([x + grid.cell_width / 2, y + (HEADING + grid.cell_height) / 2 - 3])
-        radius = grid.cell_width / 2 - room - 9
+        radius = (grid.cell_width if is_pair else grid.cell_height - HEADING - 4) / 2 - room - 9
         places, angles = _columns(own, view.blocks, radius) if is_pair else _ring(own, radius)
         for node, place, angle in zip(own, centre + places, angles, strict=True):
             is_left, turn = np.cos(angle) < 0, -np.degrees(angle)

@@ -168,7 +168,7 @@ class Grid(NamedTuple):
     @property
     def across(self) -> int:
         """Four go two by two, and one does not stretch over the whole page."""
-        return 2 if self.n_cells == 4 else min(max(self.n_cells, 2), self.most_across)
+        return min(2 if self.n_cells == 4 else max(self.n_cells, 2), self.most_across)
 
     @property
     def cell_width(self) -> float:

@@ -50,7 +50,7 @@ def _performance(analysis: Analysis, name: str) -> Table:
             "blocks": ("Blocks", str),
             "metric": ("Measure", str),
             "class": ("Class", str),
-            "value": ("Value", text.decimal),
+            "value": ("Value", text.short_of_one),
             **_INTERVAL,
             "chance": ("Chance", text.decimal),
         },
@@ -117,7 +117,7 @@ def _simplicity(analysis: Analysis, name: str) -> Table:
 
 
 def _coverage(analysis: Analysis, name: str) -> Table:
-    rows = analysis.view[name]
+    rows = analysis.view[name].query("n_missing > 0")
     return table(
         "Selected features that the second cohort lacks",
         "A component that misses much of its weight is not given a fair test.",

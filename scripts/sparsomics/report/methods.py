@@ -97,8 +97,9 @@ def _sparse_pls(analyses: list[Analysis]) -> Iterator[str]:
         )
     if outcome:
         blocks, name = listed(outcome[0].settings["blocks"], 100), settings["design"]["outcome"]
+        start = "It was also" if targets else f"{method} {source} was"
         yield (
-            f"{method} {source} was {'also ' if targets else ''}fitted to {blocks} against {name}, with "
+            f"{start} fitted to {blocks} against {name}, with "
             f"{counted(outcome[0].settings['components'], 'component')} and regression deflation "
             f"{cite('outcome')}."
         )

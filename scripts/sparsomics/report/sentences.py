@@ -29,6 +29,8 @@ def result_sentences(analysis: Analysis) -> str:
             f"{start} found {found} among {len(view.rows)} fitted.",
             *_components(analysis),
             *performance(analysis),
+            *_replicated(analysis),
+            *performance(analysis, "replication_performance"),
         ]
     )
 
@@ -46,6 +48,14 @@ def performance(analysis: Analysis, table: str = "performance") -> list[str]:
     ]
     where = "On held-out samples" if table == "performance" else "In the second cohort"
     return [f"{where}, {prose.listed(figures)}."] if figures else []
+
+
+def _replicated(analysis: Analysis) -> Iterator[str]:
+    if "replication" in analysis.view:
+        rows = analysis.view["replication"].dropna(subset="p_value")
+        for replicates, own in rows[rows["component"].isin(analysis.view.holding)].groupby("replicates"):
+            verb = "replicated" if replicates else "did not replicate"
+            yield f"A second cohort {verb} {prose.components(own['component'])}."
 
 
 def _components(analysis: Analysis) -> Iterator[str]:
