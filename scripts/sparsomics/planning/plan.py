@@ -23,6 +23,10 @@ _COHORT_SECTIONS = ("blocks", "samples", "design")
 _NUMERICAL_LIBRARIES = ("numpy", "scipy", "numba", "pandas")
 # Cores are filled with processes. Threads on top of those slow everything, and make rounding vary.
 _THREAD_POOLS = ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "VECLIB_MAXIMUM", "NUMBA_NUM", "ARROW_IO")
+_ONE_THREAD = [
+    *(f"{pool}_THREADS=1" for pool in _THREAD_POOLS),
+    "JE_ARROW_MALLOC_CONF=background_thread:false",  # pandas loads Arrow, whose allocator starts a thread
+]
 _TUNING_EFFORT = ("folds", "repeats")
 TABLES = ("components", "weights", "scores")
 
@@ -138,7 +142,7 @@ class Plan:
             "--context",
             self.settings_file(context),
         ]
-        return " ".join([*(f"{pool}_THREADS=1" for pool in _THREAD_POOLS), shlex.join(map(str, words))])
+        return " ".join([*_ONE_THREAD, shlex.join(map(str, words))])
 
     def reading_size(self) -> sizing.Size:
         """Memory and time for prepare."""
