@@ -42,6 +42,7 @@ from sparsomics.settings.source import choose
         ("spls: {response: d}", ["spls.response", "'d'"]),
         ("design: {subject: mouse}", ["design.subject", "`samples`"]),
         ("{samples: sheet.tsv, design: {outcome: diet, covariates: diet}}", ["'diet'", "one role"]),
+        ("{samples: sheet.tsv, design: {outcome: diet, subject: diet}}", ["'diet'", "one role"]),
         ("results: 'out/{x}'", ["results is"]),
         ("variants: {v: {seed: 0}}", ["variants.v", "differently"]),
         ("variants: {v: {blocks: {a: {transform: log}}}}", ["variants.v.blocks.a", "'transform'"]),

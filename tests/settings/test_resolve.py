@@ -5,9 +5,10 @@ import pytest
 from sparsomics import defaults
 
 
-def test_blocks_alone_give_every_pair_and_every_block(resolve):
+def test_blocks_alone_give_every_pair_the_joint_model_and_every_block(resolve):
     resolved = resolve()
-    assert list(resolved["analyses"]) == ["spls/a__b", "spls/a__c", "spls/b__c", "spca/a", "spca/b", "spca/c"]
+    pairs = ["spls/a__b", "spls/a__c", "spls/b__c"]
+    assert list(resolved["analyses"]) == [*pairs, "spls/joint", "spca/a", "spca/b", "spca/c"]
     pair = resolved["analyses"]["spls/a__b"]
     assert (pair["grid"], pair["components"], pair["shrink"]) == (None, defaults.COMPONENTS, True)
     assert pair["preprocess"]["a"]["top_variance"] == defaults.WORKFLOW_TOP_VARIANCE
@@ -70,12 +71,13 @@ def test_the_response_is_y_and_regression_runs_only_its_pairs(resolve):
     assert {name: analysis["blocks"] for name, analysis in analyses.items()} == {
         "spls/a__b": ["b", "a"],
         "spls/a__c": ["c", "a"],
+        "spls/joint": ["b", "c", "a"],
     }
 
 
 def test_permutations_let_the_best_pair_survive_the_correction(resolve):
     blocks = {f"b{i}": "a.tsv" for i in range(10)}
-    analysis = resolve(json.dumps({"blocks": blocks}))["analyses"]["spls/b0__b1"]
+    analysis = resolve(json.dumps({"blocks": blocks, "spls": {"pairs": "all"}}))["analyses"]["spls/b0__b1"]
     assert analysis["validation"]["permutations"] == 40 * 45
 
 

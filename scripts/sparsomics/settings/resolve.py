@@ -109,6 +109,11 @@ def _design(config: Mapping[str, Any]) -> dict[str, Any]:
     for role in ("subject", "covariates", "outcome"):
         if design[role] and config.get("samples") is None:
             raise InputError(f"design.{role} names a column, but there is no sample sheet. Set `samples`.")
+    if design["outcome"] and design["outcome"] == design["subject"]:
+        raise InputError(
+            f"design has {design['outcome']!r} as both the outcome and the subject, "
+            "so no held-out class would have been seen in training. Keep one role."
+        )
     if design["outcome"] in design["covariates"]:
         raise InputError(
             f"design has {design['outcome']!r} as both the outcome and a covariate, "
