@@ -85,7 +85,7 @@ def test_noise_is_plainly_nothing(tmp_path):
         (30, [8], {"spca": {"components": 1, "keep": 1}}, "of 1 sparse PCA component"),
         (30, [8, 1], {"spls": {"components": 1, "keep": 1}, "spca": False}, "share 1 validated pattern."),
         (6, [8, 4], {"spls": {"components": 1}, "spca": False}, "too small to validate"),
-        (30, [8, 4], {"spls": {"components": 1, "l1": 50}, "spca": False}, "kept no feature"),
+        (30, [8, 4], {"spls": {"components": 1, "l1": 50}, "spca": False}, "No verdict"),
     ],
     ids=["one block", "one feature", "six samples", "empty component"],
 )
@@ -94,6 +94,17 @@ def test_the_smallest_cases_have_a_report(tmp_path, n_samples, widths, stages, e
     page = reported(analysed(tmp_path, named(cohort.blocks, "ab"[: len(widths)]), **stages))
     assert expected in words(page, "summary")
     assert not re.search(r"\bnan\b", words(page, "summary") + words(page, "methods"))
+
+
+def test_a_design_that_cannot_be_permuted_is_reported_without_permutations(tmp_path):
+    sizes = np.arange(1, 17)
+    blocks = named(planted_cohort(sizes.sum(), (8, 4), support=2, strengths=3).blocks, "ab")
+    sheet = pd.DataFrame({"donor": [f"d{own}" for own in sizes.repeat(sizes)]}, blocks["a"].index)
+    stages = {"spls": {"components": 1, "keep": 2}, "spca": False}
+    page = reported(analysed(tmp_path, blocks, sheet, design={"subject": "donor"}, **stages))
+    assert "share 1 validated pattern" in words(page, "summary") and "null" not in figures(page)
+    assert "allowed too few permutations" in words(page, "methods")
+    assert "199 permutations" not in words(page, "methods")
 
 
 def test_ten_blocks_give_the_same_page_on_any_number_of_cores(tmp_path):

@@ -70,7 +70,7 @@ def null_figure(tables: Tables) -> Plate:
     low, high = low - 0.03 * (high - low), high + 0.03 * (high - low)
     axes.set(xlim=(low, high), ylim=(0, 1.05 * counts.max()))
     place = (observed - low) / (high - low)
-    words = f"p {text.equals(view.p_value(1, 'p_value'))}"
+    words = f"p {text.equals(view.p_value(1, 'permutation_p_value'))}"
     words += "" if (permuted >= observed).any() else f": none of {len(permuted):,} came as high"
     plate.write(36 + place * (WIDTH - 46), 4, words, ha="right" if place > 0.5 else "left", weight="bold")
     view.shade(axes, 1)

@@ -75,6 +75,11 @@ class View(Mapping[str, pd.DataFrame]):
     def is_validated(self) -> bool:
         return any(np.isfinite(row.score_agreement) for row in self.rows.values())
 
+    @property
+    def is_undecided(self) -> bool:
+        """Whether the settings ruled out a finding, so that its absence says nothing of the data."""
+        return not self.holding and self.rows[1].verdict.startswith(("undecided", "empty"))
+
     @cached_property
     def holding(self) -> list[int]:
         """The components that passed validation."""
@@ -96,14 +101,17 @@ class View(Mapping[str, pd.DataFrame]):
             return "not validated"
         if not self.is_pca and np.isnan(self.rows[component].p_value):
             return "not tested"
+        if self.is_undecided:
+            return "undecided"
         passed, failed = ("recurs", "does not recur") if self.is_pca else ("holds", "does not hold")
         return passed if component in self.holding else failed
 
     def p_value(self, component: int, column: str = "p_adjusted") -> str:
         """As text. Where no permutation matched the data, it is an upper bound."""
-        statistics = self["permutations"]["statistic"] if component == 1 and self.is_validated else []
-        at_floor = len(statistics) > 1 and self.rows[1].p_value * len(statistics) < 1.5
-        return text.p_value(getattr(self.rows[component], column), at_floor)
+        row = self.rows[component]
+        raw = row.p_value if column == "p_adjusted" else getattr(row, column)
+        at_floor = component == 1 and "permutations" in self and raw * len(self["permutations"]) < 1.001
+        return text.p_value(getattr(row, column), at_floor)
 
     def name(self, component: int) -> str:
         """As an axis or a key has it."""

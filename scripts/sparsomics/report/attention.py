@@ -46,7 +46,7 @@ def analysis_notes(analysis: Analysis, *, thorough: bool) -> list[Note]:
     view = analysis.view
     if not view.rows:
         return []
-    checks = [_optimiser, _collapse, _rotation]
+    checks = [_optimiser, _collapse, _rotation, _noise_level]
     if view.holding:
         checks += [_batches, _grid_edge, _uncertainty, _sensitivity, *([_dominance] if thorough else [])]
     return [note for check in checks for note in check(analysis)]
@@ -94,6 +94,18 @@ def _collapse(analysis: Analysis) -> Iterator[Note]:
         "Collapsed component",
         "The scores of {} nearly repeat earlier ones. Fit fewer components.",
     )
+
+
+def _noise_level(analysis: Analysis) -> Iterator[Note]:
+    if analysis.view.is_pca:
+        return
+    first = analysis.view.rows[1]
+    if first.permutation_p_value <= analysis.settings["validation"]["alpha"] < first.p_value:
+        yield Note(
+            "Shared noise, not a shared pattern",
+            "The permutation test is significant, but no pattern holds on unseen samples. The same samples "
+            "are noisy in both blocks, as with a shared sequencing depth or a bad specimen.",
+        )
 
 
 def _rotation(analysis: Analysis) -> Iterator[Note]:
@@ -144,6 +156,11 @@ def _uncertainty(analysis: Analysis) -> Iterator[Note]:
         [k for k in view.holding if not view.is_pca and view.rows[k].heldout_correlation_low <= 0],
         "Uncertain strength",
         "The interval of the held-out correlation of {} includes zero, although the test is significant.",
+    )
+    yield from _about(
+        [k for k in view.holding if "rests on a few samples" in view.rows[k].verdict],
+        "Rests on a few samples",
+        "The held-out correlation of {} halves without the few samples that add most to it.",
     )
 
 

@@ -153,8 +153,8 @@ _DIAGNOSTICS = [
         "null",
         "Permutation test",
         "The bars are what the same search finds when the samples are shuffled between blocks. The first "
-        "component is significant if the real cohort lies beyond nearly all of them. This p-value is "
-        "before adjustment.",
+        "component needs the real cohort to lie beyond nearly all of them. This p-value is "
+        "before adjustment. The summary's can differ, where the test on held-out samples also had a say.",
         _of_view(plots.null_figure),
     ),
     Spec(

@@ -123,7 +123,8 @@ def _tests(analyses: list[Analysis]) -> Iterator[str]:
         return
     yield (
         f"Correlations were estimated on held-out samples by {plan['outer_folds']}-fold nested "
-        "cross-validation, which repeated any tuning within each training set."
+        "cross-validation, which repeated any tuning within each training set, with 95% intervals from a "
+        "jackknife over subjects."
     )
     if outcome := [own for own in tested if own.role == OUTCOME]:
         is_class = outcome[0].summary["outcome_kind"] == "class"
@@ -132,10 +133,22 @@ def _tests(analyses: list[Analysis]) -> Iterator[str]:
             f"The same folds scored the outcome's predictions, from a weighted combination of {model} on "
             "each block's scores."
         )
-    yield (
-        f"The first component was tested with {plan['permutations']:,} permutations {cite('permutations')}, "
-        "using the largest standardised objective over the grid so that the test stays valid after tuning."
-    )
+    if permuted := [own for own in tested if "permutations" in own.view]:
+        yield (
+            f"The first component was tested with {plan['permutations']:,} permutations "
+            f"{cite('permutations')}, using the largest standardised objective over the grid so that the "
+            "test stays valid after tuning."
+        )
+    if any(own.view.rows[1].p_value != own.view.rows[1].permutation_p_value for own in permuted):
+        yield (
+            "A one-sided test of the held-out correlation also had to pass where the same samples were noisy "
+            "in both blocks, and stood in, at 100 times its p-value, where that was smaller."
+        )
+    if len(permuted) < len(tested):
+        yield (
+            "Where the design allowed too few permutations, the first component had a one-sided test of its "
+            "held-out correlation."
+        )
     if any(len(own.view.rows) > 1 for own in tested):
         yield "Each later component was tested on held-out scores, for association beyond the earlier ones."
     if (n_pairs := sum(own.role == PAIR for own in tested)) > 1:
@@ -228,7 +241,8 @@ def _afterwards(results: Results, analyses: list[Analysis]) -> Iterator[str]:
         yield (
             f"Selection frequencies came from {validated[0].settings['validation']['stability_pairs']} "
             "complementary pairs of half-samples. A feature of an accepted component was called stable if "
-            "it was selected in at least half of them, and also passed the frequency at which a selector "
+            "it had one of the largest weights, was selected in at least half of them, and also passed the "
+            "frequency at which a selector "
             "of fixed size is expected to admit at most one false feature for each block and accepted "
             f"component {cite('stability')}."
         )

@@ -17,6 +17,8 @@ def result_sentences(analysis: Analysis) -> str:
     start = f"{method} of {blocks}{against} (n = {analysis.summary['n_samples']:,})"
     if not view.is_validated:
         return f"{start} could not be validated, for lack of independent samples."
+    if view.is_undecided:
+        return f"{start} was {view.rows[1].verdict}."
     if not view.holding and analysis.role == PCA:
         return f"{start} found no component that recurred in half-samples."
     if not view.holding:

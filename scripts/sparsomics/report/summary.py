@@ -54,11 +54,16 @@ def headline(analyses: list[Analysis]) -> Headline:
             ],
             False,
         )
-    outcome, joint, pairs, within = ([own for own in validated if own.role == role] for role in ROLES)
+    undecided = [own for own in validated if own.view.is_undecided]
+    decided = [own for own in validated if not own.view.is_undecided]
+    outcome, joint, pairs, within = ([own for own in decided if own.role == role] for role in ROLES)
     parts = [(outcome, _outcome), (pairs, _pairs), (joint, _joint)]
     # A finding leads. Sparse PCA comes last either way, so that it cannot hide "no shared signal".
     parts.sort(key=lambda part: not any(own.view.holding for own in part[0]))
     topics = [say(group) for group, say in (*parts, (within, _within), (validated, _replication)) if group]
+    topics += [_undecided(undecided)] if undecided else []
+    if undecided and not any(own.view.holding for own in decided if own.role != PCA):
+        return Headline("No verdict: change the settings and run again.", _paragraphs(topics[::-1]), False)
     if not any(own.view.holding for own in validated):
         advice = (
             "The fits below still select features and look convincing on their training samples, as fits to "
@@ -71,6 +76,13 @@ def headline(analyses: list[Analysis]) -> Headline:
     return Headline(topics[0][0], _paragraphs([topics[0][1:], *topics[1:]]), found)
 
 
+def _undecided(analyses: list[Analysis]) -> list[str]:
+    titles: dict[str, list[str]] = {}
+    for own in analyses:
+        titles.setdefault(own.view.rows[1].verdict, []).append(own.title)
+    return [f"The analysis of {listed(own, 4)} is {verdict}." for verdict, own in titles.items()]
+
+
 def _paragraphs(topics: list[list[str]]) -> list[str]:
     return [" ".join(sentences) for sentences in topics if sentences]
 
@@ -80,7 +92,7 @@ def _pairs(pairs: list[Analysis]) -> list[str]:
     if not holding:
         return [
             "No shared signal was found between "
-            + (f"{_names(pairs[0])}." if len(pairs) == 1 else "any two blocks.")
+            + (f"{_names(pairs[0])}." if len(pairs) == 1 else f"the blocks of {len(pairs)} pairs.")
         ]
     best = holding[0]
     first = best.view.rows[1]
@@ -182,8 +194,10 @@ def _stable(analysis: Analysis, component: int) -> list[Features]:
 
 
 def _remarks(analysis: Analysis, component: int) -> list[str]:
-    """Which components or blocks it goes with, its leading sets, and how it fared in a second cohort."""
+    """How much it spans, what it goes with, its leading sets, and how it fared in a second cohort."""
     view, remarks = analysis.view, []
+    if view.is_pca:
+        remarks.append(f"Reconstructs {text.percent(view.rows[component].variance_projected)} of the block.")
     if getattr(view.rows[component], "mixes", False):
         remarks.append("Mixes with other components: read them together.")
     if "joined" in view["blocks"] and len(view.blocks) > 1:
