@@ -1,19 +1,12 @@
 # The recovery battery needs no cohort. Each size fills a folder, whose record is named by a digest
 # of its settings and code, so a record that exists is current.
 
-from sparsomics.planning.fingerprints import digest
-
 BATTERY = {
     f"{features}x{components}": dict(
         features=features, components=components, starts=starts, seed=plan.settings["seed"]
     )
     for features, components, starts in [(60, 6, 20), (500, 20, 10), (2000, 50, 6)]
 }
-
-
-def battery_records(*sizes):
-    code = fingerprint("steps.battery")
-    return [RESULTS / "battery" / size / f"battery-{digest(BATTERY[size], code)}.json" for size in sizes]
 
 
 rule battery:

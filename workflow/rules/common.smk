@@ -12,6 +12,7 @@ if scripts.is_dir():
 
 from sparsomics import settings
 from sparsomics.planning import terminal
+from sparsomics.planning.fingerprints import digest
 from sparsomics.planning.plan import Plan
 
 with terminal.plain_errors():
@@ -60,6 +61,11 @@ def minutes(size):
 def summaries(wildcards):
     checkpoints.prepare.get()
     return plan.summaries()
+
+
+def battery_records(*sizes):
+    code = fingerprint("steps.battery")
+    return [RESULTS / "battery" / size / f"battery-{digest(BATTERY[size], code)}.json" for size in sizes]
 
 
 def captioned(path, category, **labels):
