@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 
-from sparsomics import JointSparsePLS, JointSparsePLSCV, SparsePLSDA, SparsePLSDACV, validate
+from sparsomics import JointSparsePLS, JointSparsePLSCV, SparsePLSDA, SparsePLSDACV, project, validate
 from sparsomics.errors import InputError
 from sparsomics.simulate import planted_cohort
 from sparsomics.validation.nested import fit_outer_fold
@@ -117,6 +117,34 @@ def test_an_outcome_among_the_features_is_refused():
         SparsePLSDA().fit(block.assign(ighv=(status == "M").astype(float).where(block.index > 5)), status)
     measured = SparsePLSDA(1, keep=1).fit(block.assign(IGHV=planted.factors[:, 0]), status)
     assert measured.weights_["x"][-1, 0] != 0
+
+
+@pytest.mark.parametrize("kind", ["class", "number", "unrelated number"])
+def test_a_paired_design_is_predicted_within_subjects(kind):
+    def pairs(seed):
+        """Subjects differ far more than a subject's two samples do. Both cohorts use the same ids."""
+        rng, subject, treated = np.random.default_rng(seed), np.arange(60) // 2, np.arange(60) % 2
+        block = 5 * rng.normal(size=(30, 20))[subject] + rng.normal(size=(60, 20))
+        block[:, :5] += 2 * treated[:, None] * (kind != "unrelated number")
+        number = 10 * rng.normal(size=30)[subject] + treated + 0.1 * rng.normal(size=60)
+        sheet = pd.DataFrame({"donor": [f"d{own}" for own in subject]})
+        return block, sheet.assign(y=treated if kind == "class" else number)
+
+    (block, sheet), model = pairs(0), (SparsePLSDA if kind == "class" else JointSparsePLS)(1, keep=5)
+    design = {"groups": sheet["donor"], "covariates": sheet[["donor"]]}
+    tables, model = (
+        validate(model, block, sheet["y"], **design, **EFFORT),
+        model.fit(block, sheet["y"], **design),
+    )
+    new, second = pairs(1)
+    projected = project(model, new[:-1], second)
+    for value in (own["performance"]["value"][0] for own in (tables, projected)):
+        assert value < 0.1 if kind == "unrelated number" else value > 0.7
+    assert projected["replication"]["replicates"][0] == (kind != "unrelated number")
+    assert len(projected["predictions"]) == 58
+    own = project(model, block, sheet)["scores"].astype({"sample": int}).sort_values("sample")
+    np.testing.assert_allclose(own["score"], model.scores_["x"][:, 0], atol=1e-9)
+    assert own["in_training"].all()
 
 
 def test_classes_that_are_whole_batches_are_refused():

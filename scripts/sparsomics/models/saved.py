@@ -75,6 +75,7 @@ class Model:
     links: np.ndarray  # (blocks, blocks): those by which the model is judged
     mixing: np.ndarray  # see projector.mixing
     covariates: Levels
+    within: str | None = None  # in a paired design, the covariate within whose levels samples are compared
     subject: str | None = None
     classes: list[str] | None = None
     predictor: Predictor | None = None
@@ -102,7 +103,13 @@ class Model:
             preprocessing, weights = _narrowed(fit.standardisers[b], used), fit.weights[b][:, used]
             kept = [str(known[index]) for index in used.tolist()]
             blocks.append(BlockModel(name, kept, len(known), preprocessing, weights, moments, by_digest))
-        model = cls(blocks, study.tested_links, fit.mixing, study.design.levels)
+        levels, within = study.design.levels, study.design.within
+        paired = (
+            name
+            for name, own in levels.items()
+            if own and within is not None and len(own) == within.max() + 1
+        )
+        model = cls(blocks, study.tested_links, fit.mixing, levels, next(paired, None))
         if outcome is None:
             return model
         return replace(

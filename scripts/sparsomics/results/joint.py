@@ -48,7 +48,7 @@ def finish_verdicts(tables: Tables) -> None:
         for row, own in zip(components.itertuples(), members, strict=True)
     ]
     if outcome is not None and not components["significant"][0]:
-        summary["verdict"] = f"no signal shared with {outcome}"
+        summary["verdict"] = summary["verdict"][0].replace("shared signal", f"signal shared with {outcome}")
     elif outcome is not None and len(tables["performance"]):
         headline = tables["performance"].iloc[0]
         metric = "R²" if headline["metric"] == "r_squared" else "balanced accuracy"
@@ -122,11 +122,13 @@ def _add_outcome(analysis: Analysis, tables: Tables) -> None:
         values[:, fold.held_out] = fold.predictions.values[:, fold.held_out]
         if fold.predictions.baseline is not None:
             baseline[fold.held_out] = fold.predictions.baseline[fold.held_out]
+    held_out = Predictions(values, None if outcome.classes else baseline)
+    held_out = held_out.anchored(outcome.values, study.design.within)
     tables["performance"] = performance_table(
-        outcome, Predictions(values, baseline), analysis.blocks, study.design.units, FOLD_OVERLAP
+        outcome, held_out, analysis.blocks, study.design.units, FOLD_OVERLAP
     )
     observed = decided(outcome.matrix, outcome.classes)
-    tables["predictions"] = prediction_table(analysis.samples, observed, values[0], outcome.classes)
+    tables["predictions"] = prediction_table(analysis.samples, observed, held_out.values[0], outcome.classes)
     tables["predictions"].insert(3, "fitted", decided(fitted, outcome.classes))
     tables["components"]["predicts"] = analysis.components <= len(predictor.slopes)
     tables["blocks"]["opinion_weight"] = np.repeat(predictor.weights, study.n_components)

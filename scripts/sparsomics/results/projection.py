@@ -51,7 +51,7 @@ def apply_model(model: Model, cohort: SecondCohort) -> Projection:
     )
     encoded, new_groups = _encoded(model, covariates)
     direct = np.full((model.n_components, len(model.blocks), len(samples)), np.nan)
-    in_training, places = np.zeros(len(samples), bool), {}
+    places = {}
     for b, block in present.items():
         trained, places[b] = model.blocks[b], _places(model.blocks[b], block)
         rows = pd.Index(block.samples).get_indexer(samples)
@@ -60,7 +60,7 @@ def apply_model(model: Model, cohort: SecondCohort) -> Projection:
         direct[:, b, has] = trained.weights @ trained.values(
             block.values, places[b], own, block.row_offsets, rows[has]
         )
-        in_training |= trained.was_trained_on(samples, direct[0, b])
+    in_training = _in_training(model, samples, direct)
     observed, outcome = _outcome(model, cohort, samples)
     if outcome is not None:
         known, last = outcome.values >= 0 if outcome.classes else ~np.isnan(outcome.values), model.blocks[-1]
@@ -71,9 +71,14 @@ def apply_model(model: Model, cohort: SecondCohort) -> Projection:
         direct[:, :, group] = own - np.nansum(own, 2, keepdims=True) / np.isfinite(own).sum(
             2, keepdims=True
         ).clip(1)
+    in_training |= _in_training(model, samples, direct)
     return Projection(
         model, cohort, samples, covariates, encoded, places, direct, in_training, observed, outcome
     )
+
+
+def _in_training(model: Model, samples: list[str], direct: np.ndarray) -> np.ndarray:
+    return np.any([own.was_trained_on(samples, direct[0, b]) for b, own in enumerate(model.measured)], axis=0)
 
 
 def _places(trained: BlockModel, block: PreparedBlock) -> np.ndarray:
@@ -102,6 +107,13 @@ def _covariates(
         raise InputError(f"No sample has all of the model's covariates: {some(list(columns))}. Fill them in.")
     if left_out := [sample for sample, has in zip(samples, complete, strict=True) if not has]:
         log.warning("Left out %s without a covariate: %s.", counted(len(left_out), "sample"), some(left_out))
+    if model.within is not None:
+        paired = complete & pd.Series(columns[model.within]).where(complete).duplicated(keep=False).to_numpy()
+        if not paired.any():
+            raise InputError(f"The model compares samples of one {model.within!r}. Give two or more of each.")
+        if lone := np.array(samples, object)[complete & ~paired].tolist():
+            log.warning("Left out, as the only sample of their %r: %s.", model.within, some(lone))
+        complete = paired
     return np.array(samples, object)[complete].tolist(), {
         name: own[complete] for name, own in columns.items()
     }
@@ -112,7 +124,11 @@ def _encoded(model: Model, covariates: dict[str, np.ndarray]) -> tuple[np.ndarra
     columns, groups = [], []
     for name, levels in model.covariates.items():
         known, is_new = covariates[name], np.zeros(len(covariates[name]), bool)
-        for label in sorted(set(covariates[name]) - set(levels)) if levels else []:
+        if levels and name == model.within:
+            # Another cohort may number its subjects alike, so no training subject's own level is used.
+            groups += [known == label for label in sorted(set(known))]
+            known, is_new = np.full(len(known), levels[0]), ~is_new
+        for label in sorted(set(known) - set(levels)) if levels else []:
             groups.append(covariates[name] == label)
             if groups[-1].sum() < _SMALLEST_NEW_GROUP:
                 raise InputError(

@@ -230,9 +230,14 @@ def _predictions(projection: Projection, scores: np.ndarray) -> Tables:
     table = prediction_table(projection.samples, observed, values[0], model.classes)
     tables = {"predictions": table.assign(in_training=projection.in_training)}
     if outcome is not None and (rows := _unseen(projection, [-1])).sum() >= _FEWEST_SAMPLES:
+        tested = Predictions(values[:, rows], None if baseline is None else baseline[rows])
+        if model.within is not None:
+            tested = tested.anchored(
+                outcome.values[rows], pd.factorize(projection.covariates[model.within][rows])[0]
+            )
         tables["performance"] = performance_table(
             replace(outcome, values=outcome.values[rows]),
-            Predictions(values[:, rows], None if baseline is None else baseline[rows]),
+            tested,
             [block.name for block in model.measured],
             _design(projection, rows).units,
         )

@@ -64,6 +64,13 @@ class Predictions(NamedTuple):
     values: np.ndarray  # (1 or 1 + blocks, samples, outputs)
     baseline: np.ndarray | None  # (samples,) see Predictor.expected
 
+    def anchored(self, observed: np.ndarray, within: np.ndarray | None) -> "Predictions":
+        """A paired design predicts a number only relative to its subject's own mean."""
+        if within is None or self.baseline is None:
+            return self
+        offsets = _level_means(observed - self.baseline, within)
+        return Predictions(self.values + offsets[:, None], self.baseline + offsets)
+
 
 class _Weighing(NamedTuple):
     loss: float
@@ -176,7 +183,13 @@ def _target(study: Study, rows: np.ndarray) -> np.ndarray:
     if study.outcome.classes is not None:
         return study.outcome.matrix
     expected = _with_intercept(study.n_samples, study.design.covariates) @ _baseline(study, rows)
+    if study.design.within is not None:
+        expected += _level_means(study.outcome.values - expected, study.design.within)
     return study.outcome.matrix - expected[:, None]
+
+
+def _level_means(values: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    return np.bincount(levels, values)[levels] / np.bincount(levels)[levels]
 
 
 def _baseline(study: Study, rows: np.ndarray) -> np.ndarray:
