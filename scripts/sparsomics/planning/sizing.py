@@ -13,8 +13,8 @@ _START_MINUTES = 10
 _SECONDS_PER_FIT = 2e-4
 _SECONDS_PER_FIT_AND_VALUE = 5e-10
 _TIME_MARGIN = 5
-# Two shards pay for their start-up from about four times this much work.
-_SHARD_SECONDS = 2
+# A second shard turns one job into four. Their start-up pays from about this much work.
+_WORTH_SPLITTING_SECONDS = 5
 _MOST_SHARDS = 300
 _COMPRESSED = (".gz", ".bz2", ".xz", ".zip", ".zst", ".xlsx", ".parquet", ".h5", ".h5ad", ".h5mu")
 
@@ -44,8 +44,8 @@ def seconds(fits: int, blocks: Sequence[Mapping[str, Any]]) -> float:
 
 
 def shards(work_seconds: float) -> int:
-    """Shards grow in number and in length alike: 1 for seconds, 42 for an hour, 208 for a day."""
-    return min(max(round(sqrt(work_seconds / _SHARD_SECONDS)), 1), _MOST_SHARDS)
+    """Shards grow in number and in length alike: 8 for a minute, 60 for an hour, 294 for a day."""
+    return min(round(sqrt(work_seconds)), _MOST_SHARDS) if work_seconds > _WORTH_SPLITTING_SECONDS else 1
 
 
 def for_reading(files: Iterable[Path]) -> Size:
