@@ -3,6 +3,9 @@ from pathlib import Path
 
 import pytest
 
+# The workers inherit this. They fill the cores, and threads on top would slow them all.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 
 @pytest.fixture(scope="session")
 def require():
