@@ -98,3 +98,9 @@ def test_a_score_that_follows_the_batch_is_exposed():
     assert found.loc["batch", "r_squared"] > 0.8
     expected = stats.spearmanr(scores["score"], sheet["age"]).pvalue
     assert found.loc["age", "p_value"] == pytest.approx(expected)
+
+
+def test_paths_follow_a_pattern_that_folds_find_in_another_order():
+    cohort = planted_cohort(80, (40, 40), support=6, strengths=(1.5, 1.5), seed=3)
+    paths = validate(SparsePLSCV(2, keep=([6], [6])), *cohort.blocks, **QUICK)["paths"]
+    assert paths.groupby(["block", "component"])["frequency"].mean().min() > 0.9

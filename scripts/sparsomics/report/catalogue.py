@@ -169,7 +169,7 @@ _DIAGNOSTICS = [
         "paths",
         "Stability paths",
         "A line is a selected feature. One that stays high as the fit gets sparser is the core of its "
-        "component. If all are low, the folds gave this place in the order to another pattern.",
+        "component. If all are low, the tuning folds did not find this pattern.",
         _of_view(plots.paths_figure),
     ),
     Spec(

@@ -1,11 +1,15 @@
 """The tables that have a row for a feature."""
 
+from itertools import chain
+
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from sparsomics.results.analysis import Analysis, Tables
 from sparsomics.solvers.preprocessing import FATES, KEPT
 from sparsomics.validation import interchangeable
+from sparsomics.validation.tuning import Tuning
 
 _PATH_FEATURES = 100
 
@@ -55,12 +59,11 @@ def _paths(analysis: Analysis, b: int, k: int) -> pd.DataFrame:
     leading = np.argsort(-np.abs(weights).round(9), kind="stable")[
         : min(_PATH_FEATURES, np.count_nonzero(weights))
     ]
+    reported = np.concatenate([own[k] for own in analysis.fit.weights])
     by_value: dict[float, list[np.ndarray]] = {}
-    for trial in analysis.tuning.trials[k]:
-        if not np.isnan(trial.point[b]):
-            by_value.setdefault(trial.point[b], []).append(
-                (trial.weights[:, span][:, leading] != 0).mean(axis=0)
-            )
+    for point in (trial.point for trial in analysis.tuning.trials[k] if not np.isnan(trial.point[b])):
+        selected = _most_alike(analysis.tuning, point, reported)[:, span][:, leading] != 0
+        by_value.setdefault(point[b], []).append(selected.mean(axis=0))
     values = sorted(by_value)
     return pd.DataFrame(
         {
@@ -71,6 +74,14 @@ def _paths(analysis: Analysis, b: int, k: int) -> pd.DataFrame:
             "frequency": np.ravel([np.mean(by_value[value], axis=0) for value in values]),
         }
     )
+
+
+def _most_alike(tuning: Tuning, point: np.ndarray, reported: np.ndarray) -> sparse.csr_array:
+    """Each fold's weights at a grid point. A fold may have found the pattern as another component."""
+    trials = [own for own in chain(*tuning.trials) if np.array_equal(own.point, point, equal_nan=True)]
+    stacked = sparse.vstack([own.weights for own in trials], format="csr")
+    overlaps = np.abs(stacked @ reported).reshape(len(trials), -1)
+    return stacked[overlaps.argmax(axis=0) * overlaps.shape[1] + np.arange(overlaps.shape[1])]
 
 
 def _left_out(analysis: Analysis, b: int) -> pd.DataFrame:
