@@ -22,7 +22,8 @@ def link_matrix(names: Sequence[Any], links: Any, *, has_outcome: bool) -> Matri
         links = defaults.LINK_BESIDE_OUTCOME if has_outcome else 1
     if isinstance(links, Real):
         links = [(a, b, _number(links, "links")) for a, b in combinations(names, 2)]
-    matrix, seen = [[0.0] * len(names) for _ in names], set()
+    matrix = [[0.0] * len(names) for _ in names]
+    seen: set[tuple[int, int]] = set()
     for link in [links] if isinstance(links, str | Mapping) else links:
         if isinstance(link, str | Mapping | Real) or len(link) not in (2, 3):
             raise InputError(f"links has {link!r}. Give a number, or a list of [a, b] and [a, b, strength].")

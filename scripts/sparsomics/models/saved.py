@@ -167,7 +167,9 @@ def load_model(path: str | Path) -> Model:
 
 def has_values(matrix: Any) -> np.ndarray:
     """Which samples have the block. A table that was joined from several gives the others a blank row."""
-    return ~np.isnan(matrix).all(axis=1) if isinstance(matrix, np.ndarray) else np.ones(matrix.shape[0], bool)
+    if not isinstance(matrix, np.ndarray):
+        return np.ones(matrix.shape[0], bool)
+    return np.asarray(~np.isnan(matrix).all(axis=1))
 
 
 def _digest(sample: Any) -> str:
