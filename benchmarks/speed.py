@@ -112,7 +112,7 @@ def tall(options, folder):
 def show_jobs(name, cohort):
     run = run_workflow(cohort, 2, watch=True)
     begin(name, "Jobs", "CPU, s", "Longest, s", "Most memory, GB", "With mapped files, GB")
-    for step in STEPS:
+    for step in sorted({job.step for job in run.jobs}, key=STEPS.index):
         _, seconds, own, resident = zip(*(job for job in run.jobs if job.step == step), strict=True)
         show(step, len(seconds), round(sum(seconds)), round(max(seconds)), max(own), max(resident))
     report_mb = (cohort / "results/report.html").stat().st_size / 1e6

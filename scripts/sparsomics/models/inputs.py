@@ -27,7 +27,7 @@ def labelled(data: Any, name: str, *, vector_is_column: bool = False) -> Labelle
         if isinstance(frame, pd.DataFrame) and all(dtype.kind == "f" for dtype in set(frame.dtypes)):
             data = frame.to_numpy(na_value=np.nan)
     elif np.ma.isMaskedArray(data):
-        data = data.astype(np.float64).filled(np.nan)
+        data = np.ma.filled(data.astype(np.float64), np.nan)
     # The general check costs more than a small fit. Infinite values are found when a block is stored.
     if not (type(data) is np.ndarray and data.ndim == 2 and data.dtype.kind == "f" and data.size):
         data = check_array(

@@ -40,5 +40,5 @@ def _maxnum(_: Any, first: Any, second: Any) -> Any:
     return first(first, first), generate
 
 
-# The larger of two floats, for kernels. A loop over this is vectorised, and runs 16 times faster than over `max`.
+# The larger of two floats, for kernels. A loop over this is vectorised; one over `max` is not.
 larger: Any = _maxnum

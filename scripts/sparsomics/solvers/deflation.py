@@ -23,7 +23,7 @@ def regressors(deflation: str, block: int, n_blocks: int) -> list[int]:
 def deflate(
     resamples: Resamples, deflation: str, weights: Sequence[np.ndarray], scores: np.ndarray
 ) -> Resamples:
-    """`weights` (resamples, columns) for each block and `scores` (resamples, blocks, rows) are one component."""
+    """One component is `weights` (resamples, columns) by block and `scores` (resamples, blocks, rows)."""
     if deflation == "cross_covariance":
         covariance = np.vecdot(scores[:, 0] * resamples.row_weights, scores[:, 1])
         return _with_rows(resamples, [w[:, None] for w in weights], -covariance[:, None])
@@ -50,7 +50,7 @@ def _project_out(resamples: Resamples, weights: np.ndarray, score: np.ndarray) -
 
 def _with_rows(resamples: Resamples, rows: Sequence[np.ndarray], signed_weights: np.ndarray) -> Resamples:
     """Add `signed_weights` times the outer product of `rows` to each covariance."""
-    # Splitting each weight over the rows keeps them on the scale of the data, and so the bound on columns tight.
+    # Splitting each weight over the rows keeps them on the data's scale, and so the bound on columns tight.
     per_sample = resamples.row_weights[:, : resamples.n_samples].max(axis=1, keepdims=True)
     size = np.sqrt(np.abs(signed_weights) / per_sample)
     blocks = []

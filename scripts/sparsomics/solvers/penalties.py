@@ -46,7 +46,7 @@ def threshold(code: int, level: float, magnitudes: np.ndarray) -> float:
 
     Returns the cut: a further feature at or below it would not have changed the result.
     """
-    if code == KEEP_WHOLE or code == KEEP_SHRUNK:
+    if code in (KEEP_WHOLE, KEEP_SHRUNK):
         return _keep(magnitudes, int(level), code == KEEP_SHRUNK)
     cut = level
     if code == L1_BOUND:
@@ -62,7 +62,7 @@ def threshold(code: int, level: float, magnitudes: np.ndarray) -> float:
 @kernel
 def survivors(code: int, level: float, magnitudes: np.ndarray) -> int:
     """How many features `threshold` would keep."""
-    if code == KEEP_WHOLE or code == KEEP_SHRUNK:
+    if code in (KEEP_WHOLE, KEEP_SHRUNK):
         return int(level)
     cut = level if code == L1 else _bound_cut(magnitudes, level)
     return count_above(magnitudes, cut) if cut >= 0 else int(level * level) + 1

@@ -23,7 +23,7 @@ class Accuracy(NamedTuple):
 
 
 def cross_weights(resamples: Resamples, rank: int, accuracy: Accuracy) -> np.ndarray:
-    """The second block's half of singular pair `rank` (from 0) of the cross-covariance: (resamples, columns)."""
+    """The second block's half of the cross-covariance's singular pair `rank`: (resamples, columns)."""
     first, second = resamples.blocks
     narrow, wide = sorted((second, first), key=lambda block: len(block.columns))
 
@@ -73,7 +73,7 @@ def _fixed_noise(resamples: Resamples) -> np.ndarray:
 
 
 def _eigenvectors(apply: Apply, start: np.ndarray, rank: int, accuracy: Accuracy) -> np.ndarray:
-    """Eigenvector `rank` of each symmetric operator. Each stops on its own residual, whatever the others do."""
+    """Eigenvector `rank` of each symmetric operator. Each stops on its own residual."""
     count, size = start.shape
     if size <= _DIRECT:
         matrices = apply(np.tile(np.eye(size), (count, 1)), np.repeat(np.arange(count), size))

@@ -1,8 +1,8 @@
 """The compiled iteration: update each block in turn against its linked blocks, on a working set.
 
 A fit leaves the kernel when it ends, or when a feature outside its working set might have passed the
-threshold. It then waits for a full pass, which the batch shares. Since the last pass, such a feature's gradient
-can have grown by at most its column's length times the target's drift.
+threshold. It then waits for a full pass, which the batch shares. Since the last pass, such a feature's
+gradient can have grown by at most its column's length times the target's drift.
 """
 
 from typing import NamedTuple

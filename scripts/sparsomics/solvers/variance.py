@@ -61,7 +61,7 @@ def loadings(products: np.ndarray, scores: np.ndarray) -> np.ndarray:
 
 def reconstructed_variance(products: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """The variance of a block that each score adds to its regression on the earlier ones. See `loadings`."""
-    products = np.linalg.qr(products, "r")  # as good as all the features, for sums over them
+    products = np.asarray(np.linalg.qr(products, "r"))  # as good as all the features, for sums over them
     totals = [
         np.vdot(loadings(products[:, :k], scores[:k]), products[:, :k]) for k in range(1, len(scores) + 1)
     ]

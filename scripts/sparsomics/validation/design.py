@@ -1,6 +1,6 @@
 """The study design as arrays: which rows belong together, and what is to be adjusted for."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -113,7 +113,7 @@ def encode_covariates(covariates: Mapping[str, Any], levels: Levels) -> np.ndarr
     return np.column_stack(columns) if columns else None
 
 
-def _codes(columns: Sequence[Sequence[Any]], n_samples: int) -> np.ndarray:
+def _codes(columns: Sequence[Iterable[Any]], n_samples: int) -> np.ndarray:
     codes = np.zeros(n_samples, np.int64)
     for column in columns:
         own = np.unique([str(value) for value in column], return_inverse=True)[1]
