@@ -73,8 +73,9 @@ def readable_as(kind: str, *faults: type[BaseException]) -> Iterator[None]:
 
 
 def some(names: Collection[str], limit: int = 3) -> str:
-    """The first few names, quoted, for a message."""
-    shown = ", ".join(repr(name if len(name) <= 80 else name[:77] + "...") for name in islice(names, limit))
+    """The first few names, quoted, for a message. A long one keeps its end, where a path has its file."""
+    cut = (name if len(name) <= 80 else f"{name[:37]}...{name[-40:]}" for name in islice(names, limit))
+    shown = ", ".join(map(repr, cut))
     return f"{shown} and {len(names) - limit:,} more" if len(names) > limit else shown
 
 
