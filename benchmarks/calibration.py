@@ -28,7 +28,7 @@ from sparsomics.validation.design import encode_covariates
 from sparsomics.validation.reported import fit_reported
 from sparsomics.validation.tuning import tune
 
-FIRST_SEED = 200_000
+FIRST_SEED = 300_000
 SKIPPED = ("halves", "sensitivity")
 FRESH_SAMPLES = 2000
 

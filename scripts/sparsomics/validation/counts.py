@@ -24,11 +24,17 @@ def count_features(study: Study, whole: Chain, pilot: np.ndarray, fewest: np.nda
     """
     fits, counts = whole.fit(pilot), pilot.copy()
     for b in automatic_blocks(study):
-        counts[b] = np.clip(_discoveries(study, whole, fits, b), fewest[b], defaults.COUNT_LADDER[-1])
+        adjusted = _bonferroni_p_values(study, whole, fits, b)
+        passing = np.flatnonzero(adjusted <= FALSE_DISCOVERY_RATE * np.arange(1, len(adjusted) + 1))
+        # Sparse fits can fail in the folds by missing the pattern. Its clear features show that it is sparse.
+        is_clear = (adjusted <= FALSE_DISCOVERY_RATE).sum() >= defaults.COUNT_LADDER[0]
+        count = max(passing.max(initial=-1) + 1, 0 if is_clear else fewest[b])
+        counts[b] = min(count, defaults.COUNT_LADDER[-1])
     return counts
 
 
-def _discoveries(study: Study, whole: Chain, fits: Fits, b: int) -> int:
+def _bonferroni_p_values(study: Study, whole: Chain, fits: Fits, b: int) -> np.ndarray:
+    """Of the block's leading features, in order, and not cut off at 1."""
     resamples, block = whole.current, whole.current.blocks[b]
     training = resamples.training[0]
     partner = study.method.links[b] @ fits.scores[0]
@@ -38,12 +44,10 @@ def _discoveries(study: Study, whole: Chain, fits: Fits, b: int) -> int:
     )
     freedom = n_independent - 2 - whole.component
     if length == 0 or freedom < 1:
-        return 0
+        return np.empty(0)
     products = block.transposed_times(partner * np.sign(resamples.row_weights) / length, resamples.each)[0]
     varies = block.squares[0] > 0
     shares = np.sort(np.square(products[varies], dtype=np.float64) / block.squares[0, varies])[::-1]
     # Counts beyond the ladder's top are cut to it, so a few times that many p-values decide.
     shares = np.minimum(shares[: 10 * defaults.COUNT_LADDER[-1]], 1)
-    p_values = special.betainc(freedom / 2, 0.5, 1 - shares)
-    passing = np.flatnonzero(p_values <= FALSE_DISCOVERY_RATE * np.arange(1, len(shares) + 1) / varies.sum())
-    return int(passing[-1]) + 1 if len(passing) else 0
+    return special.betainc(freedom / 2, 0.5, 1 - shares) * varies.sum()
