@@ -256,3 +256,11 @@ def test_a_file_that_cannot_be_used_is_refused(classifier, tmp_path, change, mes
     path.write_text(json.dumps(change(json.loads(path.read_text()))))
     with pytest.raises(InputError, match=message):
         load_model(path)
+
+
+def test_a_paired_model_is_paired_by_its_subjects_and_not_by_a_covariate_with_as_many_levels():
+    x, y = planted_cohort(36, (12, 8), support=4, strengths=1.3).blocks
+    subjects = np.repeat(list("abcdef"), 6)
+    covariates = {"day": np.tile(list("uvwxyz"), 6), "subject": subjects}
+    model = SparsePLS(1, keep=4, n_starts=1).fit(x, y, groups=subjects, covariates=covariates)
+    assert model.model_.within == "subject"

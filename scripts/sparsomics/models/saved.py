@@ -103,13 +103,7 @@ class Model:
             preprocessing, weights = _narrowed(fit.standardisers[b], used), fit.weights[b][:, used]
             kept = [str(known[index]) for index in used.tolist()]
             blocks.append(BlockModel(name, kept, len(known), preprocessing, weights, moments, by_digest))
-        levels, within = study.design.levels, study.design.within
-        paired = (
-            name
-            for name, own in levels.items()
-            if own and within is not None and len(own) == within.max() + 1
-        )
-        model = cls(blocks, study.tested_links, fit.mixing, levels, next(paired, None))
+        model = cls(blocks, study.tested_links, fit.mixing, study.design.levels, study.design.paired_by)
         if outcome is None:
             return model
         return replace(

@@ -1,6 +1,6 @@
 """The study design as arrays: which rows belong together, and what is to be adjusted for."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -23,6 +23,7 @@ class Design:
     levels: Levels  # of each covariate; None for a number
     # (samples,) the levels of a covariate that each lie within one subject, as in a paired design; if any
     within: np.ndarray | None = None
+    paired_by: str | None = None  # that covariate's name
 
     @property
     def n_units(self) -> int:
@@ -46,35 +47,34 @@ class Design:
         return replace(self, classes=np.unique(classes * len(classes) + self.strata, return_inverse=True)[1])
 
 
-def make_design(
-    n_samples: int,
-    subjects: Any = None,
-    covariates: Mapping[str, Any] | None = None,
-    classes: Any = None,
-) -> Design:
+def make_design(n_samples: int, subjects: Any = None, covariates: Mapping[str, Any] | None = None) -> Design:
     """A covariate of numbers is adjusted for linearly; any other is a set of categories."""
     covariates = covariates or {}
-    for name, column in {"groups": subjects, "classes": classes, **covariates}.items():
+    for name, column in {"groups": subjects, **covariates}.items():
         if column is not None and len(column) != n_samples:
             raise InputError(f"{name} has {len(column)} values for {n_samples} samples. Give one a sample.")
     levels: Levels = {
         name: None if np.asarray(column).dtype.kind in "fiu" else sorted({str(value) for value in column})
         for name, column in covariates.items()
     }
-    categorical = [covariates[name] for name, known in levels.items() if known is not None]
-    codes = [_codes([column], n_samples) for column in categorical]
-    units = _matched_sets(codes, n_samples) if subjects is None else _codes([subjects], n_samples)
+    categorical = {name: covariates[name] for name, known in levels.items() if known is not None}
+    codes = {name: _codes([column], n_samples) for name, column in categorical.items()}
+    units = _matched_sets(codes.values(), n_samples) if subjects is None else _codes([subjects], n_samples)
+    strata = _codes(categorical.values(), n_samples)
+    nested = (name for name, own in codes.items() if _codes([own, units], n_samples).max() == own.max())
+    paired_by = next(nested, None)
     return Design(
         units=units,
-        strata=_codes(categorical, n_samples),
-        classes=_codes(([] if classes is None else [classes]) + categorical, n_samples),
+        strata=strata,
+        classes=strata,
         covariates=encode_covariates(covariates, levels),
         levels=levels,
-        within=next((own for own in codes if _codes([own, units], n_samples).max() == own.max()), None),
+        within=None if paired_by is None else codes[paired_by],
+        paired_by=paired_by,
     )
 
 
-def _matched_sets(covariates: list[np.ndarray], n_samples: int) -> np.ndarray:
+def _matched_sets(covariates: Iterable[np.ndarray], n_samples: int) -> np.ndarray:
     """With no subjects, a covariate of many pairs or triples gives them: a split would leave no residual."""
     for levels in covariates:
         sizes = np.bincount(levels)
@@ -113,7 +113,7 @@ def encode_covariates(covariates: Mapping[str, Any], levels: Levels) -> np.ndarr
     return np.column_stack(columns) if columns else None
 
 
-def _codes(columns: Sequence[Iterable[Any]], n_samples: int) -> np.ndarray:
+def _codes(columns: Iterable[Iterable[Any]], n_samples: int) -> np.ndarray:
     codes = np.zeros(n_samples, np.int64)
     for column in columns:
         own = np.unique([str(value) for value in column], return_inverse=True)[1]
