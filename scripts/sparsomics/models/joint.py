@@ -17,7 +17,6 @@ from sparsomics.models.base import CrossValidated
 from sparsomics.models.inputs import Labelled
 from sparsomics.models.pls import LinkedModel
 from sparsomics.models.saved import has_values
-from sparsomics.solvers.variance import reconstructed_variance
 from sparsomics.validation.joint import linked
 from sparsomics.validation.outcome import Outcome
 from sparsomics.validation.study import Study
@@ -65,11 +64,7 @@ class JointSparsePLS(LinkedModel):
         numbered = list(enumerate(self.block_names()))
         self.weights_ = {name: fit.weights[b].T for b, name in numbered}
         self.scores_ = {name: fit.scores[:, b].T for b, name in numbered}
-        self.explained_variance_ratio_ = {
-            name: reconstructed_variance(fit.products[b][:, :, b], fit.scores[:, b])
-            / (fit.total_variance[b] or 1)
-            for b, name in numbered
-        }
+        self.explained_variance_ratio_ = {name: fit.share_reconstructed(b) for b, name in numbered}
         self.links_ = study.method.links
         if y is not None:
             self.outcome_weights_, self.outcome_scores_ = fit.weights[-1].T, fit.scores[:, -1].T

@@ -40,6 +40,11 @@ class Analysis:
     def model(self) -> Model:
         return Model.of(self.study, self.fit, self.blocks, self.features, self.samples)
 
+    def heaviest(self, block: int, component: int, most: int) -> np.ndarray:
+        """The selected features with the largest weights. Those equal up to rounding keep their order."""
+        weights = self.fit.weights[block][component]
+        return np.argsort(-np.abs(weights).round(9), kind="stable")[: min(most, np.count_nonzero(weights))]
+
     def preprocessed(self, block: int, columns: np.ndarray) -> np.ndarray:
         """Some features (samples, columns) as the reported fit saw them."""
         source = self.study.sources[block]

@@ -55,10 +55,7 @@ def _weights(analysis: Analysis, b: int, k: int) -> pd.DataFrame:
 
 def _paths(analysis: Analysis, b: int, k: int) -> pd.DataFrame:
     """How often the tuning folds select the reported fit's leading features, along the block's own grid."""
-    weights, span = analysis.fit.weights[b][k], analysis.study.spans[b]
-    leading = np.argsort(-np.abs(weights).round(9), kind="stable")[
-        : min(_PATH_FEATURES, np.count_nonzero(weights))
-    ]
+    leading, span = analysis.heaviest(b, k, _PATH_FEATURES), analysis.study.spans[b]
     reported = np.concatenate([own[k] for own in analysis.fit.weights])
     by_value: dict[float, list[np.ndarray]] = {}
     for point in (trial.point for trial in analysis.tuning.trials[k] if not np.isnan(trial.point[b])):

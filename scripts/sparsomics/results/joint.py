@@ -9,7 +9,7 @@ import pandas as pd
 from sparsomics.results.analysis import Analysis, Tables
 from sparsomics.results.predictions import decided, performance_table, prediction_table
 from sparsomics.validation import joining
-from sparsomics.validation.agreement import cosines
+from sparsomics.validation.agreement import correlations
 from sparsomics.validation.nested import FOLD_OVERLAP
 from sparsomics.validation.prediction import Predictions
 from sparsomics.validation.significance import holding, holm
@@ -70,7 +70,7 @@ def _verdict(row: Any, members: list[str], outcome: str | None, summary: pd.Data
 def _links(analysis: Analysis) -> pd.DataFrame:
     study, scores, held_out = analysis.study, analysis.fit.scores, analysis.evidence.held_out
     names = [block.name for block in analysis.model.blocks]
-    training = cosines(scores - scores.mean(axis=-1, keepdims=True))
+    training = correlations(scores)
     p_values, tested = _pair_p_values(analysis), study.tested_pairs
     rows = []
     for k, own in enumerate(p_values):

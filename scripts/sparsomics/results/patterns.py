@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from sparsomics.results.analysis import Analysis, Tables
-from sparsomics.solvers.alignment import unit_rows
+from sparsomics.solvers.alignment import centred_unit_rows
 
 # Features of each block and component, by weight.
 MOST_CORRELATED = 50
@@ -28,11 +28,11 @@ def pattern_tables(analysis: Analysis) -> Tables:
     rows = _spread_samples(analysis.fit.scores[0, 0])
     correlations, values, linked = [], [], []
     for b, block in enumerate(analysis.blocks):
-        leading = [_leading(weights) for weights in analysis.fit.weights[b]]
+        leading = [analysis.heaviest(b, k, MOST_CORRELATED) for k in range(n_components)]
         columns = np.unique(np.concatenate(leading))
         names, data = analysis.features[b][columns], analysis.preprocessed(b, columns)
-        directions = _directions(data.T)
-        by_component = _directions(analysis.fit.scores[:, b]) @ directions.T
+        directions = centred_unit_rows(data.T)
+        by_component = centred_unit_rows(analysis.fit.scores[:, b]) @ directions.T
         correlations.append(_long(block, names, "component", analysis.components, correlation=by_component))
 
         places = [np.searchsorted(columns, own) for own in leading]
@@ -54,15 +54,6 @@ def pattern_tables(analysis: Analysis) -> Tables:
         ]
         tables["feature_links"] = pd.concat(links, ignore_index=True)
     return tables
-
-
-def _leading(weights: np.ndarray) -> np.ndarray:
-    order = np.argsort(-np.abs(weights).round(9), kind="stable")
-    return order[: min(MOST_CORRELATED, np.count_nonzero(weights))]
-
-
-def _directions(rows: np.ndarray) -> np.ndarray:
-    return unit_rows(rows - rows.mean(axis=1, keepdims=True))
 
 
 def _spread_samples(score: np.ndarray) -> np.ndarray:

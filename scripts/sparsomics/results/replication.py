@@ -18,6 +18,7 @@ from sparsomics.results.projection import Projection, apply_model
 from sparsomics.results.second_cohort import SecondCohort, trained_blocks
 from sparsomics.solvers.method import linked_pairs
 from sparsomics.validation.design import Design, make_design
+from sparsomics.validation.influence import fisher
 from sparsomics.validation.joining import any_pair
 from sparsomics.validation.prediction import Predictions, predict_each
 from sparsomics.validation.replication import replicate_pair, replicate_variance
@@ -178,9 +179,7 @@ def _by_component(links: pd.DataFrame, n_components: int) -> pd.DataFrame:
         own = links[(links["component"] == k) & links["correlation"].notna()]
         correlation = np.average(own["correlation"], weights=own["link"]) if len(own) else np.nan
         margin = special.ndtri(0.975) / np.sqrt(min(own["n_independent"], default=np.nan) - 3)
-        low, high = np.tanh(
-            np.arctanh(np.clip(correlation, -1 + 1e-12, 1 - 1e-12)) + np.array([-margin, margin])
-        )
+        low, high = np.tanh(fisher(np.asarray(correlation)) + np.array([-margin, margin]))
         p_value = any_pair(own["p_value"].to_numpy(np.float64))
         rows.append((max(links["n_samples"], default=0), correlation, low, high, p_value))
     return pd.DataFrame(

@@ -7,7 +7,7 @@ import numpy as np
 
 from sparsomics.models.rotation_tables import rotation_tables
 from sparsomics.results.analysis import Analysis, Tables
-from sparsomics.solvers.alignment import unit_rows
+from sparsomics.solvers.alignment import centred_unit_rows
 from sparsomics.solvers.preprocessing import KEPT
 
 
@@ -32,14 +32,10 @@ def rotated_tables(analysis: Analysis, setting: str | Mapping[str, Any] | None) 
     components.insert(1, "variance_explained", components.pop("variance_share") * share)
 
     rotated = tables["rotation_scores"]["score"].to_numpy().reshape(len(components), -1)
-    correlations = _directions(rotated) @ _directions(analysis.fit.scores[:, 0]).T
+    correlations = centred_unit_rows(rotated) @ centred_unit_rows(analysis.fit.scores[:, 0]).T
     nearest = np.abs(correlations).round(9).argmax(axis=1)
     components["sparse_component"] = nearest + 1
     components["sparse_correlation"] = correlations[np.arange(len(nearest)), nearest]
     for name in "rotation_loadings", "rotation_scores":
         tables[name].insert(0, "block", analysis.blocks[0])
     return tables
-
-
-def _directions(scores: np.ndarray) -> np.ndarray:
-    return unit_rows(scores - scores.mean(axis=1, keepdims=True))

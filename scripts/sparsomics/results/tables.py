@@ -14,9 +14,8 @@ from sparsomics.results.patterns import pattern_tables
 from sparsomics.results.variance import variance_columns, variance_tables
 from sparsomics.solvers.preprocessing import FATES
 from sparsomics.solvers.sweep import CONVERGED, STOPPING_REASONS
-from sparsomics.solvers.variance import reconstructed_variance
 from sparsomics.validation import grid
-from sparsomics.validation.agreement import cosines, linked_mean
+from sparsomics.validation.agreement import correlations, linked_mean
 from sparsomics.validation.collapse import check_collapse
 
 
@@ -77,7 +76,6 @@ def _components(analysis: Analysis, of_pca: Tables) -> pd.DataFrame:
 
 def _association(analysis: Analysis) -> dict[str, Any]:
     scores, links, evidence = analysis.fit.scores, analysis.study.tested_links, analysis.evidence
-    centred = scores - scores.mean(axis=-1, keepdims=True)
     unknown = np.full((len(scores), 2), np.nan)
     interval, covariance_interval = (
         getattr(evidence.held_out, name, unknown) for name in ("interval", "covariance_interval")
@@ -86,7 +84,7 @@ def _association(analysis: Analysis) -> dict[str, Any]:
     permutation_p_value[0] = evidence.test.p_value if evidence.test else np.nan
     return {
         "covariance": linked_mean(scores @ scores.mT, links) / (scores.shape[-1] - 1),
-        "training_correlation": linked_mean(cosines(centred), links),
+        "training_correlation": linked_mean(correlations(scores), links),
         "heldout_correlation": getattr(evidence.held_out, "correlation", np.nan),
         "heldout_correlation_low": interval[:, 0],
         "heldout_correlation_high": interval[:, 1],
@@ -111,8 +109,7 @@ def _blocks(analysis: Analysis) -> pd.DataFrame:
             "value": fit.values[:, b],
             "n_selected": np.count_nonzero(fit.weights[b], axis=1),
             "at_grid_edge": [grid.is_at_edge(study, k, b, value) for k, value in enumerate(fit.values[:, b])],
-            "variance_reconstructed": reconstructed_variance(fit.products[b][:, :, b], fit.scores[:, b])
-            / (fit.total_variance[b] or 1),
+            "variance_reconstructed": fit.share_reconstructed(b),
             "nogueira": stability.nogueira[:, b] if stability else np.nan,
             "selector_size": stability.selector_size[b] if stability else np.nan,
             "stable_threshold": stability.threshold[b] if stability else np.nan,

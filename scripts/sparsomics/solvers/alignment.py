@@ -12,6 +12,11 @@ def unit_rows(weights: np.ndarray) -> np.ndarray:
     return weights / np.where(lengths > 0, lengths, 1.0)
 
 
+def centred_unit_rows(values: np.ndarray) -> np.ndarray:
+    """Centre the last axis first, so that the products of two rows are their correlation."""
+    return unit_rows(values - values.mean(axis=-1, keepdims=True))
+
+
 def match_similarity(similarity: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Give each row its own column, maximising the summed |similarity|.
 

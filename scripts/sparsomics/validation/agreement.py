@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sparsomics.solvers.alignment import match_similarity, unit_rows
+from sparsomics.solvers.alignment import centred_unit_rows, match_similarity, unit_rows
 
 
 def centred(scores: np.ndarray, training: np.ndarray) -> np.ndarray:
@@ -16,6 +16,11 @@ def cosines(scores: np.ndarray) -> np.ndarray:
     return directions @ directions.mT
 
 
+def correlations(scores: np.ndarray) -> np.ndarray:
+    """As `cosines`, for scores that are not yet centred."""
+    return cosines(scores - scores.mean(axis=-1, keepdims=True))
+
+
 def linked_mean(by_pair: np.ndarray, links: np.ndarray) -> np.ndarray:
     """The mean of (…, blocks, blocks) over the linked pairs, weighted by their links."""
     return (by_pair * links).sum(axis=(-2, -1)) / links.sum()
@@ -26,7 +31,7 @@ def score_similarity(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
     They are averaged over the blocks, so that all blocks of a component are matched and flipped together.
     """
-    first, second = (unit_rows(own - own.mean(axis=-1, keepdims=True)) for own in (first, second))
+    first, second = (centred_unit_rows(own) for own in (first, second))
     return first.reshape(len(first), -1) @ second.reshape(len(second), -1).T / first.shape[1]
 
 

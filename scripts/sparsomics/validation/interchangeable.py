@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from sparsomics.solvers.alignment import unit_rows
+from sparsomics.solvers.alignment import centred_unit_rows
 
 MIN_CORRELATION = 0.8
 MIN_FREQUENCY = 0.1
@@ -28,7 +28,7 @@ def find_groups(candidates: np.ndarray, values: np.ndarray, selected: sparse.csr
 
     `values` is (samples, candidates), and `selected` is (fits, features).
     """
-    directions = unit_rows((values - values.mean(axis=0)).T)
+    directions = centred_unit_rows(values.T)
     alike = np.abs(directions @ directions.T) >= MIN_CORRELATION
     chosen, free, groups = selected[:, candidates].toarray(), np.ones(len(candidates), bool), []
     for leader in range(len(candidates)):

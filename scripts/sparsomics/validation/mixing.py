@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sparsomics.solvers.alignment import unit_rows
+from sparsomics.solvers.alignment import centred_unit_rows, unit_rows
 
 
 def span_agreement(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -11,10 +11,7 @@ def span_agreement(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     Scores are (components, blocks, samples). What the further scores would fit by chance is taken off.
     """
     n_components, _, n_samples = first.shape
-    first, second = (
-        unit_rows(unit_rows(own - own.mean(axis=-1, keepdims=True)).reshape(n_components, -1))
-        for own in (first, second)
-    )
+    first, second = (unit_rows(centred_unit_rows(own).reshape(n_components, -1)) for own in (first, second))
     correlations = []
     for targets, others in ((first, second), (second, first)):
         across = others @ targets.T

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from sparsomics import defaults
 from sparsomics.errors import InputError
-from sparsomics.solvers.alignment import unit_rows
+from sparsomics.solvers.alignment import centred_unit_rows
 from sparsomics.solvers.block import Source
 
 # A column follows from others if regression on them leaves under this share of its variance.
@@ -88,7 +88,7 @@ class Outcome:
 
 
 def _follows_from(values: np.ndarray, terms: np.ndarray) -> bool:
-    values, terms = values - values.mean(axis=0), unit_rows((terms - terms.mean(axis=0)).T).T
+    values, terms = values - values.mean(axis=0), centred_unit_rows(terms.T).T
     return bool(np.var(values - terms @ np.linalg.lstsq(terms, values)[0]) < _COPY_ERROR * np.var(values))
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from sparsomics.solvers.alignment import unit_rows
+from sparsomics.solvers.alignment import centred_unit_rows, unit_rows
 from sparsomics.solvers.variance import new_parts
 from sparsomics.validation.design import Design
 from sparsomics.validation.joining import Pair, pair_p_values
@@ -63,7 +63,7 @@ def _adjusted(values: np.ndarray, design: Design) -> np.ndarray:
     n_samples = len(design.units)
     terms = np.ones((1, n_samples))
     if design.covariates is not None:
-        terms = np.vstack([terms, unit_rows((design.covariates - design.covariates.mean(axis=0)).T)])
+        terms = np.vstack([terms, centred_unit_rows(design.covariates.T)])
     roots, flat = np.bincount(design.units)[design.units] ** -0.5, values.reshape(-1, n_samples)
     residuals = flat - np.linalg.lstsq((terms * roots).T, (flat * roots).T, rcond=1e-9)[0].T @ terms
     varies = np.abs(residuals).max(axis=1, keepdims=True) > 1e-10 * np.abs(flat).max(axis=1, keepdims=True)

@@ -18,6 +18,7 @@ from sparsomics.solvers.resamples import resample
 from sparsomics.solvers.singular import Accuracy
 from sparsomics.solvers.starts import start_kind
 from sparsomics.solvers.sweep import CONVERGED, EMPTY
+from sparsomics.solvers.variance import reconstructed_variance
 from sparsomics.validation.families import Families, group_starts, is_saturated
 from sparsomics.validation.study import Study
 
@@ -51,11 +52,15 @@ class Reported:
     sweeps: np.ndarray
     starts: list[Starts]
     standardisers: list[Standardiser]
-    products: list[
-        np.ndarray
-    ]  # for each block (features, components, blocks): its transpose times every score
+    # For each block (features, components, blocks): its transpose times every score.
+    products: list[np.ndarray]
     mixing: np.ndarray  # see projector.mixing
     total_variance: np.ndarray  # (blocks,)
+
+    def share_reconstructed(self, block: int) -> np.ndarray:
+        """The share of a block's variance that each of its own scores adds to the earlier ones."""
+        variance = reconstructed_variance(self.products[block][:, :, block], self.scores[:, block])
+        return variance / (self.total_variance[block] or 1)
 
 
 def fit_reported(study: Study, values: np.ndarray, init: Sequence[np.ndarray] | None = None) -> Reported:
