@@ -11,6 +11,7 @@ from sparsomics.solvers.sweep import CONVERGED, EMPTY, RUNNING, Progress, Rule, 
 
 # A later start must beat an earlier one by more than the search's own error.
 CLEARLY_BETTER = 1e-5
+TRACED_SWEEPS = 50
 
 
 class Fits(NamedTuple):
@@ -40,6 +41,11 @@ class Fits(NamedTuple):
         """Ranks starts. A shrinking iteration has no objective to compare until it has converged."""
         unfinished = (self.status != CONVERGED) & (self.status == CONVERGED).any()
         return np.where(unfinished, 0.0, self.objective)
+
+    def best(self) -> int:
+        """The first start that no other clearly beats."""
+        merit = self.merit()
+        return int(np.argmax(merit >= merit.max() - CLEARLY_BETTER * abs(merit.max())))
 
 
 def solve(

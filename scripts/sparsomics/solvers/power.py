@@ -7,12 +7,11 @@ from scipy import linalg
 
 from sparsomics.solvers import penalties
 from sparsomics.solvers.compiled import kernel, larger
-from sparsomics.solvers.engine import CLEARLY_BETTER, Fits
+from sparsomics.solvers.engine import TRACED_SWEEPS, Fits
 from sparsomics.solvers.explicit import strongest
 from sparsomics.solvers.method import Method
 from sparsomics.solvers.sweep import CONVERGED, EMPTY, ITERATION_LIMIT
 
-_TRACED_SWEEPS = 50
 _DENSE_STEPS = 6
 _TIED_SEEDS = 3
 # A search in float32 only ranks starts, and the error of a variance is about the square of this.
@@ -28,7 +27,7 @@ class Step(NamedTuple):
     max_sweeps: int
 
 
-class Sequence(NamedTuple):
+class OneByOne(NamedTuple):
     weights: np.ndarray  # (components, features), on the deflated covariance
     rotations: np.ndarray  # the same scores from the undeflated features
     tried: list[Fits]  # every start of each component; they hold no scores
@@ -42,20 +41,19 @@ def one_by_one(
     given: np.ndarray | None,
     n_drawn: int,
     rng: np.random.Generator,
-) -> Sequence:
+) -> OneByOne:
     """Each starts from its `given` weights or the leading axis, and from `n_drawn` single features."""
     current, size, scale = covariance.copy(), len(covariance), float(covariance.diagonal().max())
     weights, removed, rotations = np.zeros((3, len(levels), size), covariance.dtype)
-    result = Sequence(weights, rotations, [], [])
+    result = OneByOne(weights, rotations, [], [])
     lengths = np.ones(len(levels))
     for k, level in enumerate(levels):
         starts = np.zeros((1 + min(n_drawn, size), size), covariance.dtype)
         starts[0] = given[k] if given is not None and given[k].any() else _leading_axis(current)
         starts[np.arange(1, len(starts)), _seeds(current, scale, n_drawn, rng)] = 1
         fits = iterate(current, method, level, starts, scale)
-        merit = fits.merit()
         result.tried.append(fits)
-        result.best.append(int(np.argmax(merit >= merit.max() - CLEARLY_BETTER * abs(merit.max()))))
+        result.best.append(fits.best())
         weights[k] = starts[result.best[k]]
         if len(support := np.flatnonzero(weights[k])):
             image = weights[k, support] @ current[support]
@@ -79,7 +77,7 @@ def iterate(covariance: np.ndarray, method: Method, level: float, weights: np.nd
         int(method.max_iter),
     )
     status, sweeps = np.zeros((2, n_starts), np.int64)
-    objective, trace = np.zeros(n_starts), np.full((n_starts, _TRACED_SWEEPS), np.nan)
+    objective, trace = np.zeros(n_starts), np.full((n_starts, TRACED_SWEEPS), np.nan)
     _iterate(
         covariance,
         step,

@@ -8,7 +8,7 @@ import numpy as np
 from sparsomics import defaults
 from sparsomics.solvers.explicit import strongest
 from sparsomics.solvers.pool import Pool, affordable, along_axes, scout, tight_groups
-from sparsomics.solvers.power import Sequence, iterate, one_by_one
+from sparsomics.solvers.power import OneByOne, iterate, one_by_one
 from sparsomics.validation.grid import usable_widths
 from sparsomics.validation.study import Study
 from sparsomics.validation.whole import Found, Whole, record_starts
@@ -70,7 +70,7 @@ def fit_pooled(whole: Whole, values: np.ndarray) -> tuple[Found, bool]:
         found = one_by_one(pool.covariance, method, levels, pool.padded(found.weights), 0, rng)
 
 
-def _add_rivals(pool: Pool, found: Sequence, counts: np.ndarray, rng: np.random.Generator) -> float:
+def _add_rivals(pool: Pool, found: OneByOne, counts: np.ndarray, rng: np.random.Generator) -> float:
     """Scout the block for modules that could beat a component. Returns a typical scout's variance."""
     resamples, features = pool.resamples, rng.permutation(np.flatnonzero(pool.is_kept))
     size = int(np.clip(resamples.n_samples // _SAMPLES_PER_MEMBER, 1, min(len(features), _LARGEST_GROUP)))
@@ -84,7 +84,7 @@ def _add_rivals(pool: Pool, found: Sequence, counts: np.ndarray, rng: np.random.
     return float(np.median(strength))
 
 
-def _weakest(found: Sequence) -> float:
+def _weakest(found: OneByOne) -> float:
     return min(own.objective[best] for own, best in zip(found.tried, found.best, strict=True))
 
 
@@ -93,7 +93,7 @@ def _is_tall(study: Study) -> bool:
     return width <= _TALL_WIDTH and study.n_samples >= max(_TALL_SAMPLES, _TALL_SHAPE * width)
 
 
-def _finish(whole: Whole, pool: Pool, levels: np.ndarray, found: Sequence, searched: Sequence) -> Found:
+def _finish(whole: Whole, pool: Pool, levels: np.ndarray, found: OneByOne, searched: OneByOne) -> Found:
     """Continue each component in float64, on its support and the features next in line."""
     method, n_components, n_samples = whole.study.method, len(levels), whole.study.n_samples
     gradients = found.rotations @ pool.covariance

@@ -10,11 +10,12 @@ from sparsomics import defaults
 from sparsomics.errors import InputError
 from sparsomics.solvers import projector
 from sparsomics.solvers.alignment import leading_signs, unit_rows
+from sparsomics.solvers.block import Block
 from sparsomics.solvers.chain import Chain, Effort
-from sparsomics.solvers.engine import CLEARLY_BETTER, Fits, solve
+from sparsomics.solvers.engine import TRACED_SWEEPS, Fits, solve
 from sparsomics.solvers.preprocessing import MISSING, learn, learn_adjustment
 from sparsomics.solvers.projector import Standardiser
-from sparsomics.solvers.resamples import resample
+from sparsomics.solvers.resamples import Resamples, resample
 from sparsomics.solvers.singular import Accuracy
 from sparsomics.solvers.starts import start_kind
 from sparsomics.solvers.sweep import CONVERGED, EMPTY
@@ -25,7 +26,6 @@ from sparsomics.validation.study import Study
 # Blocks with fewer cells than this are searched in float64 directly.
 _SMALL_CELLS = 400_000
 _START_ACCURACY = Accuracy(residual=1e-6, max_steps=80)
-_TRACED_SWEEPS = 50
 
 
 class Starts(NamedTuple):
@@ -65,20 +65,12 @@ class Reported:
 
 def fit_reported(study: Study, values: np.ndarray, init: Sequence[np.ndarray] | None = None) -> Reported:
     """Fit `values` (components, blocks). `init` has starts for each block (leading components, features)."""
-    sources, covariates, training = study.sources, study.design.covariates, study.all_rows[None]
+    sources, covariates = study.sources, study.design.covariates
     is_small = study.n_samples * study.edges[-1] <= _SMALL_CELLS or study.method.cca_ridge is not None
     blocks = [source.store(np.float64) if is_small else source.single for source in sources]
-    basis = learn_adjustment(training, covariates).basis
-    learnt = [
-        learn(block, source.preprocessing, training, basis)
-        for block, source in zip(blocks, sources, strict=True)
-    ]
-    if any((own.fate == MISSING).all() for own in learnt):
-        raise InputError("Every feature of a block is missing (NaN) in too many samples. Raise max_missing.")
+    resamples, fates = all_samples(study, blocks)
     effort = Effort(_START_ACCURACY, study.method.tol, study.method.max_iter)
-    chain = Chain.begin(
-        study.method, resample(sources, training, covariates, blocks, learnt), study.seed, effort
-    )
+    chain = Chain.begin(study.method, resamples, study.seed, effort)
 
     finished: list[Fits] = []
     starts = []
@@ -100,7 +92,7 @@ def fit_reported(study: Study, values: np.ndarray, init: Sequence[np.ndarray] | 
         weights.append(np.zeros((len(values), source.n_features)))
         weights[b][:, block.columns] = np.concatenate([fits.weights[b] for fits in finished])
         standardiser, own, undeflated = projector.learn_standardiser(
-            source, learnt[b].fate[0], covariates, weights[b], scores.reshape(-1, study.n_samples)
+            source, fates[b], covariates, weights[b], scores.reshape(-1, study.n_samples)
         )
         standardisers.append(standardiser)
         products.append(own.T.reshape(-1, *scores.shape[:2]))
@@ -118,6 +110,19 @@ def fit_reported(study: Study, values: np.ndarray, init: Sequence[np.ndarray] | 
         mixing=projector.mixing(study.method.deflation, np.stack(direct, axis=1), scores),
         total_variance=chain.undeflated.total_variance()[0],
     )
+
+
+def all_samples(study: Study, blocks: Sequence[Block]) -> tuple[Resamples, list[np.ndarray]]:
+    """The `blocks` as preprocessed on every sample, and the fate of each one's features."""
+    sources, covariates, training = study.sources, study.design.covariates, study.all_rows[None]
+    basis = learn_adjustment(training, covariates).basis
+    learnt = [
+        learn(block, source.preprocessing, training, basis)
+        for block, source in zip(blocks, sources, strict=True)
+    ]
+    if any((own.fate == MISSING).all() for own in learnt):
+        raise InputError("Every feature of a block is missing (NaN) in too many samples. Raise max_missing.")
+    return resample(sources, training, covariates, blocks, learnt), [own.fate[0] for own in learnt]
 
 
 def _search(
@@ -144,7 +149,7 @@ def _search(
             tolerance=method.tol if is_final else max(method.tol, defaults.RESAMPLE_TOLERANCE),
             max_sweeps=method.max_iter,
             exact_path=exact_path,
-            traced=_TRACED_SWEEPS,
+            traced=TRACED_SWEEPS,
         )
 
     first = (
@@ -157,8 +162,7 @@ def _search(
         saturated = is_saturated(families, fits.merit())
         if automatic and not saturated:
             wanted = min(2 * wanted, defaults.MAX_STARTS)
-    merit = fits.merit()
-    best = int(np.argmax(merit >= merit.max() - CLEARLY_BETTER * abs(merit.max())))
+    merit, best = fits.merit(), fits.best()
     kinds = ["given" if given and not index else start_kind(method, index) for index in range(len(merit))]
     record = Starts(
         kinds, fits.objective, merit, fits.status, fits.sweeps, fits.trace, best, families, saturated

@@ -6,14 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparsomics.errors import InputError
 from sparsomics.solvers import projector
 from sparsomics.solvers.alignment import leading_signs
 from sparsomics.solvers.explicit import columns_of
-from sparsomics.solvers.preprocessing import MISSING, learn, learn_adjustment
 from sparsomics.solvers.resamples import Resamples, resample
 from sparsomics.validation.families import group_starts, is_saturated
-from sparsomics.validation.reported import Reported, Starts
+from sparsomics.validation.reported import Reported, Starts, all_samples
 from sparsomics.validation.study import Study
 
 
@@ -37,14 +35,9 @@ class Whole:
     @classmethod
     def of(cls, study: Study, *, exact: bool) -> "Whole":
         """In float64 if `exact`, else over the float32 copy that searches share."""
-        (source,), training, covariates = study.sources, study.all_rows[None], study.design.covariates
-        block = source.store(np.float64) if exact else source.single
-        learnt = learn(block, source.preprocessing, training, learn_adjustment(training, covariates).basis)
-        if (learnt.fate == MISSING).all():
-            raise InputError(
-                "Every feature of a block is missing (NaN) in too many samples. Raise max_missing."
-            )
-        return cls(study, resample([source], training, covariates, [block], [learnt]), learnt.fate[0])
+        (source,) = study.sources
+        resamples, (fate,) = all_samples(study, [source.store(np.float64) if exact else source.single])
+        return cls(study, resamples, fate)
 
     @property
     def columns(self) -> np.ndarray:
