@@ -1,16 +1,22 @@
-"""A component's line on the terminal. Standard library only."""
+"""Words that messages, the terminal and the report share. Standard library only."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
+
+TOTAL_OF = "total of "  # before a block's name: its sample totals, as a column beside the sample sheet's
+LEAST_P = 1e-4  # approximate tests say little below this, and can round to 0
 
 _FIGURES: dict[str, Callable[[float], str]] = {
     "heldout_correlation": "held-out r {:.2f}".format,
     "correlation": "r {:.2f}".format,
     "variance_ratio": "variance ratio {:.1f}".format,
-    # Approximate tests say little below this, and can round to 0.
-    "p_adjusted": lambda p: f"p {p:.2g}" if p >= 1e-4 else "p < 0.0001",
+    "p_adjusted": lambda p: f"p {p:.2g}" if p >= LEAST_P else f"p < {LEAST_P}",
     "variance_projected": "reconstructs {:.1%} of the variance".format,
 }
+
+
+def counted(count: float, noun: str) -> str:
+    return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
 
 
 def component_line(row: Mapping[Any, Any]) -> str:

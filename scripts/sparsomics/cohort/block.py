@@ -12,9 +12,10 @@ from sparsomics.cohort.layout import Dropped
 from sparsomics.cohort.matrix import SPARSE_BELOW, Summary, column_range, stored_as, subset
 from sparsomics.cohort.plan import Plan
 from sparsomics.cohort.prepared import PreparedBlock
-from sparsomics.cohort.problems import ReadError, counted, some
+from sparsomics.cohort.problems import ReadError, some
 from sparsomics.cohort.quality import OUTLIER_ABOVE, Moments, outlier_scores
 from sparsomics.cohort.transforms import BY_TOTAL, check_values, suggest_transform, transform
+from sparsomics.wording import counted
 
 SMALLER_DENSE_ABOVE = 2 / 3  # a stored sparse value takes 12 bytes, a dense one 8
 

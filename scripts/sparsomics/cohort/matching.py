@@ -5,8 +5,9 @@ from itertools import permutations, product
 from sparsomics.cohort.ids import near_matches, trimming_pattern
 from sparsomics.cohort.options import BlockOptions
 from sparsomics.cohort.orientation import AXES, Axes, matches
-from sparsomics.cohort.problems import ReadError, concerning, counted, needs, some
+from sparsomics.cohort.problems import ReadError, concerning, needs, some
 from sparsomics.cohort.sheet import Sheet
+from sparsomics.wording import counted
 
 _KEEP_APART = ", or `match_ids: exact` if they are different samples"
 

@@ -10,8 +10,9 @@ from sparsomics.cohort.annotation import annotate, flagged
 from sparsomics.cohort.ids import dates_among, keep_apart, require_unique
 from sparsomics.cohort.layout import Dropped, Layout
 from sparsomics.cohort.options import BlockOptions
-from sparsomics.cohort.problems import ReadError, counted, needs, some
+from sparsomics.cohort.problems import ReadError, needs, some
 from sparsomics.cohort.sheet import Sheet
+from sparsomics.wording import counted
 
 _SUMMARY = re.compile(r"(grand )?totals?|sum|mean|average", re.IGNORECASE)
 _STATISTIC = re.compile(rf"{_SUMMARY.pattern}|median|min|max|sd|std|stdev|sem|cv", re.IGNORECASE)

@@ -77,7 +77,3 @@ def some(names: Collection[str], limit: int = 3) -> str:
     cut = (name if len(name) <= 80 else f"{name[:37]}...{name[-40:]}" for name in islice(names, limit))
     shown = ", ".join(map(repr, cut))
     return f"{shown} and {len(names) - limit:,} more" if len(names) > limit else shown
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -18,11 +18,12 @@ from sparsomics.cohort.matching import check_other_columns, match_samples, trans
 from sparsomics.cohort.options import BlockOptions, SheetOptions, Source
 from sparsomics.cohort.orientation import AXES, Axes, matches, orient
 from sparsomics.cohort.plan import Plan, make_plan
-from sparsomics.cohort.problems import ReadError, concerning, counted, setting, some
+from sparsomics.cohort.problems import ReadError, concerning, setting, some
 from sparsomics.cohort.sheet import Sheet, read_sheet
 from sparsomics.cohort.sources import expand
 from sparsomics.cohort.tabular import TableOutline
 from sparsomics.errors import InputError
+from sparsomics.wording import counted
 
 
 @dataclass(frozen=True)

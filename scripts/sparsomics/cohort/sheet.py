@@ -13,8 +13,9 @@ from sparsomics.cohort.containers import ANNOTATED, read_obs
 from sparsomics.cohort.ids import apply_pattern, keep_apart, near_matches, require_unique
 from sparsomics.cohort.numbers import NUMBER_LIKE, Notation
 from sparsomics.cohort.options import SheetOptions
-from sparsomics.cohort.problems import ReadError, counted, needs, setting, some
+from sparsomics.cohort.problems import ReadError, needs, setting, some
 from sparsomics.cohort.table import Table, find_column
+from sparsomics.wording import counted
 
 MAX_CODED_GROUPS = 12
 _NAMES_GROUPS = re.compile(r"batch|plate|lane|site|cent(er|re)|chip|slide|pool|litter|cage", re.IGNORECASE)

@@ -26,11 +26,12 @@ from sparsomics.cohort.inventory import Inventory, Item, take_inventory
 from sparsomics.cohort.matrix import Summary
 from sparsomics.cohort.options import TableOptions
 from sparsomics.cohort.plan import Plan
-from sparsomics.cohort.problems import ReadError, as_yaml, concerning, counted, setting, some
+from sparsomics.cohort.problems import ReadError, as_yaml, concerning, setting, some
 from sparsomics.cohort.reading import Cohort, read_cohort
 from sparsomics.cohort.table import Table
 from sparsomics.cohort.transforms import CHOICES, check_values, suggest_transform
 from sparsomics.errors import InputError
+from sparsomics.wording import counted
 
 MAX_ATTEMPTS = 60
 MAXQUANT_FLAGS = ("Reverse", "Potential contaminant", "Contaminant", "Only identified by site")

@@ -13,10 +13,11 @@ from sparsomics.cohort.limits import check_table_size
 from sparsomics.cohort.matrix import SPARSE_BELOW
 from sparsomics.cohort.numbers import NUMBER_LIKE
 from sparsomics.cohort.options import BlockOptions
-from sparsomics.cohort.problems import ReadError, counted, needs, setting, some
+from sparsomics.cohort.problems import ReadError, needs, setting, some
 from sparsomics.cohort.records import GAP, PARQUET, WORKBOOKS, Record
 from sparsomics.cohort.survey import Survey
 from sparsomics.cohort.table import Table, find_column
+from sparsomics.wording import counted
 
 CHUNK_CHARACTERS = 1 << 20
 

@@ -10,6 +10,7 @@ import matplotlib
 from matplotlib.ft2font import FT2Font
 
 from sparsomics.plots.style import TEXT_SIZE
+from sparsomics.wording import LEAST_P
 
 NO_VALUE = "–"
 BOLD = 1.13  # how much wider bold text is
@@ -41,9 +42,9 @@ def percent(share: float) -> str:
 
 
 def p_value(value: float, at_floor: bool = False) -> str:
-    """A permutation test `at_floor` gives only a bound. Approximate tests say little below 0.0001."""
-    if value < 1e-4:
-        return "< 0.0001"
+    """A permutation test `at_floor` gives only a bound."""
+    if value < LEAST_P:
+        return f"< {LEAST_P}"
     if at_floor:
         step = 10 ** (math.floor(math.log10(value)) - 1)
         return f"≤ {number(math.ceil(round(value / step, 6)) * step, 2)}"

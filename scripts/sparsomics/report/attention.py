@@ -11,6 +11,7 @@ from sparsomics.report import prose
 from sparsomics.report.outline import Analysis
 from sparsomics.report.summary import followed
 from sparsomics.results.folder import Results
+from sparsomics.wording import TOTAL_OF, counted
 
 # Names by which sample sheets record how samples were handled.
 _TECHNICAL = re.compile(
@@ -35,7 +36,7 @@ def cohort_notes(results: Results) -> list[Note]:
         return []
     names = [f"{block} ({prose.listed(own, 4)})" for block, own in outliers.groupby("block")["sample"]]
     words = (
-        f"{prose.counted(outliers['sample'].nunique(), 'sample')} of {quality['sample'].nunique():,}, in "
+        f"{counted(outliers['sample'].nunique(), 'sample')} of {quality['sample'].nunique():,}, in "
         f"{prose.listed(names, 5)}. They were kept: check that they are not faulty."
     )
     return [Note("Outlying samples", words)]
@@ -121,7 +122,7 @@ def _batches(analysis: Analysis) -> Iterator[Note]:
         shares = followed(analysis, k)
         for variable, share in shares.items():
             words = f"Component {k} follows “{variable}” (R² {text.decimal(share)})."
-            if variable.startswith("total of "):
+            if variable.startswith(TOTAL_OF):
                 # Biology moves the totals too, so a weak link beside a stronger one is no warning.
                 totals += [(k, words)] if share >= min(_TOTAL_SHARE, max(shares.values())) else []
             elif _TECHNICAL.search(variable) and variable != analysis.settings["design"]["outcome"]:

@@ -13,6 +13,7 @@ from sparsomics.report.outline import Analysis
 from sparsomics.report.prose import listed
 from sparsomics.report.svg import inline
 from sparsomics.results.folder import Results
+from sparsomics.wording import TOTAL_OF
 
 _MOST_COLUMNS, _MOST_TOTALS = 40, 10
 
@@ -32,7 +33,7 @@ def colourings(results: Results, analyses: list[Analysis], wanted: str | None) -
     usable = [name for name, column in sheet.items() if name == first or _tells_apart(column)]
     columns = [sheet[name] for name in sorted(usable, key=lambda name: -shares.get(name, 0))[:_MOST_COLUMNS]]
     totals = [
-        own.set_index("sample")["total"].rename(f"total of {block}")
+        own.set_index("sample")["total"].rename(f"{TOTAL_OF}{block}")
         for block, own in list(results.cohort["quality"].groupby("block"))[:_MOST_TOTALS]
     ]
     plain = [] if columns else [None]

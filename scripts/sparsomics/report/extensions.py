@@ -8,6 +8,7 @@ from sparsomics.plots.outcome import METRICS
 from sparsomics.report import prose
 from sparsomics.report.outline import Analysis
 from sparsomics.report.tables import Columns, Table, count, table
+from sparsomics.wording import counted
 
 _COMPONENT: Columns = {"component": ("Component", count)}
 _INTERVAL: Columns = {"low": ("95% from", text.decimal), "high": ("to", text.decimal)}
@@ -61,7 +62,7 @@ def _performance(analysis: Analysis, name: str) -> Table:
 def _enrichment(analysis: Analysis, name: str) -> Table:
     rows = analysis.view[name].sort_values("p_value", kind="stable")
     sizes = [
-        f"{row.block}: {prose.counted(row.n_sets, 'set')} in {row.n_background:,} features"
+        f"{row.block}: {counted(row.n_sets, 'set')} in {row.n_background:,} features"
         for row in analysis.view["enrichment_background"].itertuples()
         if row.n_sets
     ]
@@ -89,7 +90,7 @@ def _rotation(analysis: Analysis, name: str) -> Table:
     return table(
         "Rotated components",
         f"An {'oblique' if own['oblique'] else 'orthogonal'} {own['criterion']} rotation of the dense "
-        f"components, from {prose.counted(own['starts'], 'start')}. Every feature keeps a loading, and none "
+        f"components, from {counted(own['starts'], 'start')}. Every feature keeps a loading, and none "
         "of this is validated.",
         analysis.view[name],
         {

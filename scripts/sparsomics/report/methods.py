@@ -6,9 +6,10 @@ from typing import Any
 from sparsomics import defaults
 from sparsomics.plots import text
 from sparsomics.report.outline import JOINT, OUTCOME, PAIR, PCA, Analysis
-from sparsomics.report.prose import counted, listed
+from sparsomics.report.prose import listed
 from sparsomics.report.references import cite
 from sparsomics.results.folder import Results
+from sparsomics.wording import counted
 
 _TRANSFORMS = {
     "log": "log-transformed",

@@ -1,4 +1,4 @@
-"""Lists and counts in a sentence."""
+"""Lists in a sentence."""
 
 from collections.abc import Iterable
 
@@ -9,10 +9,6 @@ def listed(items: Iterable[object], most: int = 12) -> str:
     if len(words) > most:
         words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
-
-
-def counted(count: float, noun: str) -> str:
-    return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
 
 
 def components(numbers: Iterable[int]) -> str:

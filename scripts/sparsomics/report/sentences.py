@@ -6,6 +6,7 @@ from sparsomics.plots import View, text
 from sparsomics.plots.outcome import METRICS
 from sparsomics.report import prose
 from sparsomics.report.outline import OUTCOME, PCA, Analysis
+from sparsomics.wording import counted
 
 _MOST_NAMES = 6
 
@@ -23,9 +24,7 @@ def result_sentences(analysis: Analysis) -> str:
         return f"{start} found no component that recurred in half-samples."
     if not view.holding:
         return f"{start} found no significant component ({_numbers(view, 1)})."
-    found = prose.counted(
-        len(view.holding), "recurring component" if view.is_pca else "significant component"
-    )
+    found = counted(len(view.holding), "recurring component" if view.is_pca else "significant component")
     return " ".join(
         [
             f"{start} found {found} among {len(view.rows)} fitted.",
@@ -68,7 +67,7 @@ def _components(analysis: Analysis) -> Iterator[str]:
             f"{text.percent(row.heldout_variance)} of held-out variance" if view.is_pca else _numbers(view, k)
         )
         stable = [
-            f"{prose.counted(len(own), 'stable feature')} in {block} "
+            f"{counted(len(own), 'stable feature')} in {block} "
             f"({prose.listed((name for name, _ in own), _MOST_NAMES)})"
             for block, own in analysis.stable_features(k).items()
         ]

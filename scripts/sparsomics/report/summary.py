@@ -7,8 +7,9 @@ import numpy as np
 from sparsomics.plots import text
 from sparsomics.plots.enrichment import FDR
 from sparsomics.report.outline import PCA, ROLES, Analysis
-from sparsomics.report.prose import counted, listed
+from sparsomics.report.prose import listed
 from sparsomics.report.sentences import performance
+from sparsomics.wording import counted
 
 _MOST_LETTERS, _FEWEST_A_BLOCK = 130, 2  # of the names that a component lists
 _FOLLOWS_SHARE, _FOLLOWS_P = 0.25, 0.001

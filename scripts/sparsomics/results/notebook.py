@@ -17,6 +17,7 @@ from sparsomics.solvers.block import Source
 from sparsomics.validation import evidence
 from sparsomics.validation.fitting import fit_study
 from sparsomics.validation.tuning import tune
+from sparsomics.wording import TOTAL_OF
 
 
 def validate(
@@ -60,8 +61,7 @@ def validate(
     judge([tables], study.plan.alpha)
     if pd.Index(samples).is_unique:
         totals = {
-            f"total of {name}": _totals(own)
-            for name, own in zip(analysis.blocks, study.sources, strict=False)
+            TOTAL_OF + name: _totals(own) for name, own in zip(analysis.blocks, study.sources, strict=False)
         }
         variables = pd.concat([sheet, pd.DataFrame(totals, samples)], axis=1)
         tables["associations"] = associate(

@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from sparsomics.cohort.prepared import PreparedBlock
-from sparsomics.cohort.problems import counted, some
+from sparsomics.cohort.problems import some
 from sparsomics.errors import InputError
 from sparsomics.models.saved import BlockModel, Model
 from sparsomics.results.second_cohort import SecondCohort, as_labels, as_numbers
 from sparsomics.validation.design import encode_covariates
 from sparsomics.validation.outcome import Outcome
+from sparsomics.wording import counted
 
 # A batch that training never saw is centred on its own mean, which would leave nothing of a lone sample.
 _SMALLEST_NEW_GROUP = 3

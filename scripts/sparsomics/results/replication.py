@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from sparsomics.cohort.problems import counted, some
+from sparsomics.cohort.problems import some
 from sparsomics.errors import InputError
 from sparsomics.models.saved import Model
 from sparsomics.results.analysis import Tables
@@ -23,6 +23,7 @@ from sparsomics.validation.joining import any_pair
 from sparsomics.validation.prediction import Predictions, predict_each
 from sparsomics.validation.replication import replicate_pair, replicate_variance
 from sparsomics.validation.significance import holm
+from sparsomics.wording import counted
 
 # With more than this share of a component's squared weights missing, its score is hardly the same.
 _MOST_MISSING_WEIGHT = 0.5

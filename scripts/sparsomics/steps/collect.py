@@ -18,6 +18,7 @@ from sparsomics.results.folder import write_results
 from sparsomics.results.h5mu import write_h5mu
 from sparsomics.results.verdicts import judge
 from sparsomics.validation.store import load
+from sparsomics.wording import TOTAL_OF
 
 _PACKAGES = ("numpy", "scipy", "numba", "pandas", "anndata", "mudata", "snakemake")
 
@@ -39,7 +40,7 @@ def run(settings: dict[str, Any], cohort: Path, summaries: list[Path], results: 
     subject = load_manifest(cohort)["samples"]["subject"]  # the reader may have found it unasked
     settings = settings | {"design": settings["design"] | {"subject": subject}}
     for name, tables in analyses.items():
-        variables = sheet.join(totals[wanted[name]["blocks"]].add_prefix("total of "), rsuffix=" (block)")
+        variables = sheet.join(totals[wanted[name]["blocks"]].add_prefix(TOTAL_OF), rsuffix=" (block)")
         tables["associations"] = associate(tables["scores"], variables, sheet[subject] if subject else None)
         for table in (tables[key] for key in ("weights", "rotation_loadings") if key in tables):
             table["label"] = labels.reindex(pd.MultiIndex.from_frame(table[["block", "feature"]])).to_numpy()

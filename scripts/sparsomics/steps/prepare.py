@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from sparsomics.cohort.prepared import block_folder, read_json
-from sparsomics.cohort.problems import ReadError, concerning, counted
+from sparsomics.cohort.problems import ReadError, concerning
 from sparsomics.cohort.reading import Cohort, read_cohort
 from sparsomics.cohort.sheet import Sheet
 from sparsomics.cohort.sources import Settings, input_files
 from sparsomics.cohort.storage import digest, write_block, write_json
 from sparsomics.files import atomic, sha256
+from sparsomics.wording import counted
 
 MIN_SAMPLES = 3
 log = logging.getLogger(__name__)
