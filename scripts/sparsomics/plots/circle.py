@@ -5,7 +5,7 @@ from matplotlib.patches import Circle
 
 from sparsomics.plots import text
 from sparsomics.plots.plate import WIDTH, Entry, Plate
-from sparsomics.plots.style import FAILED, FAINT, INK, MUTED, SHADE, SMALL, styled, tint
+from sparsomics.plots.style import FAILED, FAINT, MUTED, SHADE, SMALL, emphasis, styled, tint
 from sparsomics.plots.view import Tables, View
 
 _RADIUS, _LINE, _MOST_A_SIDE = 112, 8.6, 16
@@ -53,7 +53,7 @@ def circle_figure(tables: Tables, components: tuple[int, int] = (1, 2)) -> Plate
         for feature, height in zip(named, heights, strict=True):
             end = centre + np.array([side * (_RADIUS + 12), height])
             leaders.append([centre + points[feature], end])
-            font = {"weight": "bold", "color": INK} if stable[feature] else {"color": MUTED}
+            font = emphasis(stable[feature])
             align = "left" if side > 0 else "right"
             plate.write(end[0] + 2 * side, end[1], table["label"].iloc[feature], 112, SMALL, ha=align, **font)
     plate.strokes(leaders, tint(FAILED, 0.6), 0.35)

@@ -31,7 +31,7 @@ def replication_figure(tables: Tables) -> Plate:
         status = "replicates" if row.replicates else "does not replicate"
         figures = words, forest.adjusted(text.p_value(row.p_adjusted))
         rows.append(forest.Estimate(view.name(row.component), status, row.replicates, *values, figures))
-    estimates = np.array([row[3:6] for row in rows], float)
+    estimates = forest.ranges(rows)
     view.require(bool(np.isfinite(estimates).any()), "The second cohort could not test this analysis.")
     if view.is_pca:
         label = "Variance of the score, over what unrelated features would give"
@@ -66,7 +66,5 @@ def variants_figure(results: Results, analysis: str, table: pd.DataFrame | None 
             rows.append(own._replace(name=f"↳ {match.variant}", status=status, figures=figures))
     rows = rows[:_MOST_ROWS]
     plate, axes = forest.forest(table, rows, f"{measured(view)}, held out", [])
-    (forest.share_axis if view.is_pca else forest.correlation_axis)(
-        axes, np.array([row[3:6] for row in rows], float)
-    )
+    (forest.share_axis if view.is_pca else forest.correlation_axis)(axes, forest.ranges(rows))
     return plate

@@ -36,13 +36,17 @@ def forest(table: pd.DataFrame, rows: Sequence[Estimate], label: str, key: Key) 
         for words, shift, colour in zip(row.figures, (-4, 5), (ink, MUTED), strict=False):
             plate.write(WIDTH - _RIGHT + 10, y + shift, words, _RIGHT - 10, color=colour)
     places, colours = np.arange(len(rows)), [BLUE if row.passed else FAILED for row in rows]
-    values, lows, highs = np.array([row[3:6] for row in rows], float).T
+    values, lows, highs = ranges(rows).T
     axes.hlines(places, lows, highs, colours, linewidth=1.8)
     axes.scatter(values, places, 40, colours, linewidths=0, zorder=3, clip_on=False)
     plate.strokes([[(2, y), (WIDTH - 2, y)] for y in places[1:] * _ROW], FAINT)
     axes.patch.set_visible(False)
     without_y(axes, len(rows))
     return plate, axes
+
+
+def ranges(rows: Sequence[Estimate]) -> np.ndarray:
+    return np.array([(row.value, row.low, row.high) for row in rows], float)
 
 
 def with_interval(value: float, low: float, high: float) -> str:

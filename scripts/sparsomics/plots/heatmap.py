@@ -6,7 +6,7 @@ import pandas as pd
 from sparsomics.plots import text
 from sparsomics.plots.colouring import KEY_LINES, Colouring
 from sparsomics.plots.plate import SAMPLES_ID, WIDTH, Entry, Key, Plate, Ramp
-from sparsomics.plots.style import INK, MUTED, SIGNED, SMALL, styled
+from sparsomics.plots.style import SIGNED, SMALL, emphasis, styled
 from sparsomics.plots.view import Tables, View
 
 _ROW, _TREE, _STRIP, _LIMIT = 7.4, 26, 7, 2.5
@@ -48,7 +48,7 @@ def heatmap_figure(
     plate.boxes(_TREE + 3, top + _ROW * np.arange(len(values)), _STRIP, _ROW, facecolors=colours)
     for row, (cell, label) in enumerate(zip(values.index, labels, strict=True)):
         is_stable = any((k, *cell) in view.stable for k in components)
-        font = {"weight": "bold", "color": INK} if is_stable else {"color": MUTED}
+        font = emphasis(is_stable)
         plate.write(left + width + 3, top + (row + 0.5) * _ROW, label, room, SMALL, **font)
     plate.draw_key(_key(view), top + height + 4)
     return plate

@@ -9,7 +9,7 @@ from matplotlib.path import Path
 
 from sparsomics.plots import text
 from sparsomics.plots.plate import WIDTH, Entry, Plate
-from sparsomics.plots.style import BLUE, FAILED, INK, MUTED, RED, SMALL, styled, tint
+from sparsomics.plots.style import BLUE, FAILED, RED, SMALL, emphasis, styled, tint
 from sparsomics.plots.view import HEADING, Grid, Tables, View
 
 Node = tuple[str, Any]  # block and feature
@@ -53,7 +53,7 @@ def network_figure(tables: Tables) -> Plate:
         places, angles = _columns(own, view.blocks, radius) if is_pair else _ring(own, radius)
         for node, place, angle in zip(own, centre + places, angles, strict=True):
             is_left, turn = np.cos(angle) < 0, -np.degrees(angle)
-            font = {"weight": "bold", "color": INK} if (k, *node) in view.stable else {"color": MUTED}
+            font = emphasis((k, *node) in view.stable)
             font |= {"ha": "right", "rotation": turn + 180} if is_left else {"rotation": turn}
             x, y = place + 5 * np.array([np.cos(angle), np.sin(angle)])
             plate.write(x, y, view.label(*node), room, SMALL, **font)

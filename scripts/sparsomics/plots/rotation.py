@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator
 
-from sparsomics.plots.style import SHADE, TITLE_SIZE, styled
+from sparsomics.plots.style import SHADE, SIGNED, TITLE_SIZE, styled
 
 MOST_FEATURES = 32
 LONGEST_LABEL = 32
@@ -114,7 +114,7 @@ def _shortened(label: str) -> str:
 
 
 def _heatmap(axes: Axes, table: pd.DataFrame, label: str, limit: float) -> None:
-    image = axes.imshow(table, cmap="RdBu_r", vmin=-limit, vmax=limit, aspect="auto", interpolation="nearest")
+    image = axes.imshow(table, cmap=SIGNED, vmin=-limit, vmax=limit, aspect="auto", interpolation="nearest")
     axes.set_xticks(range(table.shape[1]), table.columns)
     axes.set_xlabel("Component")
     axes.figure.colorbar(image, ax=axes, label=label, aspect=40)

@@ -91,3 +91,8 @@ def tint(colour: str, strength: float = 0.35) -> str:
     """The colour thinned with white. Unlike transparency, this survives every journal's converter."""
     red, green, blue = (1 - strength * (1 - channel) for channel in to_rgb(colour))
     return to_hex((red, green, blue))
+
+
+def emphasis(is_stable: bool) -> Style:
+    """The font of a feature's name."""
+    return {"weight": "bold", "color": INK} if is_stable else {"color": MUTED}

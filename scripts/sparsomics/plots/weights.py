@@ -6,7 +6,7 @@ from matplotlib.collections import LineCollection
 
 from sparsomics.plots import text
 from sparsomics.plots.plate import WIDTH, Entry, Plate, rectangles, without_y
-from sparsomics.plots.style import FAILED, INK, MUTED, SMALL, styled, tint
+from sparsomics.plots.style import FAILED, INK, MUTED, SMALL, emphasis, styled, tint
 from sparsomics.plots.view import HEADING, PENALTIES, Grid, Tables, View
 
 _ROWS, _FEWEST_A_BLOCK, _ROW, _BAR = 24, 3, 8.6, 28
@@ -46,7 +46,7 @@ def weights_figure(tables: Tables, most_features: int = _ROWS) -> Plate:
             plate.write(x + 2, top + (row + 0.3) * _ROW, f"{name} ({count})", color=MUTED)
             for feature in rows.itertuples():
                 row += 1
-                style = {"weight": "bold"} if feature.stable else {"color": MUTED}
+                style = emphasis(feature.stable)
                 plate.write(
                     x + room, top + (row + 0.5) * _ROW, feature.label, room, SMALL, ha="right", **style
                 )

@@ -5,10 +5,7 @@ import pandas as pd
 from sparsomics.plots import text
 from sparsomics.report.extensions import extension_tables
 from sparsomics.report.outline import Analysis
-from sparsomics.report.tables import Columns, Table, count, table, weight, yes_or_no
-
-_COMPONENT: Columns = {"component": ("Component", count)}
-_BLOCK: Columns = {"block": ("Block", str)}
+from sparsomics.report.tables import BLOCK, COMPONENT, Columns, Table, count, table, weight, yes_or_no
 
 
 def result_tables(analysis: Analysis, most_rows: int) -> list[Table]:
@@ -30,7 +27,7 @@ def diagnostic_tables(analysis: Analysis) -> list[Table]:
             "components.",
             blocks,
             {
-                **_BLOCK,
+                **BLOCK,
                 "value": (f"Chosen {penalty}", text.number),
                 "at_grid_edge": ("At grid edge", yes_or_no),
                 "n_selected": ("Selected", count),
@@ -64,7 +61,7 @@ def diagnostic_tables(analysis: Analysis) -> list[Table]:
             "Every resample learns these again from its own training samples.",
             view["preprocessing"],
             {
-                **_BLOCK,
+                **BLOCK,
                 "center": ("Centred", yes_or_no),
                 "scale": ("Scaled", yes_or_no),
                 "n_features": ("Features", count),
@@ -97,7 +94,7 @@ def _features(analysis: Analysis, most_rows: int) -> Table:
         "other; a group is named after its leader, with how often any member is selected.",
         rows.assign(group=groups),
         {
-            **_BLOCK,
+            **BLOCK,
             "label": ("Feature", str),
             **({"feature": ("Id", str)} if has_symbols else {}),
             "weight": ("Weight", weight),
@@ -141,4 +138,4 @@ def _by_component(
 ) -> Table:
     failed = ~rows["component"].isin(analysis.view.holding)
     file = f"{analysis.id}/{name}.tsv"
-    return table(title, note, rows, {**_COMPONENT, **columns}, failed=failed, file=file, most_rows=most_rows)
+    return table(title, note, rows, {**COMPONENT, **columns}, failed=failed, file=file, most_rows=most_rows)

@@ -8,6 +8,7 @@ import numpy as np
 
 from sparsomics.plots import text
 from sparsomics.report import prose
+from sparsomics.report.cohort import outlying
 from sparsomics.report.outline import Analysis
 from sparsomics.report.summary import followed
 from sparsomics.results.folder import Results
@@ -31,7 +32,7 @@ class Note(NamedTuple):
 
 def cohort_notes(results: Results) -> list[Note]:
     quality = results.cohort["quality"]
-    outliers = quality[quality["outlier"]].sort_values("outlier_score", ascending=False)
+    outliers = outlying(quality)
     if outliers.empty:
         return []
     names = [f"{block} ({prose.listed(own, 4)})" for block, own in outliers.groupby("block")["sample"]]

@@ -6,14 +6,14 @@ from typing import Any
 import pandas as pd
 
 from sparsomics.plots import text
-from sparsomics.report.tables import Table, count, table, yes_or_no
+from sparsomics.report.tables import BLOCK, Table, count, table, yes_or_no
 from sparsomics.results.folder import Results
 
 
 def cohort_tables(results: Results) -> list[Table]:
     quality, settings = results.cohort["quality"], results.run["settings"]["blocks"]
     missing = quality.groupby("block")["missing_fraction"].mean()
-    outliers = quality[quality["outlier"]].sort_values("outlier_score", ascending=False)
+    outliers = outlying(quality)
     blocks = pd.DataFrame(
         settings[name]
         | read
@@ -31,7 +31,7 @@ def cohort_tables(results: Results) -> list[Table]:
             "",
             blocks,
             {
-                "block": ("Block", str),
+                **BLOCK,
                 "n_samples": ("Samples", count),
                 "n_features": ("Features", count),
                 "missing": ("Missing", text.percent),
@@ -44,11 +44,11 @@ def cohort_tables(results: Results) -> list[Table]:
         ),
         table(
             "Outlying samples",
-            "They are in every analysis. To leave one out, remove it from its block's file.",
+            "They are in every analysis. To leave one out, list it in its block's exclude_samples.",
             outliers,
             {
                 "sample": ("Sample", str),
-                "block": ("Block", str),
+                **BLOCK,
                 "outlier_score": ("Outlier score", text.decimal),
                 "total": ("Total", text.number),
                 "missing_fraction": ("Missing", text.percent),
@@ -61,7 +61,7 @@ def cohort_tables(results: Results) -> list[Table]:
             "Samples come first.",
             results.cohort["dropped"].sort_values("axis", ascending=False, kind="stable"),
             {
-                "block": ("Block", str),
+                **BLOCK,
                 "axis": ("What", str),
                 "name": ("Name", str),
                 "reason": ("Reason", str),
@@ -70,6 +70,11 @@ def cohort_tables(results: Results) -> list[Table]:
             most_rows=100,
         ),
     ]
+
+
+def outlying(quality: pd.DataFrame) -> pd.DataFrame:
+    """The worst first."""
+    return quality[quality["outlier"]].sort_values("outlier_score", ascending=False)
 
 
 def inputs_table(results: Results) -> Table:

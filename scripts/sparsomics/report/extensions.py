@@ -7,10 +7,9 @@ from sparsomics.plots.enrichment import FDR
 from sparsomics.plots.outcome import METRICS
 from sparsomics.report import prose
 from sparsomics.report.outline import Analysis
-from sparsomics.report.tables import Columns, Table, count, table
+from sparsomics.report.tables import BLOCK, COMPONENT, Columns, Table, count, table
 from sparsomics.wording import counted
 
-_COMPONENT: Columns = {"component": ("Component", count)}
 _INTERVAL: Columns = {"low": ("95% from", text.decimal), "high": ("to", text.decimal)}
 _MOST_SETS = 100
 
@@ -71,8 +70,8 @@ def _enrichment(analysis: Analysis, name: str) -> Table:
         f"The background is the features that the fit could select ({'; '.join(sizes)}).",
         rows.assign(features=[text.shortened(own, 400) for own in rows["features"]]),
         {
-            **_COMPONENT,
-            "block": ("Block", str),
+            **COMPONENT,
+            **BLOCK,
             "set": ("Set", str),
             "n_in_set": ("Size", count),
             "n_overlap": ("Stable", count),
@@ -94,7 +93,7 @@ def _rotation(analysis: Analysis, name: str) -> Table:
         "of this is validated.",
         analysis.view[name],
         {
-            **_COMPONENT,
+            **COMPONENT,
             "variance_explained": ("Variance", text.percent),
             "sparse_component": ("Nearest sparse component", count),
             "sparse_correlation": ("Correlation of their scores", text.decimal),
@@ -124,8 +123,8 @@ def _coverage(analysis: Analysis, name: str) -> Table:
         "A component that misses much of its weight is not given a fair test.",
         rows,
         {
-            **_COMPONENT,
-            "block": ("Block", str),
+            **COMPONENT,
+            **BLOCK,
             "n_selected": ("Selected", count),
             "n_missing": ("Missing", count),
             "missing_weight": ("Weight missing", text.percent),

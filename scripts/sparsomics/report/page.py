@@ -12,6 +12,7 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from sparsomics.plots.colouring import Colouring
+from sparsomics.plots.scores import MOST_POINTS
 from sparsomics.report import attention, catalogue, colours, summary
 from sparsomics.report.analysis import diagnostic_tables, result_tables
 from sparsomics.report.cohort import cohort_tables, inputs_table, reading_notes
@@ -28,7 +29,7 @@ from sparsomics.results.variants import compare_variants
 
 # For the whole page, whatever the cohort: with these it stays well under 10 MB.
 _POINTS, _FEATURE_ROWS = 45_000, 4000
-_MOST_POINTS, _MOST_FEATURE_ROWS = 2000, 600
+_MOST_FEATURE_ROWS = 600
 
 
 class Card(NamedTuple):
@@ -94,7 +95,7 @@ def _batches(
     batches: dict[Any, Batch] = {}
     n_panels = sum(4 + 2 * len(own.view.components) * (own.role == PAIR) for own in shown)
     for own in shown:
-        subject = catalogue.Subject(own.view, colouring, min(_MOST_POINTS, _POINTS // n_panels))
+        subject = catalogue.Subject(own.view, colouring, min(MOST_POINTS, _POINTS // n_panels))
         specs = catalogue.findings_of(own.view), catalogue.diagnostics_of(own.view)
         variants = [catalogue.variants(results, own, comparisons[own.id])] if comparisons else []
         batches |= {

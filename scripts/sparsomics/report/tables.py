@@ -60,3 +60,7 @@ def count(value: float) -> str:
 
 def weight(value: float) -> str:
     return text.decimal(value, 3)
+
+
+COMPONENT: Columns = {"component": ("Component", count)}
+BLOCK: Columns = {"block": ("Block", str)}

@@ -11,7 +11,7 @@ from sparsomics.plots.strength import estimate
 from sparsomics.report import prose
 from sparsomics.report.attention import LEAST_AGREEMENT, Note
 from sparsomics.report.outline import Analysis
-from sparsomics.report.tables import Table, count, table
+from sparsomics.report.tables import COMPONENT, Table, count, table
 
 
 def variant_tables(
@@ -73,7 +73,7 @@ def variant_tables(
             pd.DataFrame(rows),
             {
                 "analysis": ("Analysis", str),
-                "component": ("Component", count),
+                **COMPONENT,
                 "variant": ("Variant", str),
                 "matched_component": ("Match", count),
                 "score_correlation": ("Scores agree", text.decimal),
