@@ -13,9 +13,8 @@ from sparsomics.errors import InputError
 from sparsomics.home import ROOT
 from sparsomics.planning.terminal import plain_errors
 from sparsomics.settings.replication import second_cohort
-from sparsomics.settings.source import read
+from sparsomics.settings.source import YAML_SUFFIXES, read
 
-_YAML = (".yaml", ".yml")
 _CORE_OPTIONS = ("-c", "--cores", "-j", "--jobs", "--profile")
 
 
@@ -117,7 +116,7 @@ def snakemake_arguments(words: Sequence[str]) -> list[str]:
 
 def _config_position(words: Sequence[str]) -> int | None:
     """Snakemake would take a file among the words for a target, and find nothing to be done."""
-    if words and Path(words[0]).suffix.lower() in (*_YAML, ".json"):
+    if words and Path(words[0]).suffix.lower() in (*YAML_SUFFIXES, ".json"):
         return 0
     if words and Path(words[0]).is_file():
         raise InputError(
@@ -126,7 +125,8 @@ def _config_position(words: Sequence[str]) -> int | None:
     for position, word in enumerate(words):
         if word.startswith("--configfile"):
             break
-        if Path(word).suffix.lower() in _YAML and "=" not in word and "profile" not in words[position - 1]:
+        is_yaml = Path(word).suffix.lower() in YAML_SUFFIXES
+        if is_yaml and "=" not in word and "profile" not in words[position - 1]:
             return position
     return None
 

@@ -10,6 +10,8 @@ MAX_MISSING = 0.5
 
 PLS_DEFLATION = "canonical"
 PCA_DEFLATION = "score"
+PLS_SHRINK = True
+PCA_SHRINK = False
 TOLERANCE = 1e-10
 RESAMPLE_TOLERANCE = 1e-6
 MAX_ITERATIONS = 2000
@@ -32,6 +34,8 @@ MAX_STARTS = 100
 PERMUTATIONS = 999
 PERMUTATIONS_PER_PAIR = 40
 ALPHA = 0.05
+# With fewer samples than this, nothing is fitted.
+MIN_SAMPLES = 3
 # With fewer independent samples than this, a cohort gets its fit and no verdict.
 MIN_UNITS = 15
 # Two halves of the cohort must give scores that correlate this well for a sparse PCA component to recur.

@@ -42,7 +42,7 @@ class SparseModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
     keep: Any = None
     l1: Any = None
     l1_bound: Any = None
-    shrink: bool = True
+    shrink: bool = defaults.PLS_SHRINK
     deflation: str = ""
     n_starts: int | str = "auto"
     init: Any = None

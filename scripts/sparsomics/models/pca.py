@@ -62,7 +62,7 @@ class SparsePCA(SparseModel):
     violation_, feasible_ : the largest |cosine| or |correlation| that is to be zero; whether it is
     """
 
-    shrink: bool = False
+    shrink: bool = defaults.PCA_SHRINK
     deflation: str = defaults.PCA_DEFLATION
     constraint: str | None = None
     nonnegative: bool = False

@@ -93,8 +93,7 @@ class Plan:
 
     def _protect(self, inputs: list[Path]) -> None:
         """Snakemake deletes a job's outputs before it starts, so none may be a user's file."""
-        ours = {self.space.results / name for names in self.space.written().values() for name in names}
-        overwritten = {file.resolve() for file in (*self.outputs, *ours)}
+        overwritten = {file.resolve() for file in (*self.outputs, *self.space.owned())}
         for file in inputs:
             if file.resolve() in overwritten:
                 raise InputError(

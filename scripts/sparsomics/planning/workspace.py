@@ -32,6 +32,10 @@ class Workspace:
         """The files that each step has put in the results folder, relative to it."""
         return json.loads(self._ledger.read_bytes()) if self._ledger.exists() else {}
 
+    def owned(self) -> set[Path]:
+        """The files of every step."""
+        return {self.results / name for names in self.written().values() for name in names}
+
     def missing(self, step: str) -> set[Path]:
         """Those of a step's files that are no longer there."""
         files = (self.results / name for name in self.written().get(step, []))
@@ -40,7 +44,7 @@ class Workspace:
     def refuse_foreign(self, files: Iterable[Path]) -> None:
         """Stop if one of the files that we are about to write is there and is not ours."""
         present = [file for file in files if file.exists()]
-        ours = {self.results / name for names in self.written().values() for name in names}
+        ours = self.owned()
         if not (ours or self.work.exists()):
             present += [log for step in _LOGGED_BY_NAME if (log := self.logs / f"{step}.log").exists()]
         for file in present:

@@ -6,18 +6,17 @@ from typing import Any
 
 from sparsomics.errors import InputError
 from sparsomics.settings.schema import checked
-from sparsomics.settings.source import read
+from sparsomics.settings.source import YAML_SUFFIXES, read
 
 
 def second_cohort(words: Sequence[str]) -> dict[str, Any]:
     """As a `replication` section, from words NAME=FILE or from a config: its own section, or its cohort."""
-    if len(words) == 1 and Path(words[0]).suffix.lower() in (".yaml", ".yml"):
+    if len(words) == 1 and Path(words[0]).suffix.lower() in YAML_SUFFIXES:
         config = read(Path(words[0]))
         if config.get("replication"):
             # The first cohort's files need not be at hand, so this file stands in for them.
-            return checked({"blocks": {"first": words[0]}, "replication": config["replication"]})[0][
-                "replication"
-            ]
+            stand_in = {"blocks": {"first": words[0]}, "replication": config["replication"]}
+            return checked(stand_in)[0]["replication"]
         cohort = checked(config)[0]
         return cohort | {"subject": (cohort.get("design") or {}).get("subject")}
     blocks: dict[str, str] = {}

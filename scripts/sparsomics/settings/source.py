@@ -9,6 +9,7 @@ import yaml
 from sparsomics.errors import InputError
 from sparsomics.home import ROOT
 
+YAML_SUFFIXES = (".yaml", ".yml")
 _USUAL_PLACES = (Path("config.yaml"), Path("config/config.yaml"))
 EXAMPLE = ROOT / "config" / "config.yaml"
 

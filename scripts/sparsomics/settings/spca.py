@@ -14,7 +14,7 @@ def analyses(section: Mapping[str, Any], blocks: Sequence[str]) -> list[dict[str
     """One analysis for each block."""
     settings: dict[str, Any] = {
         "deflation": defaults.PCA_DEFLATION,
-        "shrink": False,
+        "shrink": defaults.PCA_SHRINK,
         **OPTIONS,
         **stage_settings("spca", section, blocks),
     }

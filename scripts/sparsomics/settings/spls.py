@@ -29,7 +29,7 @@ def analyses(section: Mapping[str, Any], blocks: Sequence[str]) -> list[dict[str
     """The pairs of the sorted `blocks`, with X first; then the joint model, and those against the outcome."""
     settings = {
         "deflation": defaults.PLS_DEFLATION,
-        "shrink": True,
+        "shrink": defaults.PLS_SHRINK,
         **stage_settings("spls", section, blocks),
     }
     choices = {key: settings.pop(key, None) for key in _CHOICES}

@@ -1,7 +1,6 @@
 """See every analysis at once: adjust the p-values, give the verdicts, and write the results."""
 
 import platform
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ from sparsomics.cohort import frames
 from sparsomics.cohort.prepared import load_block, load_manifest
 from sparsomics.errors import InputError
 from sparsomics.models.saved import MODEL_FILE, Model
+from sparsomics.planning.fingerprints import versions
 from sparsomics.results.analysis import Tables
 from sparsomics.results.associations import associate
 from sparsomics.results.folder import write_results
@@ -98,5 +98,4 @@ def _replicate(settings: dict[str, Any], models: dict[str, Model], analyses: dic
 
 
 def _versions() -> dict[str, str]:
-    installed = {name: own.version for name in _PACKAGES for own in metadata.distributions(name=name)}
-    return {"sparsomics": __version__, "python": platform.python_version(), **installed}
+    return {"sparsomics": __version__, "python": platform.python_version(), **versions(_PACKAGES)}

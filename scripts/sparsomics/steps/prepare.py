@@ -6,6 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from sparsomics import defaults
 from sparsomics.cohort.prepared import block_folder, read_json
 from sparsomics.cohort.problems import ReadError, concerning
 from sparsomics.cohort.reading import Cohort, read_cohort
@@ -15,7 +16,6 @@ from sparsomics.cohort.storage import digest, write_block, write_json
 from sparsomics.files import atomic, sha256
 from sparsomics.wording import counted
 
-MIN_SAMPLES = 3
 log = logging.getLogger(__name__)
 
 
@@ -62,7 +62,7 @@ def _prepare_block(cohort: Cohort, name: str, output: Path) -> dict[str, Any]:
     record = folder / "entry.json"
     if not record.exists() or read_json(record)["key"] != key:
         block = cohort.load(name)
-        if len(block.samples) < MIN_SAMPLES:
+        if len(block.samples) < defaults.MIN_SAMPLES:
             with concerning(plan.options.path, name):
                 raise ReadError(
                     f"it has only {counted(len(block.samples), 'sample')}. Check `samples_in`; or, if each "

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from sparsomics import defaults
 from sparsomics.cohort.prepared import PreparedBlock, load_block, load_design, load_manifest, shared_samples
 from sparsomics.errors import InputError
 from sparsomics.planning.fingerprints import data_digests
@@ -21,7 +22,6 @@ from sparsomics.validation.outcome import Outcome, is_known
 from sparsomics.validation.store import Store
 from sparsomics.validation.study import Plan, Study
 
-_FEWEST_SAMPLES = 3
 _METHOD = ("deflation", "n_starts", "tol", "max_iter", "cca_ridge", "constraint", "ridge", "robust", "solver")
 # These never change a finished fit, or are part of its own key.
 _OUTSIDE_SCOPE = ("id", "main_id", "variant", "grid", "components", "validation")
@@ -39,10 +39,10 @@ def open_study(settings: dict[str, Any], cohort: Path, store: Path | None = None
     blocks = [load_block(cohort, name) for name in names]
     samples, rows = shared_samples(blocks)
     outcome = None
-    if settings.get("model") == "outcome" and len(samples) >= _FEWEST_SAMPLES:
+    if settings.get("model") == "outcome" and len(samples) >= defaults.MIN_SAMPLES:
         outcome, known = _outcome(settings["design"]["outcome"], load_design(cohort, samples)["outcome"])
         samples, rows = list(compress(samples, known)), [own[known] for own in rows]
-    if len(samples) < _FEWEST_SAMPLES:
+    if len(samples) < defaults.MIN_SAMPLES:
         return Opened(blocks, samples, None)
     sources = []
     for block, own in zip(blocks, rows, strict=True):
@@ -75,7 +75,7 @@ def open_study(settings: dict[str, Any], cohort: Path, store: Path | None = None
 
 def _outcome(name: str, column: Any) -> tuple[Outcome, np.ndarray]:
     """The outcome of the samples that have one, and which those are."""
-    if (known := is_known(column)).sum() < _FEWEST_SAMPLES:
+    if (known := is_known(column)).sum() < defaults.MIN_SAMPLES:
         raise InputError(
             f"The outcome {name!r} is known for {known.sum()} samples that have every block. Fill it in."
         )
