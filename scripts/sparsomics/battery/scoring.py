@@ -10,7 +10,7 @@ from sparsomics.battery import methods
 from sparsomics.battery.cases import Case
 from sparsomics.battery.methods import Estimate
 from sparsomics.models.rotation_result import Rotation
-from sparsomics.models.rotation_tables import starts_table
+from sparsomics.results.rotation_tables import starts_table
 from sparsomics.validation.collapse import check_collapse
 from sparsomics.validation.recovery import recovery
 from sparsomics.validation.simplicity import simplicity

@@ -41,6 +41,19 @@ def labelled(data: Any, name: str, *, vector_is_column: bool = False) -> Labelle
     return Labelled(data[:, None] if data.ndim == 1 else data, samples, features)
 
 
+def is_collection(X: Any) -> bool:
+    is_list = isinstance(X, list | tuple) and all(len(getattr(own, "shape", ())) == 2 for own in X)
+    return is_list or isinstance(X, Mapping) or (hasattr(X, "obs_names") and hasattr(X, "mod"))
+
+
+def blocks_by_name(X: Any) -> dict[str, Any]:
+    """A list's blocks are named by position, and a lone block is "x"."""
+    if not is_collection(X):
+        return {"x": X}
+    blocks = X.mod if hasattr(X, "obs_names") else X
+    return {str(name): own for name, own in (blocks.items() if isinstance(blocks, Mapping) else enumerate(X))}
+
+
 def matched_rows(blocks: Sequence[Labelled]) -> list[np.ndarray | None]:
     """For each block, its rows in the order of the first block's samples; None where they are so already."""
     names = [block.samples for block in blocks]

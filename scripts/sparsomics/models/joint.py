@@ -1,6 +1,5 @@
 """Sparse PLS of many blocks at once, among themselves or against an outcome."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -14,7 +13,7 @@ from sparsomics import defaults
 from sparsomics.errors import InputError
 from sparsomics.models import inputs
 from sparsomics.models.base import CrossValidated
-from sparsomics.models.inputs import Labelled
+from sparsomics.models.inputs import Labelled, blocks_by_name, is_collection
 from sparsomics.models.pls import LinkedModel
 from sparsomics.models.saved import has_values
 from sparsomics.validation.joint import linked
@@ -100,7 +99,7 @@ class JointSparsePLS(LinkedModel):
         """The scores (samples, components) of each block given, by name; of a lone block, just its scores."""
         scores, given = self._scores(X, covariates), blocks_by_name(X)
         by_name = {name: scores[:, b].T for b, name in enumerate(self.block_names()) if name in given}
-        return by_name if _is_collection(X) else by_name["x"]
+        return by_name if is_collection(X) else by_name["x"]
 
     def predict(self, X: Any, covariates: Any = None) -> np.ndarray:
         """The outcome, from any of the blocks. Rows are the first block's samples."""
@@ -189,19 +188,6 @@ class SparsePLSDA(ClassifierMixin, JointSparsePLS):
 @dataclass(eq=False, repr=False, kw_only=True)
 class SparsePLSDACV(CrossValidated, SparsePLSDA):
     """`SparsePLSDA` with its sparsity chosen by held-out correlation with the classes."""
-
-
-def _is_collection(X: Any) -> bool:
-    is_list = isinstance(X, list | tuple) and all(len(getattr(own, "shape", ())) == 2 for own in X)
-    return is_list or isinstance(X, Mapping) or (hasattr(X, "obs_names") and hasattr(X, "mod"))
-
-
-def blocks_by_name(X: Any) -> dict[str, Any]:
-    """A list's blocks are named by position, and a lone block is "x"."""
-    if not _is_collection(X):
-        return {"x": X}
-    blocks = X.mod if hasattr(X, "obs_names") else X
-    return {str(name): own for name, own in (blocks.items() if isinstance(blocks, Mapping) else enumerate(X))}
 
 
 def _first(X: Any) -> Labelled:

@@ -35,9 +35,7 @@ def project(
     files as in a config, or else data as the estimators take them. Those get no per-sample transform: if
     the model's blocks had one, apply it and set `transformed`.
     """
-    from sparsomics.models.joint import (
-        blocks_by_name,
-    )  # the command needs no scikit-learn, which loads slowly
+    from sparsomics.models.inputs import blocks_by_name  # scikit-learn is slow to import
 
     model = load_model(model) if isinstance(model, str | Path) else getattr(model, "model_", model)
     if not isinstance(model, Model):

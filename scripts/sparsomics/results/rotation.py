@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from sparsomics.models.rotation_tables import rotation_tables
 from sparsomics.results.analysis import Analysis, Tables
+from sparsomics.results.rotation_tables import rotation_tables
 from sparsomics.solvers.alignment import centred_unit_rows
 from sparsomics.solvers.preprocessing import KEPT
 

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from sparsomics.models.rotation import CRITERIA
-from sparsomics.models.rotation_tables import rotation_tables
+from sparsomics.results.rotation_tables import rotation_tables
 from sparsomics.simulate import planted_cohort
 
 SCHEMA = yaml.safe_load((Path(__file__).parents[2] / "workflow/schemas/rotation.schema.yaml").read_text())
