@@ -1,5 +1,7 @@
 """Dense principal axes of one block, by LAPACK's, SciPy's and scikit-learn's solvers."""
 
+from contextlib import suppress
+
 import numpy as np
 from scipy import sparse
 
@@ -32,8 +34,11 @@ def principal_axes(resamples: Resamples, n_components: int, solver: str, seed: i
     if solver == "exact":
         axes, lengths, _ = np.linalg.svd(columns_of(resamples, slice(None)), full_matrices=False)
     else:
-        find = _randomized if solver == "randomized" else _krylov
-        scores = np.linalg.qr(find(resamples, n_components, solver, seed))[0].T
+        if solver == "randomized":
+            rough = _randomized(resamples, n_components, seed)
+        else:
+            rough = _krylov(resamples, n_components, solver, seed)
+        scores = np.linalg.qr(rough)[0].T
         axes, lengths, _ = np.linalg.svd(covariances(resamples, scores).T, full_matrices=False)
     rank = min(n_components, np.count_nonzero(lengths > _NOTHING_LEFT * lengths[0]))
     result[:rank] = axes.T[:rank] * (block.operand.factor[0] > 0)
@@ -56,16 +61,14 @@ def _krylov(resamples: Resamples, n_components: int, solver: str, seed: int) -> 
         (n_samples, width), times, transposed_times, times, np.float64, transposed_times
     )
     if solver == "lanczos":
-        try:
-            return svds(operator, n_components, solver="propack", maxiter=300 + 10 * n_components, rng=seed)[
-                0
-            ]
-        except np.linalg.LinAlgError:
-            pass  # PROPACK cannot restart, and stops where the rank is used up.
+        # PROPACK cannot restart, and stops where the rank is used up.
+        with suppress(np.linalg.LinAlgError):
+            steps = 300 + 10 * n_components
+            return svds(operator, n_components, solver="propack", maxiter=steps, rng=seed)[0]
     return svds(operator, n_components, solver="arpack", tol=1e-5, rng=seed)[0]
 
 
-def _randomized(resamples: Resamples, n_components: int, solver: str, seed: int) -> np.ndarray:
+def _randomized(resamples: Resamples, n_components: int, seed: int) -> np.ndarray:
     from sklearn.utils.extmath import randomized_svd
 
     block = resamples.blocks[0]

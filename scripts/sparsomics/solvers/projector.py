@@ -46,18 +46,12 @@ class Standardiser:
             values -= covariates @ self.slopes[:, columns]
         return values * self.factor[columns]
 
-    def project(
-        self,
-        matrix: Any,
-        weights: np.ndarray,
-        covariates: np.ndarray | None = None,
-        offsets: np.ndarray | None = None,
-    ) -> np.ndarray:
+    def project(self, matrix: Any, weights: np.ndarray, covariates: np.ndarray | None = None) -> np.ndarray:
         """The preprocessed matrix times `weights` (features, outputs). It reads only the features in use."""
         used = np.flatnonzero(weights.any(axis=1))
         scores = np.zeros((matrix.shape[0], weights.shape[1]))
         for span in spans(len(used), max(1, _PIECE_CELLS // matrix.shape[0])):
-            scores += self.apply(matrix, used[span], covariates, offsets) @ weights[used[span]]
+            scores += self.apply(matrix, used[span], covariates) @ weights[used[span]]
         return scores
 
     def restore(self, standardised: np.ndarray, covariates: np.ndarray | None = None) -> np.ndarray:
@@ -113,7 +107,7 @@ def mixing(deflation: str, direct: np.ndarray, scores: np.ndarray) -> np.ndarray
     return result
 
 
-def mix(mixing: np.ndarray, direct: Sequence[np.ndarray | None], block: int) -> np.ndarray:
+def mix(mixing: np.ndarray, direct: Sequence[np.ndarray], block: int) -> np.ndarray:
     """One block's scores (samples, components) from the direct scores of the blocks that they depend on."""
     needed = [c for c in range(len(direct)) if mixing[:, block, :, c].any()]
     return np.sum([direct[c] @ mixing[:, block, :, c].T for c in needed], axis=0)

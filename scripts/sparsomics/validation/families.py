@@ -42,12 +42,12 @@ class Saturation:
     families_found: np.ndarray
 
 
-def group_starts(solutions: np.ndarray, objectives: np.ndarray, radius: float = FAMILY_RADIUS) -> Families:
+def group_starts(solutions: np.ndarray, objectives: np.ndarray) -> Families:
     """Group `solutions` (starts × components × features) by their weights. Larger objectives are better.
 
     The distance between two solutions is the largest Euclidean distance between their unit rows, once
     order and sign are matched. The best start that has no family yet founds one, and takes in every such
-    start within `radius`. A NaN objective ranks last.
+    start within `FAMILY_RADIUS`. A NaN objective ranks last.
     """
     solutions, objectives = np.asarray(solutions), np.asarray(objectives, dtype=np.float64)
     rows = unit_rows(solutions[:, :, solutions.any(axis=(0, 1))])
@@ -63,9 +63,9 @@ def group_starts(solutions: np.ndarray, objectives: np.ndarray, radius: float = 
             continue
         cosines = (stacked @ rows[start].T).reshape(n_starts, n_components, n_components)
         # Letting each component take its nearest partner can only flatter a start: a cheap first sieve.
-        near = np.abs(cosines).max(axis=2).min(axis=1) >= 1 - radius**2 / 2
+        near = np.abs(cosines).max(axis=2).min(axis=1) >= 1 - FAMILY_RADIUS**2 / 2
         for other in np.flatnonzero(near & (family < 0)):
-            if _distance(cosines[other]) <= radius:
+            if _distance(cosines[other]) <= FAMILY_RADIUS:
                 family[other] = len(founders)
         family[start] = len(founders)
         founders.append(start)
@@ -81,15 +81,15 @@ def saturation(families: Families, objectives: np.ndarray) -> Saturation:
     return Saturation(np.arange(1, len(is_new) + 1), np.fmax.accumulate(objectives), is_new.cumsum())
 
 
-def is_saturated(families: Families, objectives: np.ndarray, repeats: int = REPEATS_OF_BEST) -> bool:
-    """Whether the best was reached `repeats` times, and the second half of the starts found nothing better.
+def is_saturated(families: Families, objectives: np.ndarray) -> bool:
+    """Whether the best was reached repeatedly, and the second half of the starts found nothing better.
 
     A start reaches the best if it is in family 0, or ties with its objective. This is evidence that more
     starts would not help, not a proof of a global optimum.
     """
     ties = np.isclose(objectives, families.objective[0], rtol=OBJECTIVE_TIE, atol=0)
     hits = np.flatnonzero((families.family == 0) | ties)
-    return bool(len(hits) >= repeats and hits[0] < len(families.family) / 2)
+    return bool(len(hits) >= REPEATS_OF_BEST and hits[0] < len(families.family) / 2)
 
 
 def _distance(cosines: np.ndarray) -> float:
