@@ -171,9 +171,8 @@ def _add_cross_loadings(
     weights: np.ndarray, positions: np.ndarray, sizes: tuple[float, float], rng: np.random.Generator
 ) -> None:
     if count := len(positions):
-        second = (np.abs(weights[:, positions]).argmax(axis=0) + rng.integers(1, len(weights), count)) % len(
-            weights
-        )
+        first = np.abs(weights[:, positions]).argmax(axis=0)
+        second = (first + rng.integers(1, len(weights), count)) % len(weights)
         weights[second, positions] = rng.uniform(*sizes, count) * rng.choice([-1, 1], count)
 
 

@@ -159,9 +159,8 @@ def _typed(
         for level, number in numbers.items()
         if number is None or not (isfinite(number) or isnan(number))
     ]
-    meant_numbers = in_design and 2 * sum(bool(NUMBER_LIKE.fullmatch(level)) for level in levels) > len(
-        levels
-    )
+    n_like_numbers = sum(bool(NUMBER_LIKE.fullmatch(level)) for level in levels)
+    meant_numbers = in_design and 2 * n_like_numbers > len(levels)
     if numeric is False or heading == sheet.subject or (unread and not numeric and not meant_numbers):
         if numeric is None and (in_design or heading == sheet.subject):
             _check_groups(heading, levels, len(text), may_be_singletons=not in_design)

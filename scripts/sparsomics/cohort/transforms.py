@@ -140,9 +140,8 @@ def transform(values: Matrix, summary: Summary, options: BlockOptions) -> tuple[
     if name == "clr":
         rule = _log_parts(values, 1 if pseudocount is None and summary.whole else pseudocount)
         sums = reduce(values, lambda cells, *_: observed(cells), "row")
-        return -sums / np.maximum(
-            values.shape[1] - summary.missing, 1
-        ), f"Values are centred log-ratios, {rule}."
+        n_observed = np.maximum(values.shape[1] - summary.missing, 1)
+        return -sums / n_observed, f"Values are centred log-ratios, {rule}."
     if name == "m_values":
         floor = _logit(np.zeros(n))
         update(values, lambda cells, *_: _logit(cells) - floor[0])

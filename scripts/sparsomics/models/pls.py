@@ -84,10 +84,8 @@ class SparsePLS(RegressorMixin, MultiOutputMixin, LinkedModel):
         self.y_loadings_ = (
             self._y_on_x_scores if is_response else loadings(fit.products[1][:, :, 1], y_scores)
         )
-        self._mixing, self._y_is_vector = (
-            fit.mixing,
-            len(y.shape if hasattr(y, "shape") else np.asarray(y).shape) == 1,
-        )
+        self._mixing = fit.mixing
+        self._y_is_vector = len(y.shape if hasattr(y, "shape") else np.asarray(y).shape) == 1
         return self
 
     def read_blocks(self, X: Any, y: Any) -> list[Labelled]:

@@ -48,10 +48,8 @@ def links_figure(tables: Tables) -> Plate:
         for place, name in enumerate(names):
             plate.write(left - 3, top + (place + 0.5) * _ROW, name, room, SMALL, ha="right")
         for place, (name, share) in enumerate(zip(blocks, shares, strict=False)):
-            middle, style = (
-                left + (place + 0.5) * width,
-                {"ha": "right", "rotation": 45} if room > width else {"ha": "center"},
-            )
+            middle = left + (place + 0.5) * width
+            style = {"ha": "right", "rotation": 45} if room > width else {"ha": "center"}
             plate.write(middle, top + len(names) * _ROW + 5, name, room, SMALL, **style)
             if width > 16:
                 plate.write(

@@ -64,9 +64,8 @@ def predictions_figure(tables: Tables, replication: bool = False) -> Plate:
         {"Second cohort": "predicted"} if replication else {"Training": "fitted", "Held out": "predicted"}
     )
     values = shown[["observed", *panels.values()]].to_numpy(float)
-    limits = np.array([np.nanmin(values), np.nanmax(values)]) + 0.04 * np.ptp(values[:, 0]) * np.array(
-        [-1, 1]
-    )
+    margin = 0.04 * np.ptp(values[:, 0])
+    limits = np.nanmin(values) - margin, np.nanmax(values) + margin
     for column, (title, predicted) in enumerate(panels.items()):
         x = 36 + column * WIDTH / 2
         plate.write(x, 6, title, size=TITLE_SIZE, weight="bold")
@@ -99,10 +98,8 @@ def _classes(table: pd.DataFrame, name: str, passed: bool) -> Plate:
         numbers=counts,
     )
     for place, own in enumerate(classes):
-        middle, style = (
-            (place + 0.5) * step,
-            {"rotation": 45, "ha": "right"} if is_turned else {"ha": "center"},
-        )
+        middle = (place + 0.5) * step
+        style = {"rotation": 45, "ha": "right"} if is_turned else {"ha": "center"}
         plate.write(left - 4, HEADING + middle, own, room, SMALL, ha="right")
         plate.write(left + middle, bottom + 6, own, room, SMALL, **style)
     plate.write(6, HEADING + _SIDE / 2, "Observed", ha="center", rotation=90, color=MUTED)

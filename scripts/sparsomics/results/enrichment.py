@@ -84,9 +84,8 @@ def _test(stable: frozenset[str], sets: Sets, n_background: int) -> pd.DataFrame
     overlaps = [stable & own for own in sets.values()]
     n_overlap, n_in_set = (np.array([len(own) for own in group]) for group in (overlaps, sets.values()))
     p_values, hit = np.ones(len(sets)), n_overlap > 0
-    p_values[hit] = stats.hypergeom.sf(n_overlap[hit] - 1, n_background, n_in_set[hit], len(stable)).clip(
-        0, 1
-    )
+    tails = stats.hypergeom.sf(n_overlap[hit] - 1, n_background, n_in_set[hit], len(stable))
+    p_values[hit] = tails.clip(0, 1)
     table = pd.DataFrame(list(sets), columns=["file", "set"]).assign(
         n_overlap=n_overlap,
         n_stable=len(stable),

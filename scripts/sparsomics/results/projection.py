@@ -69,9 +69,8 @@ def apply_model(model: Model, cohort: SecondCohort) -> Projection:
         direct[:, -1] = np.where(known, scores, np.nan)
     for group in new_groups:
         own = direct[:, :, group]
-        direct[:, :, group] = own - np.nansum(own, 2, keepdims=True) / np.isfinite(own).sum(
-            2, keepdims=True
-        ).clip(1)
+        counts = np.isfinite(own).sum(2, keepdims=True).clip(1)
+        direct[:, :, group] = own - np.nansum(own, 2, keepdims=True) / counts
     in_training |= _in_training(model, samples, direct)
     return Projection(
         model, cohort, samples, covariates, encoded, places, direct, in_training, observed, outcome

@@ -159,10 +159,8 @@ def _pair_tests(projection: Projection, scores: np.ndarray) -> pd.DataFrame:
         if (rows := _unseen(projection, [b, c])).sum() < _FEWEST_SAMPLES:
             continue
         direct, deflated = (own[:, [b, c]][:, :, rows] for own in (projection.direct, scores))
-        test, to_outcome = (
-            replicate_pair(direct, deflated, _design(projection, rows)),
-            c == len(model.measured),
-        )
+        test = replicate_pair(direct, deflated, _design(projection, rows))
+        to_outcome = c == len(model.measured)
         if to_outcome and projection.outcome is not None:
             test.p_value[projection.outcome.n_directions :] = np.nan
         pair = model.blocks[b].name, model.blocks[c].name, to_outcome, rows.sum()

@@ -104,10 +104,8 @@ def tight_groups(resamples: Resamples, count: int, n_features: int, rng: np.rand
     This finds small groups of like features, which leave no mark on the principal axes.
     """
     block = resamples.blocks[0]
-    varying, n_seeds = (
-        np.flatnonzero(block.squares[0] > 0),
-        min(_MOST_SEEDS, affordable(resamples, _SEED_PRODUCTS)),
-    )
+    varying = np.flatnonzero(block.squares[0] > 0)
+    n_seeds = min(_MOST_SEEDS, affordable(resamples, _SEED_PRODUCTS))
     if n_seeds < _FEWEST_SEEDS:
         return varying[:0]
     seeds = rng.permutation(varying)[:n_seeds]

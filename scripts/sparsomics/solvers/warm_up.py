@@ -13,10 +13,8 @@ from sparsomics.solvers.sparse_products import row_moments
 
 
 def compile_kernels() -> None:
-    source, method = (
-        Source(np.random.default_rng(0).normal(size=(4, 200))),
-        Method(all_linked(1), Penalty(), "score"),
-    )
+    source = Source(np.random.default_rng(0).normal(size=(4, 200)))
+    method = Method(all_linked(1), Penalty(), "score")
     for dtype in (np.float32, np.float64):
         resamples = resample([source], np.ones((1, 4), bool), blocks=[source.store(dtype)])
         start = resamples.scores([np.ones((1, 200))])

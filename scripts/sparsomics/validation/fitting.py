@@ -100,10 +100,8 @@ def _finish_together(whole: Whole, searched: together.Searched) -> Found:
     problem = together.make_problem(covariance, study.method, searched.counts, searched.unit)
     final = problem.finish(best._replace(weights=best.weights[:, used]))
     ordered = final.weights[together.by_variance(final, searched.counts)]
-    weights, scores = (
-        np.zeros((study.n_components, len(whole.columns))),
-        np.zeros((study.n_components, study.n_samples)),
-    )
+    weights = np.zeros((study.n_components, len(whole.columns)))
+    scores = np.zeros((study.n_components, study.n_samples))
     weights[np.ix_(own, searched.features[used])], scores[own] = ordered, ordered @ columns
     status = np.full(study.n_components, EMPTY)
     status[own] = CONVERGED if final.converged else ITERATION_LIMIT

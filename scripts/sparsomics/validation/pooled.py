@@ -103,10 +103,8 @@ def _finish(whole: Whole, pool: Pool, levels: np.ndarray, found: OneByOne, searc
     near = [np.sort(strongest(own, np.isinf(own).sum() + _MARGIN)) for own in sizes]
     parts = whole.exact_columns([pool.features[own] for own in near])
     scale = float(pool.covariance.diagonal().max())
-    weights, (scores, directions) = (
-        np.zeros((n_components, len(whole.columns))),
-        np.zeros((2, n_components, n_samples)),
-    )
+    weights = np.zeros((n_components, len(whole.columns)))
+    scores, directions = np.zeros((2, n_components, n_samples))
     finished, starts = [], []
     for k, (own, part, tried, best) in enumerate(
         zip(near, parts, searched.tried, searched.best, strict=True)

@@ -88,10 +88,8 @@ def learn_predictor(
     if len(np.unique(study.design.units[rows])) >= study.plan.folds:
         seed = [study.seed, splits.TUNING, label]
         folds = study.resample(splits.folds(study.design, rows, study.plan.folds, study.plan.repeats, seed))
-        fitted, held_out = (
-            study.refit(folds, values).scores,
-            rows & ~folds.training & folds.adjustment.estimable,
-        )
+        fitted = study.refit(folds, values).scores
+        held_out = rows & ~folds.training & folds.adjustment.estimable
         by_count = {
             count: _weigh_folds(study, fitted[:, :count], folds.training, held_out)
             for count in range(min(study.outcome.n_directions, used), used + 1)
