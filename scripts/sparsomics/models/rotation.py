@@ -53,7 +53,7 @@ def rotate(
     oblique    whether components may correlate. By default they may, except under varimax.
     normalize  Kaiser normalisation: give every row unit length while rotating
     n_starts   The first start is the identity, the second is whitened, and the others are random.
-               "auto" takes 20, and doubles that until the search is saturated, up to 200.
+               "auto" takes 20, and doubles that until the search is saturated, up to 100.
     init       a starting T, or a stack of them, in place of those starts
     tol        bounds the norm of the projected gradient, for A scaled to a mean squared row length of 1
 
