@@ -63,12 +63,14 @@ def estimators(options, folder):
 def workflow(options, folder):
     example, case = folder / "example", load_case("speed", options.data)
     speed = write_cohort(folder / "speed", {"x": case.x, "y": case.y})
+    (empty := folder / "Snakefile").write_text("rule all:\n    input: []\n")
     run_workflow(example, 2)
     runs = {
         "example": np.median([run_workflow(example, 2)[:2] for _ in range(3)], axis=0),
         "example, nothing to do": np.median(
             [run_workflow(example, 2, fresh=False)[:2] for _ in range(3)], axis=0
         ),
+        "empty Snakefile": np.median([run_workflow(folder, snakefile=empty)[:2] for _ in range(3)], axis=0),
         "speed, 1 core": run_workflow(speed, 1, pinned=True)[:2],
         "speed, 2 cores": run_workflow(speed, 2, pinned=True)[:2],
     }
@@ -81,7 +83,8 @@ def workflow(options, folder):
         runs["speed, 1 core"][1] / peer_tuning_seconds("speed", options.data),
     )
     show("speed, 1 core over 2", runs["speed, 1 core"][0] / runs["speed, 2 cores"][0])
-    show("example over nothing to do", runs["example"][0] / runs["example, nothing to do"][0])
+    for idle in ("example, nothing to do", "empty Snakefile"):
+        show(f"example over {idle}", runs["example"][0] / runs[idle][0])
 
 
 def growth(options, folder):
@@ -115,8 +118,7 @@ def show_jobs(name, cohort):
     for step in sorted({job.step for job in run.jobs}, key=STEPS.index):
         _, seconds, own, resident = zip(*(job for job in run.jobs if job.step == step), strict=True)
         show(step, len(seconds), round(sum(seconds)), round(max(seconds)), max(own), max(resident))
-    report_mb = (cohort / "results/report.html").stat().st_size / 1e6
-    print(f"Wall time on 2 cores: {run.wall:.0f} s. Report: {report_mb:.1f} MB.")
+    print(f"The report has {(cohort / 'results/report.html').stat().st_size / 1e6:.1f} MB.")
 
 
 PARTS = {part.__name__: part for part in (estimators, workflow, growth, wide, tall)}

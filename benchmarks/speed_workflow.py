@@ -37,12 +37,12 @@ class Run(NamedTuple):
     jobs: list[Job]
 
 
-def run_workflow(folder, cores=1, *, fresh=True, watch=False, pinned=False):
+def run_workflow(folder, cores=1, *, fresh=True, watch=False, pinned=False, snakefile=SNAKEFILE):
     """`pinned` keeps Snakemake itself to those cores too."""
     for made in ("results", ".snakemake") if fresh else ():
         shutil.rmtree(folder / made, ignore_errors=True)
     folder.mkdir(parents=True, exist_ok=True)
-    command = [sys.executable, "-m", "snakemake", "-s", SNAKEFILE, "-d", folder, "--cores", str(cores)]
+    command = [sys.executable, "-m", "snakemake", "-s", snakefile, "-d", folder, "--cores", str(cores)]
     if pinned:
         command = ["taskset", "-c", ",".join(map(str, sorted(os.sched_getaffinity(0))[:cores])), *command]
     used, begun, jobs = _children_seconds(), time.monotonic(), {}

@@ -74,6 +74,11 @@ def make_design(n_samples: int, subjects: Any = None, covariates: Mapping[str, A
     )
 
 
+def level_means(values: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """For each row, the mean of the rows at its level."""
+    return np.bincount(levels, values)[levels] / np.bincount(levels)[levels]
+
+
 def _matched_sets(covariates: Iterable[np.ndarray], n_samples: int) -> np.ndarray:
     """With no subjects, a covariate of many pairs or triples gives them: a split would leave no residual."""
     for levels in covariates:

@@ -10,7 +10,7 @@ from math import lgamma
 
 import numpy as np
 
-from sparsomics.validation.design import Design
+from sparsomics.validation.design import Design, level_means
 from sparsomics.validation.splits import PERMUTATIONS
 
 # Strata that leave fewer rearrangements than this would cost the test its power.
@@ -94,4 +94,4 @@ def _kinds(units: np.ndarray, strata: np.ndarray) -> np.ndarray:
 
 
 def _less_means(column: np.ndarray, strata: np.ndarray) -> np.ndarray:
-    return column - (np.bincount(strata, column) / np.bincount(strata))[strata]
+    return column - level_means(column, strata)

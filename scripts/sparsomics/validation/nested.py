@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse, special
 
-from sparsomics.solvers.alignment import match_similarity, unit_rows
+from sparsomics.solvers.alignment import centred_unit_rows, match_similarity, unit_rows
 from sparsomics.solvers.chain import RESAMPLE_EFFORT, THOROUGH_EFFORT, Effort
 from sparsomics.solvers.explicit import squares_by_sample
 from sparsomics.solvers.singular import Accuracy
@@ -165,7 +165,7 @@ def _with_all_samples(
     Where their scores differ, the folds' may be the noisier, which weakens a correlation by the product of
     the blocks' agreements. Half of that (in logs) is allowed, up to the training correlation's own limit.
     """
-    reported = unit_rows(reported - reported.mean(axis=-1, keepdims=True))
+    reported = centred_unit_rows(reported)
     agreement = np.clip(np.vecdot(unit_rows(held_out), reported), 1e-3, 1)
     weakening = linked_mean(agreement[:, :, None] * agreement[:, None], links)
     training = np.tanh(fisher(linked_mean(cosines(reported), links)) + margin / np.sqrt(FOLD_OVERLAP))

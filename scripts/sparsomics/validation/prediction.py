@@ -13,6 +13,7 @@ from scipy import special
 
 from sparsomics.solvers.preprocessing import learn_adjustment
 from sparsomics.validation import splits
+from sparsomics.validation.design import level_means
 from sparsomics.validation.study import Study
 
 # Weights stay positive, so that a block which is given alone still ranks the samples.
@@ -68,7 +69,7 @@ class Predictions(NamedTuple):
         """A paired design predicts a number only relative to its subject's own mean."""
         if within is None or self.baseline is None:
             return self
-        offsets = _level_means(observed - self.baseline, within)
+        offsets = level_means(observed - self.baseline, within)
         return Predictions(self.values + offsets[:, None], self.baseline + offsets)
 
 
@@ -182,12 +183,8 @@ def _target(study: Study, rows: np.ndarray) -> np.ndarray:
         return study.outcome.matrix
     expected = _with_intercept(study.n_samples, study.design.covariates) @ _baseline(study, rows)
     if study.design.within is not None:
-        expected += _level_means(study.outcome.values - expected, study.design.within)
+        expected += level_means(study.outcome.values - expected, study.design.within)
     return study.outcome.matrix - expected[:, None]
-
-
-def _level_means(values: np.ndarray, levels: np.ndarray) -> np.ndarray:
-    return np.bincount(levels, values)[levels] / np.bincount(levels)[levels]
 
 
 def _baseline(study: Study, rows: np.ndarray) -> np.ndarray:

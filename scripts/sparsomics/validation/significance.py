@@ -10,7 +10,7 @@ from sparsomics.solvers.chain import Chain, Effort
 from sparsomics.solvers.explicit import squares_by_sample
 from sparsomics.solvers.singular import Accuracy
 from sparsomics.validation import grid
-from sparsomics.validation.agreement import cosines
+from sparsomics.validation.agreement import correlations
 from sparsomics.validation.exchange import plan_exchange
 from sparsomics.validation.study import Study
 
@@ -68,8 +68,8 @@ def shares_noise_level(study: Study) -> bool:
     """
     resamples = study.resample(study.all_rows)
     sizes = np.array([squares_by_sample(replace(resamples, blocks=(own,))) for own in resamples.blocks])
-    correlations = cosines(sizes - sizes.mean(axis=1, keepdims=True))[study.tested_links > 0]
-    return bool(correlations.max() * np.sqrt(study.n_samples) > _TYPICAL_DEVIATIONS)
+    strongest = correlations(sizes)[study.tested_links > 0].max()
+    return bool(strongest * np.sqrt(study.n_samples) > _TYPICAL_DEVIATIONS)
 
 
 def holm(p_values: np.ndarray) -> np.ndarray:
