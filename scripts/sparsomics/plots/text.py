@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable
 from functools import cache
+from io import BytesIO
 from pathlib import Path
 
 import matplotlib
@@ -91,6 +92,7 @@ def _advance(character: str) -> float:
 
 @cache
 def _font() -> FT2Font:
-    font = FT2Font(str(Path(matplotlib.get_data_path()) / "fonts" / "ttf" / "DejaVuSans.ttf"))
+    # From memory, as forked workers would share an open file's position.
+    font = FT2Font(BytesIO(Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf").read_bytes()))
     font.set_size(100, 72)
     return font
