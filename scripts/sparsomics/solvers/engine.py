@@ -137,6 +137,6 @@ def solve(
 
 
 def _padded(parts: tuple) -> tuple:
-    """The kernel is compiled for each length of tuple, so lengths are rounded up to 2, 4, 16, 64, …"""
-    length = 2 if len(parts) <= 2 else 4 ** -(-(len(parts) - 1).bit_length() // 2)
+    """The kernel is compiled for each length of tuple, so lengths are rounded up to a power of two."""
+    length = max(2, 2 ** (len(parts) - 1).bit_length())
     return parts + parts[:1] * (length - len(parts))
