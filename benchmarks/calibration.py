@@ -21,12 +21,12 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from sparsomics import SparsePLSCV, defaults
+from sparsomics.design.samples import encode_covariates
+from sparsomics.fitting.final import fit_final
+from sparsomics.model_selection.tuning import tune
 from sparsomics.simulate import planted_cohort, recovery_cohort
-from sparsomics.solvers.projector import mix
+from sparsomics.solvers.operators.projector import mix
 from sparsomics.validation import evidence, nested, significance
-from sparsomics.validation.design import encode_covariates
-from sparsomics.validation.reported import fit_reported
-from sparsomics.validation.tuning import tune
 
 FIRST_SEED = 300_000
 SKIPPED = ("halves", "sensitivity")
@@ -86,8 +86,12 @@ def analyse(name, index, in_full):
     cohort = kind.draw(seed=FIRST_SEED + index)
     model = SparsePLSCV(defaults.COMPONENTS if in_full else kind.judged, keep=kind.keep)
     study = model.make_study(model.read_blocks(*cohort.blocks), cohort.subjects, cohort.covariates)
-    fit = fit_reported(study, tune(study).values)
-    found = evidence.weigh(study, fit, evidence.gather(study, fit)) if in_full else without_halves(study, fit)
+    fit = fit_final(study, tune(study).values)
+    found = (
+        evidence.summarise_validation(study, fit, evidence.run_tasks(study, fit))
+        if in_full
+        else without_halves(study, fit)
+    )
     truth = np.concatenate([own.any(axis=0) for own in cohort.weights])
     fresh, (low, high) = fresh_correlations(study, fit, cohort), found.held_out.interval.T
     figures = {

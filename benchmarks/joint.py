@@ -16,8 +16,8 @@ from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 from threadpoolctl import threadpool_limits
 
 from sparsomics import JointSparsePLSCV, SparsePLSCV, SparsePLSDACV, validate
+from sparsomics.model_selection.tuning import tune
 from sparsomics.simulate import planted_cohort
-from sparsomics.validation.tuning import tune
 
 
 def read(path):

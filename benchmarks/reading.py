@@ -27,7 +27,7 @@ CASES = {
 READERS = {
     "sparsomics": """
 from pathlib import Path
-from sparsomics.steps import prepare
+from sparsomics.workflow.steps import prepare
 block = {"path": path, "samples_in": samples_in, "transform": "log_cpm" if kind == "counts" else "none"}
 prepare.run({"blocks": {"block": block}}, Path(path).with_suffix(".prepared"))
 """,

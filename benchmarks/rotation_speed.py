@@ -16,8 +16,8 @@ import numpy as np
 import pandas as pd
 
 from sparsomics import rotate
+from sparsomics.rotation.descent import random_start
 from sparsomics.simulate import planted_cohort
-from sparsomics.solvers.rotation import random_start
 
 FEATURES, COMPONENTS, STARTS, TURNS = 500, 20, 20, 3
 TOLERANCE = 1e-5  # GPArotation's default

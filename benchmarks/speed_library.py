@@ -12,7 +12,7 @@ from cca_zoo.sparse import PMDCCA
 from sklearn.model_selection import RepeatedKFold
 
 from sparsomics import SparsePLS, SparsePLSCV
-from sparsomics.solvers import resamples
+from sparsomics.solvers.operators import resamples
 from sparsomics.validation import significance
 
 PMA_PERMUTATIONS = 25

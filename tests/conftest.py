@@ -29,4 +29,4 @@ def shared(require):
 def either_precision(request, monkeypatch):
     """Small blocks are fitted in float64 throughout. This also sends them down the path of large ones."""
     if request.param != "float64":
-        monkeypatch.setattr("sparsomics.validation.reported._SMALL_CELLS", 0)
+        monkeypatch.setattr("sparsomics.fitting.final._SMALL_CELLS", 0)

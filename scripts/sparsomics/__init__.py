@@ -16,10 +16,10 @@ _HOMES = {
     "SparsePLSDA": "models.joint",
     "SparsePLSDACV": "models.joint",
     "load_model": "models.saved",
-    "project": "results.project",
+    "project": "replication.project",
     "load_results": "results.folder",
-    "validate": "results.notebook",
-    "rotate": "models.rotation",
+    "validate": "analysis.notebook",
+    "rotate": "rotation.search",
 }
 __all__ = list(_HOMES)
 

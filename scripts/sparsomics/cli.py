@@ -9,11 +9,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sparsomics import __version__
+from sparsomics.config.second_cohort import second_cohort
+from sparsomics.config.source import YAML_SUFFIXES, read
 from sparsomics.errors import InputError
 from sparsomics.home import ROOT
-from sparsomics.planning.terminal import plain_errors
-from sparsomics.settings.replication import second_cohort
-from sparsomics.settings.source import YAML_SUFFIXES, read
+from sparsomics.workflow.terminal import plain_errors
 
 _CORE_OPTIONS = ("-c", "--cores", "-j", "--jobs", "--profile")
 
@@ -77,7 +77,7 @@ def _add_project(commands: argparse._SubParsersAction) -> None:
 
 
 def _project(options: argparse.Namespace) -> None:
-    from sparsomics.results.project import describe, project_files
+    from sparsomics.replication.project import describe, project_files
 
     logging.getLogger("sparsomics").addHandler(logging.StreamHandler())
     logging.getLogger("sparsomics").setLevel(logging.INFO)

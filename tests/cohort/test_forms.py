@@ -12,7 +12,7 @@ from scipy import io, sparse
 
 from sparsomics.cohort.frames import load_sheet
 from sparsomics.cohort.prepared import load_manifest
-from sparsomics.steps import prepare
+from sparsomics.workflow.steps import prepare
 
 
 def text(convert, suffix=".txt", encode=str.encode):

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 import yaml
 
-from sparsomics.cohort import frames, options, prepared, reading
+from sparsomics.cohort import frames, prepared, reading
 from sparsomics.errors import InputError
-from sparsomics.steps import prepare
+from sparsomics.io import options
+from sparsomics.workflow.steps import prepare
 
 ROOT = Path(__file__).resolve().parents[2]
 AWKWARD = '../=a b/"é" <script>\'$x'

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sparsomics.cohort import limits, matrix, tabular
 from sparsomics.cohort.reading import read_block
 from sparsomics.errors import InputError
+from sparsomics.io import limits, matrix, table_block
 
 AWKWARD = [
     "a b",
@@ -46,7 +46,7 @@ def random_frame(rng):
 @pytest.mark.parametrize("seed", range(150))
 def test_random_tables_round_trip(seed, read, assert_holds, monkeypatch):
     rng = np.random.default_rng(seed)
-    monkeypatch.setattr(tabular, "CHUNK_CHARACTERS", rng.choice([50, 10_000]))
+    monkeypatch.setattr(table_block, "CHUNK_CHARACTERS", rng.choice([50, 10_000]))
     monkeypatch.setattr(matrix, "SLAB_CELLS", rng.choice([40, 10_000]))
     frame, samples_in = random_frame(rng), rng.choice(["rows", "columns"])
     content = (frame if samples_in == "rows" else frame.T).to_csv(

@@ -10,9 +10,9 @@ import pytest
 import scanpy
 from scipy import sparse
 
-from sparsomics.cohort import containers
 from sparsomics.cohort.reading import read_block
 from sparsomics.errors import InputError
+from sparsomics.io import containers
 
 
 def named(values):

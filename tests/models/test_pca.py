@@ -11,9 +11,9 @@ from oracle import aligned, preprocess, residual, update
 from sparsomics import SparsePCA, SparsePCACV
 from sparsomics.errors import InputError
 from sparsomics.models.base import EmptyComponentWarning
-from sparsomics.solvers.block import Source
-from sparsomics.solvers.explicit import squares_by_sample
-from sparsomics.solvers.resamples import resample
+from sparsomics.solvers.operators.block import Source
+from sparsomics.solvers.operators.explicit import squares_by_sample
+from sparsomics.solvers.operators.resamples import resample
 
 
 def modules(n_samples, n_features, sizes, weights, seed=0):

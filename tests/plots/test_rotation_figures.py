@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from sparsomics.plots import rotation as plots
-from sparsomics.results.rotation_tables import rotation_tables
+from sparsomics.rotation.tables import rotation_tables
 
 FEATURES = ["a", "b", r"$\bad$", "d"]
 LOADINGS = np.array([[0, 0.5], [0.9, 0], [0.8, 0], [0, 0.7]])

@@ -2,8 +2,9 @@
 
 import pandas as pd
 
-from sparsomics import load_results, settings
-from sparsomics.steps import collect, fit, prepare, report, summarise, validate
+from sparsomics import load_results
+from sparsomics.config import load as load_settings
+from sparsomics.workflow.steps import collect, fit, prepare, report, summarise, validate
 
 QUICK = {"permutations": 199, "stability_pairs": 10, "outer_folds": 3, "folds": 3, "repeats": 1}
 HOSTILE = {
@@ -40,7 +41,7 @@ def analysed(folder, blocks, sheet=None, **config):
     if sheet is not None:
         sheet.to_csv(folder / "samples.csv", index_label="sample")
         config["samples"] = str(folder / "samples.csv")
-    resolved, cohort, store = settings.load(config), folder / "cohort", folder / "store"
+    resolved, cohort, store = load_settings(config), folder / "cohort", folder / "store"
     prepare.run(resolved, cohort)
     summaries = []
     for number, analysis in enumerate(resolved["analyses"].values()):

@@ -6,7 +6,7 @@ from scipy import stats
 from sparsomics import SparsePLS, SparsePLSCV, validate
 from sparsomics.results.associations import associate
 from sparsomics.results.tables import unfitted
-from sparsomics.results.verdicts import judge
+from sparsomics.results.verdicts import give_verdicts
 from sparsomics.simulate import planted_cohort
 
 QUICK = {"permutations": 99, "stability_pairs": 20}
@@ -80,7 +80,7 @@ def test_many_pairs_raise_the_bar_and_take_the_stable_features_with_them(tables)
         return {name: table.drop(columns=judged, errors="ignore") for name, table in tables.items()}
 
     analyses = [again() for _ in range(6)] + [unfitted(2)]
-    judge(analyses, alpha=0.05)
+    give_verdicts(analyses, alpha=0.05)
     assert analyses[0]["components"]["p_adjusted"][0] == pytest.approx(0.06)
     assert analyses[0]["summary"]["verdict"][0].startswith("undecided: too few permutations")
     assert not analyses[0]["weights"]["stable"].any()

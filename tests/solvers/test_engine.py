@@ -7,13 +7,13 @@ from scipy import sparse
 import oracle
 from sparsomics.simulate import planted_cohort
 from sparsomics.solvers import penalties
-from sparsomics.solvers.block import Preprocessing, Source
-from sparsomics.solvers.chain import Chain
-from sparsomics.solvers.engine import solve
+from sparsomics.solvers.alternating.engine import solve
+from sparsomics.solvers.alternating.state import DeflationState
+from sparsomics.solvers.alternating.sweep import CONVERGED
 from sparsomics.solvers.method import Method, all_linked
+from sparsomics.solvers.operators.block import Preprocessing, Source
+from sparsomics.solvers.operators.resamples import resample
 from sparsomics.solvers.penalties import Penalty
-from sparsomics.solvers.resamples import resample
-from sparsomics.solvers.sweep import CONVERGED
 
 N = 36
 PENALTIES = [
@@ -33,7 +33,7 @@ def blocks_and_masks(seed, n_resamples=3):
 def chain_of(blocks, training, penalty, deflation="canonical", covariates=None, **preprocessing):
     sources = [Source(block, Preprocessing(**preprocessing)) for block in blocks]
     method = Method(all_linked(len(blocks)), penalty, deflation)
-    return Chain.begin(method, resample(sources, training, covariates), seed=0)
+    return DeflationState.begin(method, resample(sources, training, covariates), seed=0)
 
 
 @pytest.mark.parametrize("seed", range(24))

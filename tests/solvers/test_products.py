@@ -3,8 +3,8 @@ import pytest
 from scipy import sparse
 
 from sparsomics import SparsePLS
-from sparsomics.solvers.block import Source
-from sparsomics.solvers.products import against_features, against_samples
+from sparsomics.solvers.operators.block import Source
+from sparsomics.solvers.operators.products import against_features, against_samples
 
 
 @pytest.mark.parametrize("n_vectors", [1, 2, 3, 7, 16, 40])

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from sparsomics.validation.collapse import check_collapse
+from sparsomics.solvers.collapse import check_collapse
 
 
 def test_each_kind_of_collapse_is_named():

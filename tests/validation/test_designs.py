@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from sparsomics import SparsePLS, validate
+from sparsomics.design.samples import make_design
 from sparsomics.errors import InputError
 from sparsomics.validation import influence
-from sparsomics.validation.design import make_design
 
 QUICK = {"permutations": 39, "stability_pairs": 6}
 

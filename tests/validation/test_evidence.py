@@ -4,14 +4,15 @@ import numpy as np
 import pytest
 
 from sparsomics import SparsePLS, SparsePLSCV
+from sparsomics.design import splits
+from sparsomics.fitting.final import fit_final
+from sparsomics.fitting.store import Store
+from sparsomics.fitting.study import Resampling
+from sparsomics.model_selection.tuning import tune
 from sparsomics.simulate import planted_cohort
-from sparsomics.validation import evidence, nested, significance, splits
-from sparsomics.validation.reported import fit_reported
-from sparsomics.validation.store import Store
-from sparsomics.validation.study import Plan
-from sparsomics.validation.tuning import tune
+from sparsomics.validation import evidence, nested, significance
 
-QUICK = Plan(repeats=1, stability_pairs=6, permutations=39)
+QUICK = Resampling(repeats=1, stability_pairs=6, permutations=39)
 
 
 def study_of(blocks, subjects=None, covariates=None, **arguments):
@@ -77,12 +78,12 @@ def test_a_tuning_score_is_the_held_out_correlation_of_a_plain_refit():
 
 def test_shards_give_the_evidence_of_one_job():
     study = study_of(planted_cohort(40, (60, 30), support=8, strengths=1.0).blocks, n_components=2)
-    fit = fit_reported(study, tune(study).values)
-    whole = evidence.weigh(study, fit, evidence.gather(study, fit))
+    fit = fit_final(study, tune(study).values)
+    whole = evidence.summarise_validation(study, fit, evidence.run_tasks(study, fit))
     parts = {
-        name: part for shard in (2, 0, 1) for name, part in evidence.gather(study, fit, shard, 3).items()
+        name: part for shard in (2, 0, 1) for name, part in evidence.run_tasks(study, fit, shard, 3).items()
     }
-    sharded = evidence.weigh(study, fit, parts)
+    sharded = evidence.summarise_validation(study, fit, parts)
     assert np.array_equal(whole.test.statistics, sharded.test.statistics)
     assert np.array_equal(whole.held_out.scores, sharded.held_out.scores)
     assert np.array_equal(whole.stability.frequency, sharded.stability.frequency)

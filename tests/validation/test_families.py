@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from sparsomics.validation.families import group_starts, is_saturated, saturation
+from sparsomics.solvers.families import group_starts, is_saturated, saturation
 
 FIRST, SECOND = np.eye(4)[:2], np.array([[1, 0, 0, 0], [0, 0.6, 0.8, 0]])
 

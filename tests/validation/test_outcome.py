@@ -7,10 +7,10 @@ from sklearn import metrics
 
 from sparsomics import JointSparsePLS, JointSparsePLSCV, SparsePLSDA, SparsePLSDACV, project, validate
 from sparsomics.errors import InputError
+from sparsomics.outcomes.outcome import Outcome
+from sparsomics.outcomes.performance import measure
 from sparsomics.simulate import planted_cohort
 from sparsomics.validation.nested import fit_outer_fold
-from sparsomics.validation.outcome import Outcome
-from sparsomics.validation.performance import measure
 
 EFFORT = {"permutations": 39, "stability_pairs": 2, "outer_folds": 3}
 

@@ -1,4 +1,4 @@
-from sparsomics.validation import progress
+from sparsomics.fitting import progress
 
 
 def test_only_a_slow_loop_reports_progress(caplog, monkeypatch):

@@ -3,9 +3,9 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from sparsomics.validation import splits
-from sparsomics.validation.design import make_design
-from sparsomics.validation.exchange import plan_exchange
+from sparsomics.design import splits
+from sparsomics.design.permutation import permutation_scheme
+from sparsomics.design.samples import make_design
 
 SUBJECTS = np.repeat(np.arange(30), np.resize([1, 2, 3], 30))
 
@@ -42,7 +42,7 @@ def test_the_halves_of_a_pair_share_no_subject_and_do_not_depend_on_their_batch(
 
 
 def test_subjects_change_places_whole():
-    exchange = plan_exchange(make_design(60, SUBJECTS))
+    exchange = permutation_scheme(make_design(60, SUBJECTS))
     assert np.array_equal(exchange.order(0, 0, 1), np.arange(60))
     for index in range(1, 20):
         order = exchange.order(0, index, 1)
@@ -60,7 +60,7 @@ def test_every_rearrangement_leaves_the_covariates_as_they_are(subjects, names):
         "tiny batches": (np.arange(60) // 4).astype(str),
     }
     design = make_design(60, subjects, {name: columns[name] for name in names})
-    exchange, reflected = plan_exchange(design), np.column_stack([np.ones(60), design.covariates])
+    exchange, reflected = permutation_scheme(design), np.column_stack([np.ones(60), design.covariates])
     for normal in exchange.reflections:
         reflected -= 2 * np.outer(normal, normal @ reflected)
     for index in range(1, 10):

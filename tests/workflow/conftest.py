@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from sparsomics.planning.locks import lock
+from sparsomics.workflow.locks import lock
 from workflow.runs import Project
 
 

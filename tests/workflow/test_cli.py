@@ -1,7 +1,7 @@
 import pytest
 
-from sparsomics import settings
 from sparsomics.cli import main, snakemake_arguments
+from sparsomics.config import load as load_settings
 from sparsomics.errors import InputError
 from sparsomics.home import ROOT
 
@@ -13,7 +13,7 @@ def in_project(project, monkeypatch):
 
 def test_init_writes_a_config_that_loads_and_never_overwrites_one(project, capsys):
     main(["init", "gene.tsv", "lipid.tsv", "--samples", "samples.tsv"])
-    assert "spls/gene__lipid" in settings.load("config.yaml")["analyses"]
+    assert "spls/gene__lipid" in load_settings("config.yaml")["analyses"]
 
     (project.folder / "config.yaml").write_text("edited")
     with pytest.raises(SystemExit, match="2"):

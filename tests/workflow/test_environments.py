@@ -14,7 +14,7 @@ from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
 from sparsomics.home import PACKAGE, ROOT
-from sparsomics.planning.fingerprints import Fingerprints
+from sparsomics.workflow.fingerprints import Fingerprints
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 REQUIRED = {item.name: item.specifier for item in map(Requirement, PROJECT["project"]["dependencies"])}
@@ -43,7 +43,7 @@ def imported_by(file):
 
 
 def imported_distributions(step):
-    modules = set().union(*map(imported_by, PRINTS.reached(f"steps.{step}")))
+    modules = set().union(*map(imported_by, PRINTS.reached(f"workflow.steps.{step}")))
     # numba brings llvmlite, and matplotlib cycler.
     return modules - set(sys.stdlib_module_names) - {"sparsomics", "llvmlite", "cycler"}
 

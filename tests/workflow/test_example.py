@@ -31,7 +31,7 @@ def test_a_second_run_does_nothing(example):
     ("edited", "rules"),
     [
         ("plots/__init__.py", {"report"}),
-        ("solvers/engine.py", {"analyse", "collect", "report"}),
+        ("solvers/alternating/engine.py", {"analyse", "collect", "report"}),
     ],
 )
 def test_edited_code_reruns_only_the_steps_that_use_it(example, tmp_path, edited, rules):

@@ -10,15 +10,15 @@ scripts = Path(str(workflow.current_basedir)).parents[1] / "scripts"
 if scripts.is_dir():
     sys.path.insert(0, str(scripts))
 
-from sparsomics import settings
-from sparsomics.planning import terminal
-from sparsomics.planning.fingerprints import digest
-from sparsomics.planning.plan import Plan
+from sparsomics.config import load, source
+from sparsomics.workflow import terminal
+from sparsomics.workflow.fingerprints import digest
+from sparsomics.workflow.plan import RunPlan
 
 with terminal.plain_errors():
     # A module's config comes from the workflow that uses it, not from the command line.
     given = workflow.overwrite_configfiles if workflow.modifier.is_main_snakefile() else []
-    plan = Plan(settings.load(*settings.source.choose(config, given or [])))
+    plan = RunPlan(load(*source.choose(config, given or [])))
 
 RESULTS = plan.space.results
 LOGS = plan.space.logs
@@ -64,7 +64,7 @@ def summaries(wildcards):
 
 
 def battery_records(*sizes):
-    code = fingerprint("steps.battery")
+    code = fingerprint("workflow.steps.battery")
     return [RESULTS / "battery" / size / f"battery-{digest(BATTERY[size], code)}.json" for size in sizes]
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import eigh
 
+from sparsomics.rotation.descent import random_start
 from sparsomics.simulate import PlantedCohort, planted_cohort
-from sparsomics.solvers.rotation import random_start
 
 PRIMARY_LOADING = 0.8
 PRIMARY_SPREAD = 0.1

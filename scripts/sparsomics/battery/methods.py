@@ -1,4 +1,4 @@
-"""The methods under test, each turning a case into an `Estimate`."""
+"""The methods under test, each turning a case into an `PatternEstimate`."""
 
 import time
 import warnings
@@ -9,8 +9,8 @@ import numpy as np
 
 from sparsomics.battery.cases import Case
 from sparsomics.models.pca import SparsePCA
-from sparsomics.models.rotation import RotationWarning, rotate
-from sparsomics.models.rotation_result import Rotation
+from sparsomics.rotation.result import Rotation
+from sparsomics.rotation.search import RotationWarning, rotate
 
 ORTHOGONAL: dict[str, dict[str, Any]] = {
     "varimax": {"criterion": "varimax"},
@@ -29,7 +29,7 @@ OBLIQUE: dict[str, dict[str, Any]] = {
 
 
 @dataclass(frozen=True)
-class Estimate:
+class PatternEstimate:
     """A pattern (features × components) with its factor correlations, and how the optimiser fared."""
 
     pattern: np.ndarray
@@ -39,11 +39,13 @@ class Estimate:
     rotation: Rotation | None = None
 
 
-def unrotated(case: Case) -> Estimate:
-    return Estimate(case.loadings, np.eye(case.loadings.shape[1]))
+def unrotated(case: Case) -> PatternEstimate:
+    return PatternEstimate(case.loadings, np.eye(case.loadings.shape[1]))
 
 
-def rotated(case: Case, options: dict[str, Any], *, oblique: bool, n_starts: int, seed: int) -> Estimate:
+def rotated(
+    case: Case, options: dict[str, Any], *, oblique: bool, n_starts: int, seed: int
+) -> PatternEstimate:
     began = time.process_time()
     with warnings.catch_warnings(action="ignore", category=RotationWarning):  # each run gets a label instead
         rotation = rotate(case.loadings, **options, oblique=oblique, n_starts=n_starts, random_state=seed)
@@ -62,10 +64,10 @@ def rotated(case: Case, options: dict[str, Any], *, oblique: bool, n_starts: int
         "saturated": rotation.saturated,
         "cpu_seconds": seconds,
     }
-    return Estimate(rotation.pattern, rotation.factor_correlation, best.stop, optimisation, rotation)
+    return PatternEstimate(rotation.pattern, rotation.factor_correlation, best.stop, optimisation, rotation)
 
 
-def sparse_pca(case: Case, *, n_starts: int, seed: int) -> Estimate:
+def sparse_pca(case: Case, *, n_starts: int, seed: int) -> PatternEstimate:
     """Sparse PCA that is told the true mean count of loadings a component, or p / k if the truth is dense.
 
     Its pattern is the unit weights times the spread of their plain, undeflated scores.
@@ -81,6 +83,6 @@ def sparse_pca(case: Case, *, n_starts: int, seed: int) -> Estimate:
     }
     scores = case.samples @ model.components_.T
     stop = "converged" if model.converged_.all() else "max_iter"
-    return Estimate(
+    return PatternEstimate(
         model.components_.T * scores.std(axis=0, ddof=1), np.corrcoef(scores.T), stop, optimisation
     )

@@ -8,21 +8,23 @@ import pandas as pd
 
 from sparsomics.battery import methods
 from sparsomics.battery.cases import Case
-from sparsomics.battery.methods import Estimate
-from sparsomics.models.rotation_result import Rotation
-from sparsomics.results.rotation_tables import starts_table
-from sparsomics.validation.collapse import check_collapse
-from sparsomics.validation.recovery import recovery
-from sparsomics.validation.simplicity import simplicity
+from sparsomics.battery.methods import PatternEstimate
+from sparsomics.battery.recovery import recovery
+from sparsomics.rotation.result import Rotation
+from sparsomics.rotation.simplicity import simplicity
+from sparsomics.rotation.tables import starts_table
+from sparsomics.solvers.collapse import check_collapse
 
 RECOVERED_CONGRUENCE = 0.999
 # The ladder's truth is itself nearly collinear, so a run has collapsed only if it is this much worse.
 WORSE_CONDITIONING = 10
 
 
-def estimates(case: Case, *, oblique: bool, n_starts: int, seed: int) -> Iterator[tuple[str, Estimate]]:
+def estimates(
+    case: Case, *, oblique: bool, n_starts: int, seed: int
+) -> Iterator[tuple[str, PatternEstimate]]:
     """Each method's name and estimate. The truth and the unrotated loadings come first, as yardsticks."""
-    yield "truth", Estimate(case.pattern, case.correlation)
+    yield "truth", PatternEstimate(case.pattern, case.correlation)
     yield "unrotated", methods.unrotated(case)
     for name, options in (methods.OBLIQUE if oblique else methods.ORTHOGONAL).items():
         yield name, methods.rotated(case, options, oblique=oblique, n_starts=n_starts, seed=seed)
@@ -31,7 +33,7 @@ def estimates(case: Case, *, oblique: bool, n_starts: int, seed: int) -> Iterato
         yield name, methods.sparse_pca(case, n_starts=n_starts, seed=seed)
 
 
-def score(case: Case, estimate: Estimate) -> dict[str, pd.DataFrame]:
+def score(case: Case, estimate: PatternEstimate) -> dict[str, pd.DataFrame]:
     """The rows that one estimate adds to each table."""
     recovered, conditioning = _judge(case, estimate)
     rows = {"recovery": recovered, "simplicity": simplicity(estimate.pattern.T), "conditioning": conditioning}
@@ -49,7 +51,7 @@ def score(case: Case, estimate: Estimate) -> dict[str, pd.DataFrame]:
     return tables
 
 
-def _judge(case: Case, estimate: Estimate) -> tuple[dict[str, float], dict[str, Any]]:
+def _judge(case: Case, estimate: PatternEstimate) -> tuple[dict[str, float], dict[str, Any]]:
     recovered = recovery(case.pattern.T, estimate.pattern.T, case.correlation, estimate.correlation)
     found = check_collapse(estimate.pattern.T, correlation=estimate.correlation)
     true_condition = float(np.sqrt(np.linalg.cond(case.correlation)))
@@ -74,7 +76,7 @@ def _judge_starts(case: Case, rotation: Rotation) -> pd.DataFrame:
     for start in rotation.starts:
         pattern = case.loadings @ np.linalg.inv(start.transform).T
         recovered, conditioning = _judge(
-            case, Estimate(pattern, start.transform.T @ start.transform, start.stop)
+            case, PatternEstimate(pattern, start.transform.T @ start.transform, start.stop)
         )
         rows.append({"congruence": recovered["congruence"]} | conditioning)
     return starts_table(rotation).join(pd.DataFrame(rows))

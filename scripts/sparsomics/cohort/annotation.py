@@ -2,16 +2,16 @@
 
 import re
 
-from sparsomics.cohort.columns import is_named_like
-from sparsomics.cohort.containers import is_mtx
-from sparsomics.cohort.ids import keep_apart
-from sparsomics.cohort.layout import Layout
-from sparsomics.cohort.numbers import MISSING
-from sparsomics.cohort.options import BlockOptions, TableOptions
-from sparsomics.cohort.problems import ReadError, concerning, some
 from sparsomics.cohort.sheet import best_id_column
-from sparsomics.cohort.sources import expand
-from sparsomics.cohort.table import Table, find_column
+from sparsomics.io.columns import is_named_like
+from sparsomics.io.containers import is_mtx
+from sparsomics.io.ids import keep_apart
+from sparsomics.io.layout import Layout
+from sparsomics.io.numbers import MISSING
+from sparsomics.io.options import BlockOptions, TableOptions
+from sparsomics.io.problems import ReadError, concerning, some
+from sparsomics.io.sources import expand
+from sparsomics.io.table import Table, find_column
 
 _LABELS = re.compile(r"(\w+_)?(gene)?symbols?|(external_)?gene_?names?|(pg_)?genes|feature_name|label")
 _UNFLAGGED = MISSING | {"0", "0.0", "false", "no"}

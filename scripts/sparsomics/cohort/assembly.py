@@ -6,16 +6,15 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from sparsomics.cohort.containers import is_container
-from sparsomics.cohort.limits import check_size
-from sparsomics.cohort.matrix import SPARSE_BELOW, stored_as, update
-from sparsomics.cohort.numbers import Notation
-from sparsomics.cohort.plan import Plan
-from sparsomics.cohort.prepared import Matrix
-from sparsomics.cohort.problems import concerning
+from sparsomics.cohort.plan import BlockPlan
+from sparsomics.io.containers import is_container
+from sparsomics.io.limits import check_size
+from sparsomics.io.matrix import SPARSE_BELOW, Matrix, stored_as, update
+from sparsomics.io.numbers import Notation
+from sparsomics.io.problems import concerning
 
 
-def read_values(plan: Plan) -> tuple[Matrix, bool]:
+def read_values(plan: BlockPlan) -> tuple[Matrix, bool]:
     """The samples × features matrix, and whether the file stores it sparsely.
 
     Cells that are not zero are collected until, if ever, the block proves to be dense.
@@ -70,7 +69,7 @@ def _fill(dense: np.ndarray, chunk: np.ndarray, samples: np.ndarray, features: n
         dense[samples[:, None], features] = chunk
 
 
-def _placed_chunks(plan: Plan) -> Iterator[tuple[Any, np.ndarray, np.ndarray]]:
+def _placed_chunks(plan: BlockPlan) -> Iterator[tuple[Any, np.ndarray, np.ndarray]]:
     """Chunks as samples × features, with the places of their samples and features."""
     for layout, (samples, features) in zip(plan.layouts, plan.places, strict=True):
         start = 0
@@ -84,7 +83,7 @@ def _placed_chunks(plan: Plan) -> Iterator[tuple[Any, np.ndarray, np.ndarray]]:
                 )
 
 
-def _with_codes(values: Matrix, plan: Plan) -> Matrix:
+def _with_codes(values: Matrix, plan: BlockPlan) -> Matrix:
     """Apply the numeric `missing_values`, which for a table its parser has done already."""
     codes = Notation.of([], plan.options).numeric_codes
     if codes and is_container(plan.layouts[0].path):

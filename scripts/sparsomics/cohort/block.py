@@ -8,20 +8,20 @@ from typing import Any
 import numpy as np
 
 from sparsomics.cohort.assembly import read_values
-from sparsomics.cohort.layout import Dropped
-from sparsomics.cohort.matrix import SPARSE_BELOW, Summary, column_range, stored_as, subset
-from sparsomics.cohort.plan import Plan
+from sparsomics.cohort.plan import BlockPlan
 from sparsomics.cohort.prepared import PreparedBlock
-from sparsomics.cohort.problems import ReadError, some
 from sparsomics.cohort.quality import OUTLIER_ABOVE, Moments, outlier_scores
 from sparsomics.cohort.transforms import BY_TOTAL, check_values, suggest_transform, transform
+from sparsomics.io.layout import Dropped
+from sparsomics.io.matrix import SPARSE_BELOW, Summary, column_range, stored_as, subset
+from sparsomics.io.problems import ReadError, some
 from sparsomics.wording import counted
 
 SMALLER_DENSE_ABOVE = 2 / 3  # a stored sparse value takes 12 bytes, a dense one 8
 
 
 @dataclass(frozen=True)
-class Block(PreparedBlock):
+class FinishedBlock(PreparedBlock):
     """A prepared block with what the report says of it. `annotation` and `quality` map columns to cells."""
 
     annotation: dict[str, list[str]] = field(default_factory=dict)
@@ -41,7 +41,7 @@ class Block(PreparedBlock):
         return anndata.AnnData(values, obs=obs, var=pd.DataFrame(self.annotation, index=self.features))
 
 
-def load(name: str, plan: Plan, keep_constant: bool = False) -> Block:
+def load(name: str, plan: BlockPlan, keep_constant: bool = False) -> FinishedBlock:
     options = plan.options
     values, sparse_file = read_values(plan)
     summary = Summary.of(values)
@@ -102,13 +102,13 @@ def load(name: str, plan: Plan, keep_constant: bool = False) -> Block:
     if moments.standardised:
         notes.append("The features are already standardised, so the variance filter is not applied.")
     annotation = {heading: list(compress(cells, columns)) for heading, cells in plan.annotation.items()}
-    return Block(
+    return FinishedBlock(
         name, samples, features, values, offsets, idf, moments.standardised, annotation, quality, dropped,
         list(filter(None, notes)),
     )  # fmt: skip
 
 
-def _advice(summary: Summary, plan: Plan) -> str:
+def _advice(summary: Summary, plan: BlockPlan) -> str:
     fix, reason = suggest_transform(summary, plan.features)
     if plan.options.transform is not None or fix["transform"] == "none":
         return ""

@@ -10,15 +10,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sparsomics.cohort.columns import DESCRIBES_SAMPLES, edge_runs, is_named_like
-from sparsomics.cohort.containers import ANNOTATED, is_container, read_obs
-from sparsomics.cohort.ids import keep_apart
-from sparsomics.cohort.options import BlockOptions
-from sparsomics.cohort.problems import ReadError, concerning
-from sparsomics.cohort.records import GAP, sheet_names
-from sparsomics.cohort.sources import expand, matching_paths
-from sparsomics.cohort.survey import Survey
-from sparsomics.cohort.table import Table
+from sparsomics.io.columns import DESCRIBES_SAMPLES, edge_runs, is_named_like
+from sparsomics.io.containers import ANNOTATED, is_container, read_obs
+from sparsomics.io.ids import keep_apart
+from sparsomics.io.options import BlockOptions
+from sparsomics.io.problems import ReadError, concerning
+from sparsomics.io.records import GAP, sheet_names
+from sparsomics.io.sources import expand, matching_paths
+from sparsomics.io.survey import Survey
+from sparsomics.io.table import Table
 
 _DOCUMENTS = (".md", ".pdf", ".html", ".docx", ".json", ".yaml", ".yml", ".log", ".summary", ".py", ".r")
 _EXTENSIONS = re.compile(r"(\.(gz|bz2|zst))?$", re.IGNORECASE)

@@ -2,11 +2,11 @@
 
 from itertools import permutations, product
 
-from sparsomics.cohort.ids import near_matches, trimming_pattern
-from sparsomics.cohort.options import BlockOptions
 from sparsomics.cohort.orientation import AXES, Axes, matches
-from sparsomics.cohort.problems import ReadError, concerning, needs, some
 from sparsomics.cohort.sheet import Sheet
+from sparsomics.io.ids import near_matches, trimming_pattern
+from sparsomics.io.options import BlockOptions
+from sparsomics.io.problems import ReadError, concerning, needs, some
 from sparsomics.wording import counted
 
 _KEEP_APART = ", or `match_ids: exact` if they are different samples"

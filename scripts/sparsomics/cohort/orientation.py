@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from itertools import combinations, product
 
-from sparsomics.cohort.ids import near_matches, trimming_pattern
-from sparsomics.cohort.problems import ReadError, concerning, some
+from sparsomics.io.ids import near_matches, trimming_pattern
+from sparsomics.io.problems import ReadError, concerning, some
 
 AXES = ("rows", "columns")
 OTHER_AXIS = {"rows": "columns", "columns": "rows"}

@@ -7,11 +7,11 @@ from itertools import dropwhile, takewhile
 import numpy as np
 
 from sparsomics.cohort.annotation import annotate, flagged
-from sparsomics.cohort.ids import dates_among, keep_apart, require_unique
-from sparsomics.cohort.layout import Dropped, Layout
-from sparsomics.cohort.options import BlockOptions
-from sparsomics.cohort.problems import ReadError, needs, some
 from sparsomics.cohort.sheet import Sheet
+from sparsomics.io.ids import dates_among, keep_apart, require_unique
+from sparsomics.io.layout import Dropped, Layout
+from sparsomics.io.options import BlockOptions
+from sparsomics.io.problems import ReadError, needs, some
 from sparsomics.wording import counted
 
 _SUMMARY = re.compile(r"(grand )?totals?|sum|mean|average", re.IGNORECASE)
@@ -24,7 +24,7 @@ _UNASSIGNED = re.compile(
 
 
 @dataclass
-class Plan:
+class BlockPlan:
     """`places` gives, for each layout, the position of each of its samples and features, or -1."""
 
     options: BlockOptions
@@ -37,7 +37,7 @@ class Plan:
     notes: list[str]
 
 
-def make_plan(layouts: list[Layout], ids: list[str], options: BlockOptions, sheet: Sheet | None) -> Plan:
+def make_plan(layouts: list[Layout], ids: list[str], options: BlockOptions, sheet: Sheet | None) -> BlockPlan:
     """`ids` are the samples of all the layouts in turn, in the cohort's spelling."""
     first = layouts[0]
     require_unique([sample for sample in ids if sample.strip()])
@@ -76,7 +76,7 @@ def make_plan(layouts: list[Layout], ids: list[str], options: BlockOptions, shee
             )
         places.append((rows, _places(own, features)))
     annotation = {heading: [cells[at] for at in order] for heading, cells in annotation.items()}
-    return Plan(options, layouts, samples, features, places, annotation, dropped, notes)
+    return BlockPlan(options, layouts, samples, features, places, annotation, dropped, notes)
 
 
 def _feature_names(layout: Layout) -> list[str]:

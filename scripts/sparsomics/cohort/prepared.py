@@ -4,14 +4,14 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from sparsomics.io.matrix import Matrix
 from sparsomics.names import path_safe
 
-Matrix: TypeAlias = np.ndarray | sparse.csc_array
 SPARSE_PARTS = ("data", "indices", "indptr")
 
 

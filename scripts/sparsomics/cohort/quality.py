@@ -5,8 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from sparsomics.cohort.matrix import observed, reduce
-from sparsomics.cohort.prepared import Matrix
+from sparsomics.io.matrix import Matrix, observed, reduce
 
 OUTLIER_ABOVE = 3.5
 MAD_TO_SD = 1.4826

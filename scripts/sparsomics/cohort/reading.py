@@ -9,20 +9,20 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from sparsomics.cohort.block import Block, load
-from sparsomics.cohort.columns import plausible_samples
-from sparsomics.cohort.containers import is_container, open_container
-from sparsomics.cohort.ids import apply_pattern
-from sparsomics.cohort.layout import Layout, Outline
+from sparsomics.cohort.block import FinishedBlock, load
 from sparsomics.cohort.matching import check_other_columns, match_samples, translate
-from sparsomics.cohort.options import BlockOptions, SheetOptions, Source
 from sparsomics.cohort.orientation import AXES, Axes, matches, orient
-from sparsomics.cohort.plan import Plan, make_plan
-from sparsomics.cohort.problems import ReadError, concerning, setting, some
+from sparsomics.cohort.plan import BlockPlan, make_plan
 from sparsomics.cohort.sheet import Sheet, read_sheet
-from sparsomics.cohort.sources import expand
-from sparsomics.cohort.tabular import TableOutline
 from sparsomics.errors import InputError
+from sparsomics.io.columns import plausible_samples
+from sparsomics.io.containers import is_container, open_container
+from sparsomics.io.ids import apply_pattern
+from sparsomics.io.layout import Layout, Outline
+from sparsomics.io.options import BlockOptions, FileSetting, SheetOptions
+from sparsomics.io.problems import ReadError, concerning, setting, some
+from sparsomics.io.sources import expand
+from sparsomics.io.table_block import TableOutline
 from sparsomics.wording import counted
 
 
@@ -30,23 +30,25 @@ from sparsomics.wording import counted
 class Cohort:
     """Blocks whose samples are matched, and whose values are still in their files."""
 
-    plans: dict[str, Plan]
+    plans: dict[str, BlockPlan]
     sheet: Sheet | None
 
-    def load(self, name: str, keep_constant: bool = False) -> Block:
+    def load(self, name: str, keep_constant: bool = False) -> FinishedBlock:
         """Read and transform one block. `keep_constant` keeps all features, for another cohort's fit."""
         with concerning(self.plans[name].options.path, name):
             return load(name, self.plans[name], keep_constant)
 
 
-def read_block(path: str | Path, *, keep_constant: bool = False, **settings: Any) -> Block:
+def read_block(path: str | Path, *, keep_constant: bool = False, **settings: Any) -> FinishedBlock:
     """One block on its own, with the keys of a block in the config. A table needs `samples_in`."""
     name = Path(path).name
     return read_cohort({name: {"path": path, **settings}}).load(name, keep_constant)
 
 
 def read_cohort(
-    blocks: Mapping[str, Source], samples: Source | None = None, design: Mapping[str, Any] | None = None
+    blocks: Mapping[str, FileSetting],
+    samples: FileSetting | None = None,
+    design: Mapping[str, Any] | None = None,
 ) -> Cohort:
     """Each block, and `samples`, is a path or a mapping as in the config."""
     options, outlines = {}, {}

@@ -8,13 +8,13 @@ from math import isfinite, isnan
 from pathlib import Path
 from typing import Any
 
-from sparsomics.cohort.columns import is_named_like
-from sparsomics.cohort.containers import ANNOTATED, read_obs
-from sparsomics.cohort.ids import apply_pattern, keep_apart, near_matches, require_unique
-from sparsomics.cohort.numbers import NUMBER_LIKE, Notation
-from sparsomics.cohort.options import SheetOptions
-from sparsomics.cohort.problems import ReadError, needs, setting, some
-from sparsomics.cohort.table import Table, find_column
+from sparsomics.io.columns import is_named_like
+from sparsomics.io.containers import ANNOTATED, read_obs
+from sparsomics.io.ids import apply_pattern, keep_apart, near_matches, require_unique
+from sparsomics.io.numbers import NUMBER_LIKE, Notation
+from sparsomics.io.options import SheetOptions
+from sparsomics.io.problems import ReadError, needs, setting, some
+from sparsomics.io.table import Table, find_column
 from sparsomics.wording import counted
 
 MAX_CODED_GROUPS = 12

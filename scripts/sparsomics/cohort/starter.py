@@ -15,22 +15,22 @@ from typing import Any, TypeVar
 
 from sparsomics import defaults
 from sparsomics.cohort.assembly import read_values
-from sparsomics.cohort.containers import (
+from sparsomics.cohort.inventory import Inventory, Item, take_inventory
+from sparsomics.cohort.plan import BlockPlan
+from sparsomics.cohort.reading import Cohort, read_cohort
+from sparsomics.cohort.transforms import CHOICES, check_values, suggest_transform
+from sparsomics.errors import InputError
+from sparsomics.io.containers import (
     SeveralModalitiesError,
     is_mtx,
     is_oriented,
     listed_rows,
     mtx_shape,
 )
-from sparsomics.cohort.inventory import Inventory, Item, take_inventory
-from sparsomics.cohort.matrix import Summary
-from sparsomics.cohort.options import TableOptions
-from sparsomics.cohort.plan import Plan
-from sparsomics.cohort.problems import ReadError, as_yaml, concerning, setting, some
-from sparsomics.cohort.reading import Cohort, read_cohort
-from sparsomics.cohort.table import Table
-from sparsomics.cohort.transforms import CHOICES, check_values, suggest_transform
-from sparsomics.errors import InputError
+from sparsomics.io.matrix import Summary
+from sparsomics.io.options import TableOptions
+from sparsomics.io.problems import ReadError, as_yaml, concerning, setting, some
+from sparsomics.io.table import Table
 from sparsomics.wording import counted
 
 MAX_ATTEMPTS = 60
@@ -41,7 +41,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass
-class Entry:
+class BlockDraft:
     """The settings of a block or the sample sheet, a reason for some, and what was found."""
 
     settings: dict[str, Any]
@@ -66,8 +66,8 @@ class Entry:
 
 class Draft:
     def __init__(self, inventory: Inventory) -> None:
-        self.blocks = {name: Entry(item.settings()) for name, item in inventory.blocks.items()}
-        self.sheet = Entry(inventory.sheets[0].settings()) if inventory.sheets else None
+        self.blocks = {name: BlockDraft(item.settings()) for name, item in inventory.blocks.items()}
+        self.sheet = BlockDraft(inventory.sheets[0].settings()) if inventory.sheets else None
         self.tables = inventory.feature_tables
         self.unused = inventory.sheets[1:]
         self.problem = ""
@@ -80,7 +80,7 @@ class Draft:
             self._cohort = read_cohort(blocks, self.sheet.settings if self.sheet else None, self._design)
         return self._cohort
 
-    def change(self, entry: Entry, reason: str, **settings: Any) -> None:
+    def change(self, entry: BlockDraft, reason: str, **settings: Any) -> None:
         entry.set(reason, **settings)
         self._cohort = None
 
@@ -93,7 +93,9 @@ class Draft:
                 whole = self.blocks.pop(str(error.block))
                 for modality in error.names:
                     name = f"{error.block} {modality}" if modality in self.blocks else modality
-                    self.blocks[name] = Entry(whole.settings | {"modality": modality}, dict(whole.reasons))
+                    self.blocks[name] = BlockDraft(
+                        whole.settings | {"modality": modality}, dict(whole.reasons)
+                    )
             except ReadError as error:
                 entry = self.sheet if error.block is None else self.blocks[error.block]
                 if entry is None or all(entry.settings.get(key) == value for key, value in error.fix.items()):
@@ -124,7 +126,7 @@ class Draft:
                 sheet = self.cohort().sheet or sheet
             self.sheet.found += sheet.notes
 
-    def _name_mtx(self, entry: Entry) -> None:
+    def _name_mtx(self, entry: BlockDraft) -> None:
         """Find, by their lengths, the lists of names that a Matrix Market file lacks."""
         with concerning(path := Path(entry.settings["path"])):
             sizes = mtx_shape(path)
@@ -156,7 +158,7 @@ class Draft:
         if not listed:
             self.unused.append(table)
 
-    def _flag_decoys(self, entry: Entry, plan: Plan) -> None:
+    def _flag_decoys(self, entry: BlockDraft, plan: BlockPlan) -> None:
         columns = [*plan.annotation, *(dropped.name for dropped in plan.dropped)]
         if flags := [name for name in columns if name.replace(".", " ") in MAXQUANT_FLAGS]:
             self.change(

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from sparsomics.cohort.block import Block
-from sparsomics.cohort.layout import Dropped
+from sparsomics.cohort.block import FinishedBlock
 from sparsomics.cohort.prepared import SPARSE_PARTS
 from sparsomics.files import atomic
+from sparsomics.io.layout import Dropped
 
 
 def digest(content: Any) -> str:
@@ -22,7 +22,7 @@ def write_json(path: Path, content: Any) -> None:
         fresh.write_text(json.dumps(content))
 
 
-def write_block(block: Block, folder: Path) -> dict[str, Any]:
+def write_block(block: FinishedBlock, folder: Path) -> dict[str, Any]:
     """Fill a new folder, and return what the manifest says of the content."""
     values = block.values
     if isinstance(values, np.ndarray):

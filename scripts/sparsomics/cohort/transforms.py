@@ -9,10 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from sparsomics.cohort.matrix import Summary, find_cell, observed, reduce, update
-from sparsomics.cohort.options import BlockOptions
-from sparsomics.cohort.prepared import Matrix
-from sparsomics.cohort.problems import ReadError, needs, setting
+from sparsomics.io.matrix import Matrix, Summary, find_cell, observed, reduce, update
+from sparsomics.io.options import BlockOptions
+from sparsomics.io.problems import ReadError, needs, setting
 
 BY_TOTAL = ("log_cpm", "clr", "tfidf")  # undefined for a sample of zeros
 TARGET_SUM = {"log_cpm": 1e6, "tfidf": 1e4}

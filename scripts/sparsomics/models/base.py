@@ -14,20 +14,20 @@ from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted
 
 from sparsomics import defaults
+from sparsomics.design.samples import encode_covariates, make_design
 from sparsomics.errors import InputError
+from sparsomics.fitting.dispatch import fit_study
+from sparsomics.fitting.final import FinalFit
+from sparsomics.fitting.study import Resampling, Study
+from sparsomics.model_selection.tuning import tune
 from sparsomics.models import inputs
 from sparsomics.models.inputs import Labelled
 from sparsomics.models.saved import Model
 from sparsomics.models.sparsity import as_argument, read_sparsity
-from sparsomics.solvers.block import Preprocessing, Source
+from sparsomics.solvers.alternating.sweep import CONVERGED, EMPTY, ITERATION_LIMIT, STOPPING_REASONS
 from sparsomics.solvers.method import Method, all_linked
+from sparsomics.solvers.operators.block import Preprocessing, Source
 from sparsomics.solvers.penalties import Penalty
-from sparsomics.solvers.sweep import CONVERGED, EMPTY, ITERATION_LIMIT, STOPPING_REASONS
-from sparsomics.validation.design import encode_covariates, make_design
-from sparsomics.validation.fitting import fit_study
-from sparsomics.validation.reported import Reported
-from sparsomics.validation.study import Plan, Study
-from sparsomics.validation.tuning import tune
 
 
 class EmptyComponentWarning(UserWarning):
@@ -110,21 +110,21 @@ class SparseModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
             self.max_iter,
         )
 
-    def _plan(self) -> Plan:
-        return Plan()
+    def _plan(self) -> Resampling:
+        return Resampling()
 
     def _values(self, study: Study) -> np.ndarray:
         return np.array(study.grid, np.float64)[:, :, 0].T
 
-    def _fit(self, blocks: list[Labelled], groups: Any, covariates: Any) -> Reported:
+    def _fit(self, blocks: list[Labelled], groups: Any, covariates: Any) -> FinalFit:
         return self._fit_study(self.make_study(blocks, groups, covariates), blocks)
 
-    def _fit_study(self, study: Study, blocks: list[Labelled]) -> Reported:
+    def _fit_study(self, study: Study, blocks: list[Labelled]) -> FinalFit:
         fit = fit_study(study, self._values(study), self._initial_weights(study))
         self._remember(study, blocks, fit)
         return fit
 
-    def _remember(self, study: Study, blocks: list[Labelled], fit: Reported) -> None:
+    def _remember(self, study: Study, blocks: list[Labelled], fit: FinalFit) -> None:
         self._names = [
             None if block.features is None else block.features.to_numpy(object) for block in blocks
         ]
@@ -153,7 +153,7 @@ class SparseModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
             )
             warnings.warn(message, EmptyComponentWarning, stacklevel=4)
 
-    def _unfinished(self, components: list[int], fit: Reported) -> Warning:
+    def _unfinished(self, components: list[int], fit: FinalFit) -> Warning:
         return ConvergenceWarning(
             f"Components {components} did not converge in {self.max_iter} iterations. Raise max_iter."
         )
@@ -224,10 +224,10 @@ class CrossValidated:
 
     _lists_are_grids: ClassVar[bool] = True
 
-    def _plan(self) -> Plan:
+    def _plan(self) -> Resampling:
         check_scalar(self.cv, "cv", Integral, min_val=2)
         check_scalar(self.n_repeats, "n_repeats", Integral, min_val=1)
-        return Plan(folds=self.cv, repeats=self.n_repeats)
+        return Resampling(folds=self.cv, repeats=self.n_repeats)
 
     def _values(self, study: Study) -> np.ndarray:
         tuning, name = tune(study), study.method.penalty.name

@@ -11,14 +11,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from sparsomics import defaults
 from sparsomics.errors import InputError
+from sparsomics.fitting.linking import linked
+from sparsomics.fitting.study import Study
 from sparsomics.models import inputs
 from sparsomics.models.base import CrossValidated
 from sparsomics.models.inputs import Labelled, blocks_by_name, is_collection
 from sparsomics.models.pls import LinkedModel
 from sparsomics.models.saved import has_values
-from sparsomics.validation.joint import linked
-from sparsomics.validation.outcome import Outcome
-from sparsomics.validation.study import Study
+from sparsomics.outcomes.outcome import Outcome
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

@@ -12,18 +12,18 @@ from sklearn.utils.validation import check_is_fitted
 
 from sparsomics import defaults
 from sparsomics.errors import InputError
+from sparsomics.fitting.dense import dense_components
+from sparsomics.fitting.final import FinalFit
+from sparsomics.fitting.study import Study
+from sparsomics.model_selection import path
 from sparsomics.models.base import CrossValidated, SparseModel
 from sparsomics.models.inputs import Labelled, labelled
 from sparsomics.models.pca_covariance import samples_like
-from sparsomics.solvers.axes import SOLVERS
-from sparsomics.solvers.bound import variance_bounds
-from sparsomics.solvers.deflation import PCA_DEFLATIONS
 from sparsomics.solvers.method import Method
-from sparsomics.solvers.variance import CONSTRAINTS, FEASIBLE, explained, loadings, violations
-from sparsomics.validation import path
-from sparsomics.validation.dense import dense_components
-from sparsomics.validation.reported import Reported
-from sparsomics.validation.study import Study
+from sparsomics.solvers.operators.deflation import PCA_DEFLATIONS
+from sparsomics.solvers.pca.axes import SOLVERS
+from sparsomics.solvers.pca.bound import variance_bounds
+from sparsomics.solvers.pca.variance import CONSTRAINTS, FEASIBLE, explained, loadings, violations
 
 
 class InfeasibleWarning(UserWarning):
@@ -128,7 +128,7 @@ class SparsePCA(SparseModel):
             raise InputError("mean is given, but center is False. Leave one of them out.")
         return samples_like(S, mean)
 
-    def _describe(self, fit: Reported) -> None:
+    def _describe(self, fit: FinalFit) -> None:
         scores, products, mixing = fit.scores[:, 0], fit.products[0][:, :, 0], fit.mixing[:, 0, :, 0]
         self.components_, self.scores_ = fit.weights[0], scores.T
         self.rotations_, self.loadings_ = self.components_.T @ mixing.T, loadings(products, scores)
@@ -140,7 +140,7 @@ class SparsePCA(SparseModel):
         self.violation_ = float(violations(self.components_, scores, self.constraint).max())
         self.feasible_ = not self.violation_ > FEASIBLE
 
-    def _unfinished(self, components: list[int], fit: Reported) -> Warning:
+    def _unfinished(self, components: list[int], fit: FinalFit) -> Warning:
         violation = violations(fit.weights[0], fit.scores[:, 0], self.constraint).max()
         if violation > FEASIBLE:
             return InfeasibleWarning(

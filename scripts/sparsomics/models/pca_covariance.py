@@ -8,7 +8,7 @@ from scipy import sparse
 
 from sparsomics.errors import InputError
 from sparsomics.models.inputs import Labelled, in_fitted_order, labelled
-from sparsomics.solvers.explicit import samples_with_covariance
+from sparsomics.solvers.operators.explicit import samples_with_covariance
 
 _ASYMMETRY = 1e-5
 

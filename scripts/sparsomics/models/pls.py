@@ -14,10 +14,10 @@ from sparsomics.errors import InputError
 from sparsomics.links import cca_ridge
 from sparsomics.models.base import CrossValidated, SparseModel
 from sparsomics.models.inputs import Labelled, by_sample, in_fitted_order, labelled, matched_rows
-from sparsomics.solvers.deflation import PLS_DEFLATIONS
 from sparsomics.solvers.method import Method
-from sparsomics.solvers.projector import mix
-from sparsomics.solvers.variance import loadings
+from sparsomics.solvers.operators.deflation import PLS_DEFLATIONS
+from sparsomics.solvers.operators.projector import mix
+from sparsomics.solvers.pca.variance import loadings
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

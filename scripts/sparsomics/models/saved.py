@@ -10,18 +10,19 @@ from typing import Any, Self
 import numpy as np
 
 from sparsomics import __version__
+from sparsomics.design.samples import Levels
 from sparsomics.errors import InputError
 from sparsomics.files import atomic
-from sparsomics.solvers.projector import Standardiser
-from sparsomics.validation.design import Levels
-from sparsomics.validation.prediction import Predictor, learn_predictor
-from sparsomics.validation.reported import Reported
-from sparsomics.validation.study import Study
+from sparsomics.fitting.final import FinalFit
+from sparsomics.fitting.study import Study
+from sparsomics.model_selection.prediction import Predictor, learn_predictor
+from sparsomics.solvers.operators.projector import Standardiser
 
 FORMAT = "sparsomics model"
 FORMAT_VERSION = 1
 MODEL_FILE = "model.json"
 TRANSFORM_KEYS = ("transform", "pseudocount", "target_sum")
+_STORED_KEYS = {"filter_reason": "fate"}
 _SCORE_DIGITS = 6
 # Samples with training ids whose scores follow the training scores this closely were only processed again.
 _SAME_SAMPLES_CORRELATION = 0.9
@@ -84,7 +85,7 @@ class Model:
     def of(
         cls,
         study: Study,
-        fit: Reported,
+        fit: FinalFit,
         names: Sequence[str],
         features: Sequence[Sequence[Any] | np.ndarray],
         samples: Sequence[Any] | None,
@@ -176,7 +177,9 @@ def _narrowed(standardiser: Standardiser, features: np.ndarray) -> Standardiser:
 
 
 def _plain(value: Any) -> Any:
-    return vars(value) if is_dataclass(value) else value.tolist()
+    if not is_dataclass(value):
+        return value.tolist()
+    return {_STORED_KEYS.get(name, name): part for name, part in vars(value).items()}
 
 
 def _model(record: dict[str, Any]) -> Model:
@@ -196,6 +199,7 @@ def _model(record: dict[str, Any]) -> Model:
 
 def _block(record: dict[str, Any], n_components: int) -> BlockModel:
     parts, width = _arrays(record["preprocessing"]), len(record["features"])
+    parts["filter_reason"] = parts.pop("fate")
     # JSON keeps no shape for a matrix without rows.
     parts["slopes"] = parts["slopes"].reshape(len(parts["slopes"]), width)
     if any(own.shape[-1:] != (width,) for own in parts.values() if own is not None):

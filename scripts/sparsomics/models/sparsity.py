@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from sparsomics.errors import InputError
+from sparsomics.fitting.study import Grid
 from sparsomics.solvers.penalties import NAMES
-from sparsomics.validation.study import Grid
 
 _ALLOWED = {
     "keep": ("a whole number of at least 1", lambda value: value >= 1 and float(value).is_integer()),

@@ -69,7 +69,11 @@ def losses_figure(results: Results) -> Plate:
     reasons = table[table["fate"] != "kept"].groupby("fate")["count"].sum().nlargest(len(PALETTE) - 1).index
     colours = {"kept": tint(BLUE)} | dict(zip(reasons, PALETTE[1:], strict=False))
     blocks = list(table["block"].unique())
-    plate = Plate(table, 16 + _ROW * len(blocks), [Entry(fate, own, "s") for fate, own in colours.items()])
+    plate = Plate(
+        table,
+        16 + _ROW * len(blocks),
+        [Entry(filter_reason, own, "s") for filter_reason, own in colours.items()],
+    )
     left = text.widest(blocks, 110) + 10
     span = (WIDTH - left) / 2
     for column, axis in enumerate(("sample", "feature")):
@@ -77,7 +81,7 @@ def losses_figure(results: Results) -> Plate:
     for (block, axis), own in table.groupby(["block", "axis"]):
         x, y = left + (axis == "feature") * span, 14 + _ROW * blocks.index(block)
         widths = (span - 84) * own["count"].to_numpy() / own["count"].sum()
-        faces = [colours.get(fate, FAILED) for fate in own["fate"]]
+        faces = [colours.get(filter_reason, FAILED) for filter_reason in own["fate"]]
         plate.boxes(x + widths.cumsum() - widths, y, widths, _ROW - 3, facecolors=faces)
         plate.write(x + span - 80, y + 5, f"{own['count'].iloc[0]:,} of {own['count'].sum():,}", size=SMALL)
     for row, block in enumerate(blocks):
@@ -94,12 +98,12 @@ def _fates(results: Results) -> pd.DataFrame:
     for block, read in results.run["inputs"]["blocks"].items():
         own = filters.get(block, {"n_kept": read["n_features"]})
         rows += [(block, "sample", "kept", read["n_samples"]), (block, "feature", "kept", own["n_kept"])]
-        for name, fate in {
+        for name, filter_reason in {
             "missing": "often missing",
             "constant": "constant",
             "low_variance": "low variance",
         }.items():
-            rows += [(block, "feature", fate, own[f"n_{name}"])] if own.get(f"n_{name}") else []
+            rows += [(block, "feature", filter_reason, own[f"n_{name}"])] if own.get(f"n_{name}") else []
         rows += [(*cell, count) for cell, count in dropped.items() if cell[0] == block]
     return pd.DataFrame(rows, columns=["block", "axis", "fate", "count"])
 

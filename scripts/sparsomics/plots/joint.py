@@ -6,7 +6,7 @@ from sparsomics.plots import text
 from sparsomics.plots.matrix import draw_cells
 from sparsomics.plots.plate import Entry, Key, Plate, Ramp
 from sparsomics.plots.style import FAILED, MUTED, SEQUENTIAL, SMALL, styled, tint
-from sparsomics.plots.view import HEADING, Grid, Tables, View
+from sparsomics.plots.view import HEADING, PanelGrid, Tables, View
 
 _ROW, _MOST_BLOCKS = 13, 20
 
@@ -22,7 +22,7 @@ def links_figure(tables: Tables) -> Plate:
     # Each link stands once, below the diagonal. The outcome, which may share a block's name, is the last row.
     blocks, outcome = view.blocks[:_MOST_BLOCKS], list(table["other_block"][table["to_outcome"]][:1])
     names, room = [*blocks, *outcome], text.widest([*blocks, *outcome], 60, SMALL)
-    grid = Grid(
+    grid = PanelGrid(
         len(view.components), HEADING + 0.71 * room + 16 + _ROW * len(names), 3 if len(blocks) < 5 else 2
     )
     key: Key = [

@@ -10,7 +10,7 @@ from matplotlib.path import Path
 from sparsomics.plots import text
 from sparsomics.plots.plate import WIDTH, Entry, Plate
 from sparsomics.plots.style import BLUE, FAILED, RED, SMALL, emphasis, styled, tint
-from sparsomics.plots.view import HEADING, Grid, Tables, View
+from sparsomics.plots.view import HEADING, PanelGrid, Tables, View
 
 Node = tuple[str, Any]  # block and feature
 _LINKS_A_BLOCK, _MOST_LINKS, _ROW = 15, 80, 11
@@ -39,10 +39,10 @@ def network_figure(tables: Tables) -> Plate:
         longest = max(
             sum(node[0] == block for node in own) for own in nodes.values() for block in view.blocks
         )
-        grid = Grid(len(nodes), HEADING + _ROW * longest + 10, 3 if room < 48 and len(nodes) > 2 else 2)
+        grid = PanelGrid(len(nodes), HEADING + _ROW * longest + 10, 3 if room < 48 and len(nodes) > 2 else 2)
     else:
         is_crowded = max(map(len, nodes.values())) > _MOST_IN_SMALL_RING
-        grid = Grid(len(nodes), HEADING + 4 + (360 if is_crowded else WIDTH / 2), 1 if is_crowded else 2)
+        grid = PanelGrid(len(nodes), HEADING + 4 + (360 if is_crowded else WIDTH / 2), 1 if is_crowded else 2)
         room = min(room, 74)
     key = [Entry(block, view.block_colour(block), "o") for block in view.blocks]
     plate = Plate(table, grid.height, [_POSITIVE, _NEGATIVE, *key])

@@ -8,7 +8,7 @@ from sparsomics.plots import text
 from sparsomics.plots.plate import WIDTH, Entry, Plate, whole_numbers
 from sparsomics.plots.style import FAINT, INK, MUTED, SMALL, TITLE_SIZE, Style, styled
 from sparsomics.plots.tuning import setting
-from sparsomics.plots.view import HEADING, Grid, Tables, View
+from sparsomics.plots.view import HEADING, PanelGrid, Tables, View
 
 _MOST_TRACES, _MOST_PENALTIES, _ROW = 6, 10, 10
 
@@ -29,7 +29,7 @@ def starts_figure(tables: Tables) -> Plate:
         "Families found": ("Starts tried", "Families"),
     }
     panels = []
-    for (title, labels), (x, y) in zip(titles.items(), Grid(4, 125).corners, strict=True):
+    for (title, labels), (x, y) in zip(titles.items(), PanelGrid(4, 125).corners, strict=True):
         plate.write(x + 36, y + 6, title, size=TITLE_SIZE, weight="bold")
         panels.append(plate.panel(x + 36, y + HEADING, WIDTH / 2 - 46, 78, labels))
     bubbles, paths, best, found = panels
@@ -69,7 +69,7 @@ def sensitivity_figure(tables: Tables) -> Plate:
     table, penalty = view.part("sensitivity"), view["blocks"]["penalty"].iloc[0]
     parts = {k: _variations(table[table["component"] == k], penalty) for k in view.components}
     n_rows = max(map(len, parts.values()))
-    grid = Grid(len(parts), HEADING + _ROW * n_rows + 30)
+    grid = PanelGrid(len(parts), HEADING + _ROW * n_rows + 30)
     key = [Entry("correlation with the reported scores", INK, "o")]
     key += [Entry("overlap with the reported features (Jaccard)", MUTED, "s", hollow=True)]
     plate = Plate(table, grid.height, key)

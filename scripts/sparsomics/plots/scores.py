@@ -10,7 +10,7 @@ from sparsomics.plots import text
 from sparsomics.plots.colouring import KEY_LINES, Colouring
 from sparsomics.plots.plate import SAMPLES_ID, WIDTH, Plate
 from sparsomics.plots.style import MUTED, TITLE_SIZE, styled
-from sparsomics.plots.view import HEADING, Grid, Tables, View
+from sparsomics.plots.view import HEADING, PanelGrid, Tables, View
 
 MOST_POINTS = 2000
 _KINDS = {"score": "Training", "heldout_score": "Held out"}
@@ -59,7 +59,7 @@ def agreement_figure(
     samples, scores = _cubes(view, most_points)
     table = _table(scores, component=view.components, block=view.blocks, sample=samples)
     step, labels = 146, [f"{block} score" for block in view.blocks]
-    grid = Grid(len(view.components), HEADING + step * len(scores))
+    grid = PanelGrid(len(view.components), HEADING + step * len(scores))
     plate = Plate(colouring.beside(table), grid.height, colouring.key, KEY_LINES)
     plate.samples, colours = samples, colouring.colours(samples)
     for place, (k, (x, y)) in enumerate(zip(view.components, grid.corners, strict=True)):

@@ -10,7 +10,7 @@ from sparsomics.plots import text
 from sparsomics.plots.matrix import draw_cells
 from sparsomics.plots.plate import WIDTH, Entry, Key, Plate, Ramp
 from sparsomics.plots.style import INK, MUTED, ORANGE, RED, SEQUENTIAL, SMALL, Style, styled
-from sparsomics.plots.view import HEADING, PENALTIES, Grid, Tables, View
+from sparsomics.plots.view import HEADING, PENALTIES, PanelGrid, Tables, View
 
 _CELL, _PANEL = 146, 92
 _MOST_TICKS = 7
@@ -33,7 +33,7 @@ def tuning_figure(tables: Tables) -> Plate:
     )
     measure = "Held-out correlation"
     limits = table["score"].min(), table["score"].max()
-    grid = Grid(len(parts), _CELL)
+    grid = PanelGrid(len(parts), _CELL)
     if is_surface:
         key: Key = [Ramp(measure, SEQUENTIAL, *map(text.decimal, limits)), _CHOSEN._replace(marker="s")]
         plate = Plate(table, grid.height, key)
@@ -84,7 +84,7 @@ def _variance_tuning(view: View, table: pd.DataFrame) -> Plate:
 def sparsity_figure(tables: Tables) -> Plate:
     """Sparse PCA's variance against the number of features, beside dense PCA's and the upper bound."""
     view = View.of(tables)
-    table, grid = view.part("variance_path"), Grid(len(view.components), _CELL - 8)
+    table, grid = view.part("variance_path"), PanelGrid(len(view.components), _CELL - 8)
     key = [Entry("sparse component", INK, "o"), _CHOSEN, Entry("dense PCA", ORANGE, line="--")]
     plate = Plate(table, grid.height, [*key, Entry("upper bound for this many features", MUTED, line=":")])
     for k, (x, y) in zip(view.components, grid.corners, strict=True):

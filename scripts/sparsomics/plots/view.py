@@ -166,7 +166,7 @@ class View(Mapping[str, pd.DataFrame]):
             axes.set_facecolor(SHADE)
 
 
-class Grid(NamedTuple):
+class PanelGrid(NamedTuple):
     """Equal cells in rows across the page."""
 
     n_cells: int

@@ -7,7 +7,7 @@ from matplotlib.collections import LineCollection
 from sparsomics.plots import text
 from sparsomics.plots.plate import WIDTH, Entry, Plate, rectangles, without_y
 from sparsomics.plots.style import FAILED, INK, MUTED, SMALL, emphasis, styled, tint
-from sparsomics.plots.view import HEADING, PENALTIES, Grid, Tables, View
+from sparsomics.plots.view import HEADING, PENALTIES, PanelGrid, Tables, View
 
 _ROWS, _FEWEST_A_BLOCK, _ROW, _BAR = 24, 3, 8.6, 28
 _BARS = 90  # the least room for a row's two bars
@@ -30,7 +30,9 @@ def weights_figure(tables: Tables, most_features: int = _ROWS) -> Plate:
     )
     n_rows = max(table.groupby("component").size(), default=0) + 1.4 * len(view.blocks)
     wanted = text.widest(table["label"], 130, SMALL) * text.BOLD
-    grid = Grid(len(view.components), HEADING + n_rows * _ROW + 32, 3 if wanted <= WIDTH / 3 - _BARS else 2)
+    grid = PanelGrid(
+        len(view.components), HEADING + n_rows * _ROW + 32, 3 if wanted <= WIDTH / 3 - _BARS else 2
+    )
     room = min(wanted, grid.cell_width - _BARS)
     key = [Entry("stable", INK, "s"), Entry("selected, but not stable", tint(INK), "s")]
     plate = Plate(table, grid.height, key if view.is_validated else [])
@@ -78,7 +80,7 @@ def paths_figure(tables: Tables) -> Plate:
     cells = {cell: own for cell, own in paths.groupby(["block", "component"]) if own["value"].nunique() > 1}
     kept = sorted(sorted(cells, key=lambda cell: cell[1])[:_MOST_PATH_PANELS])
     view.require(bool(kept), "Stability paths need a grid of several values.")
-    grid = Grid(len(kept), 122)
+    grid = PanelGrid(len(kept), 122)
     key = [
         Entry("stable feature", INK, line="-"),
         Entry("other selected feature", tint(FAILED, 0.7), line="-"),

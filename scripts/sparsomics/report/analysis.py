@@ -4,16 +4,16 @@ import pandas as pd
 
 from sparsomics.plots import text
 from sparsomics.report.extensions import extension_tables
-from sparsomics.report.outline import Analysis
-from sparsomics.report.tables import BLOCK, COMPONENT, Columns, Table, count, table, weight, yes_or_no
+from sparsomics.report.outline import ReportedAnalysis
+from sparsomics.report.tables import BLOCK, COMPONENT, Columns, PageTable, count, table, weight, yes_or_no
 
 
-def result_tables(analysis: Analysis, most_rows: int) -> list[Table]:
+def result_tables(analysis: ReportedAnalysis, most_rows: int) -> list[PageTable]:
     variance = [_variance(analysis)] if analysis.view.is_pca else []
     return [_features(analysis, most_rows), *variance, *extension_tables(analysis)]
 
 
-def diagnostic_tables(analysis: Analysis) -> list[Table]:
+def diagnostic_tables(analysis: ReportedAnalysis) -> list[PageTable]:
     view = analysis.view
     blocks = view["blocks"].sort_values("component", kind="stable")
     penalty = blocks["penalty"].iloc[0]
@@ -75,7 +75,7 @@ def diagnostic_tables(analysis: Analysis) -> list[Table]:
     ]
 
 
-def _features(analysis: Analysis, most_rows: int) -> Table:
+def _features(analysis: ReportedAnalysis, most_rows: int) -> PageTable:
     view = analysis.view
     rows = view["weights"].query("weight != 0")
     rows = rows.sort_values(["stable", "component"], ascending=[False, True], kind="stable")
@@ -106,7 +106,7 @@ def _features(analysis: Analysis, most_rows: int) -> Table:
     )
 
 
-def _variance(analysis: Analysis) -> Table:
+def _variance(analysis: ReportedAnalysis) -> PageTable:
     return _by_component(
         analysis,
         "components",
@@ -128,14 +128,14 @@ def _variance(analysis: Analysis) -> Table:
 
 
 def _by_component(
-    analysis: Analysis,
+    analysis: ReportedAnalysis,
     name: str,
     title: str,
     note: str,
     rows: pd.DataFrame,
     columns: Columns,
     most_rows: int = 100,
-) -> Table:
+) -> PageTable:
     failed = ~rows["component"].isin(analysis.view.holding)
     file = f"{analysis.id}/{name}.tsv"
     return table(title, note, rows, {**COMPONENT, **columns}, failed=failed, file=file, most_rows=most_rows)

@@ -9,7 +9,7 @@ import numpy as np
 from sparsomics.plots import text
 from sparsomics.report import prose
 from sparsomics.report.cohort import outlying
-from sparsomics.report.outline import Analysis
+from sparsomics.report.outline import ReportedAnalysis
 from sparsomics.report.summary import followed
 from sparsomics.results.folder import Results
 from sparsomics.wording import TOTAL_OF, counted
@@ -43,7 +43,7 @@ def cohort_notes(results: Results) -> list[Note]:
     return [Note("Outlying samples", words)]
 
 
-def analysis_notes(analysis: Analysis, *, thorough: bool) -> list[Note]:
+def analysis_notes(analysis: ReportedAnalysis, *, thorough: bool) -> list[Note]:
     """Only a `thorough` look reads the scores, which are large."""
     view = analysis.view
     if not view.rows:
@@ -60,7 +60,7 @@ def _about(numbers: list[int], topic: str, words: str) -> Iterator[Note]:
         yield Note(topic, sentence[0].upper() + sentence[1:])
 
 
-def _optimiser(analysis: Analysis) -> Iterator[Note]:
+def _optimiser(analysis: ReportedAnalysis) -> Iterator[Note]:
     rows, holding, stage = analysis.view.rows.items(), analysis.view.holding, analysis.settings["stage"]
     yield from _about(
         [k for k, row in rows if row.stopping_reason == "iteration limit"],
@@ -89,7 +89,7 @@ def _optimiser(analysis: Analysis) -> Iterator[Note]:
     )
 
 
-def _collapse(analysis: Analysis) -> Iterator[Note]:
+def _collapse(analysis: ReportedAnalysis) -> Iterator[Note]:
     blocks = analysis.view["blocks"]
     yield from _about(
         list(blocks["component"][blocks["collapse"].isin(["duplicated", "collinear"])]),
@@ -98,7 +98,7 @@ def _collapse(analysis: Analysis) -> Iterator[Note]:
     )
 
 
-def _noise_level(analysis: Analysis) -> Iterator[Note]:
+def _noise_level(analysis: ReportedAnalysis) -> Iterator[Note]:
     if analysis.view.is_pca:
         return
     first = analysis.view.rows[1]
@@ -110,14 +110,14 @@ def _noise_level(analysis: Analysis) -> Iterator[Note]:
         )
 
 
-def _rotation(analysis: Analysis) -> Iterator[Note]:
+def _rotation(analysis: ReportedAnalysis) -> Iterator[Note]:
     if "rotation_summary" in analysis.view:
         yield from (
             Note("Rotation", own) for own in analysis.view["rotation_summary"]["problems"].dropna() if own
         )
 
 
-def _batches(analysis: Analysis) -> Iterator[Note]:
+def _batches(analysis: ReportedAnalysis) -> Iterator[Note]:
     batches, totals = [], []
     for k in analysis.view.holding:
         shares = followed(analysis, k)
@@ -136,7 +136,7 @@ def _batches(analysis: Analysis) -> Iterator[Note]:
             yield Note(topic, " ".join([*strongest, remedy]))
 
 
-def _grid_edge(analysis: Analysis) -> Iterator[Note]:
+def _grid_edge(analysis: ReportedAnalysis) -> Iterator[Note]:
     # Sparse PCA's score has no peak, so its choice is a trade-off wherever it falls.
     blocks = analysis.view["blocks"]
     edges = blocks[blocks["at_grid_edge"] & blocks["component"].isin(analysis.view.holding)]
@@ -152,7 +152,7 @@ def _grid_edge(analysis: Analysis) -> Iterator[Note]:
         yield Note("At the edge of the grid", words)
 
 
-def _uncertainty(analysis: Analysis) -> Iterator[Note]:
+def _uncertainty(analysis: ReportedAnalysis) -> Iterator[Note]:
     view = analysis.view
     yield from _about(
         [k for k in view.holding if not view.is_pca and view.rows[k].heldout_correlation_low <= 0],
@@ -166,7 +166,7 @@ def _uncertainty(analysis: Analysis) -> Iterator[Note]:
     )
 
 
-def _sensitivity(analysis: Analysis) -> Iterator[Note]:
+def _sensitivity(analysis: ReportedAnalysis) -> Iterator[Note]:
     table = analysis.view["sensitivity"]
     changed = table[
         (table["setting"] != "penalty")
@@ -180,7 +180,7 @@ def _sensitivity(analysis: Analysis) -> Iterator[Note]:
     )
 
 
-def _dominance(analysis: Analysis) -> Iterator[Note]:
+def _dominance(analysis: ReportedAnalysis) -> Iterator[Note]:
     if not _FEWEST_SAMPLES <= analysis.summary["n_samples"] <= _MOST_SAMPLES:
         return
     view = analysis.view

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from sparsomics import plots
 from sparsomics.plots import Plate, View, rotation
 from sparsomics.plots.colouring import Colouring
-from sparsomics.report.outline import Analysis
+from sparsomics.report.outline import ReportedAnalysis
 from sparsomics.results.folder import Results
 
 
@@ -306,7 +306,7 @@ def diagnostics_of(view: View) -> list[Spec]:
     return _DIAGNOSTICS + (_ROTATION_DIAGNOSTICS if "rotation_summary" in view else [])
 
 
-def variants(results: Results, analysis: Analysis, comparison: pd.DataFrame) -> Spec:
+def variants(results: Results, analysis: ReportedAnalysis, comparison: pd.DataFrame) -> Spec:
     return Spec(
         "variants",
         f"{analysis.title} ({analysis.method}) under each variant",

@@ -6,11 +6,11 @@ from typing import Any
 import pandas as pd
 
 from sparsomics.plots import text
-from sparsomics.report.tables import BLOCK, Table, count, table, yes_or_no
+from sparsomics.report.tables import BLOCK, PageTable, count, table, yes_or_no
 from sparsomics.results.folder import Results
 
 
-def cohort_tables(results: Results) -> list[Table]:
+def cohort_tables(results: Results) -> list[PageTable]:
     quality, settings = results.cohort["quality"], results.run["settings"]["blocks"]
     missing = quality.groupby("block")["missing_fraction"].mean()
     outliers = outlying(quality)
@@ -77,7 +77,7 @@ def outlying(quality: pd.DataFrame) -> pd.DataFrame:
     return quality[quality["outlier"]].sort_values("outlier_score", ascending=False)
 
 
-def inputs_table(results: Results) -> Table:
+def inputs_table(results: Results) -> PageTable:
     """File names without their folders, which a report that is passed on should not give away."""
     rows = [
         {"role": role, "file": PurePath(path).name, "sha256": checksum[:16]}

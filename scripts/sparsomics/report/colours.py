@@ -9,7 +9,7 @@ from sparsomics.errors import InputError
 from sparsomics.plots.colouring import KEY_LINES, Colouring
 from sparsomics.plots.plate import Plate, to_svg
 from sparsomics.plots.style import styled
-from sparsomics.report.outline import Analysis
+from sparsomics.report.outline import ReportedAnalysis
 from sparsomics.report.prose import listed
 from sparsomics.report.svg import inline
 from sparsomics.results.folder import Results
@@ -18,7 +18,7 @@ from sparsomics.wording import TOTAL_OF
 _MOST_COLUMNS, _MOST_TOTALS = 40, 10
 
 
-def colourings(results: Results, analyses: list[Analysis], wanted: str | None) -> list[Colouring]:
+def colourings(results: Results, analyses: list[ReportedAnalysis], wanted: str | None) -> list[Colouring]:
     """The first is `wanted`, or the outcome, or else the column that the components follow most."""
     sheet = results.cohort["samples"].set_index("sample")
     if wanted is not None and wanted not in sheet:

@@ -6,15 +6,15 @@ from sparsomics.plots import text
 from sparsomics.plots.enrichment import FDR
 from sparsomics.plots.outcome import METRICS
 from sparsomics.report import prose
-from sparsomics.report.outline import Analysis
-from sparsomics.report.tables import BLOCK, COMPONENT, Columns, Table, count, table
+from sparsomics.report.outline import ReportedAnalysis
+from sparsomics.report.tables import BLOCK, COMPONENT, Columns, PageTable, count, table
 from sparsomics.wording import counted
 
 _INTERVAL: Columns = {"low": ("95% from", text.decimal), "high": ("to", text.decimal)}
 _MOST_SETS = 100
 
 
-def extension_tables(analysis: Analysis) -> Iterator[Table]:
+def extension_tables(analysis: ReportedAnalysis) -> Iterator[PageTable]:
     makers = {
         "performance": _performance,
         "enrichment": _enrichment,
@@ -28,7 +28,7 @@ def extension_tables(analysis: Analysis) -> Iterator[Table]:
             yield make(analysis, name)._replace(file=f"{analysis.id}/{name}.tsv")
 
 
-def enrichment_remarks(analysis: Analysis) -> Iterator[str]:
+def enrichment_remarks(analysis: ReportedAnalysis) -> Iterator[str]:
     """What a missing figure or table of enrichment means."""
     view = analysis.view
     if "enrichment_background" not in view or not view.holding:
@@ -40,7 +40,7 @@ def enrichment_remarks(analysis: Analysis) -> Iterator[str]:
         yield f"No set is enriched in any component's stable features, at a false discovery rate of {FDR}."
 
 
-def _performance(analysis: Analysis, name: str) -> Table:
+def _performance(analysis: ReportedAnalysis, name: str) -> PageTable:
     rows = analysis.view[name]
     return table(
         "Prediction of held-out samples" if name == "performance" else "Prediction in the second cohort",
@@ -58,7 +58,7 @@ def _performance(analysis: Analysis, name: str) -> Table:
     )
 
 
-def _enrichment(analysis: Analysis, name: str) -> Table:
+def _enrichment(analysis: ReportedAnalysis, name: str) -> PageTable:
     rows = analysis.view[name].sort_values("p_value", kind="stable")
     sizes = [
         f"{row.block}: {counted(row.n_sets, 'set')} in {row.n_background:,} features"
@@ -84,7 +84,7 @@ def _enrichment(analysis: Analysis, name: str) -> Table:
     )
 
 
-def _rotation(analysis: Analysis, name: str) -> Table:
+def _rotation(analysis: ReportedAnalysis, name: str) -> PageTable:
     own = analysis.view["rotation_summary"].iloc[0]
     return table(
         "Rotated components",
@@ -102,7 +102,7 @@ def _rotation(analysis: Analysis, name: str) -> Table:
     )
 
 
-def _simplicity(analysis: Analysis, name: str) -> Table:
+def _simplicity(analysis: ReportedAnalysis, name: str) -> PageTable:
     rows = analysis.view[name]
     measures = {
         own: (own.replace("_", " ").capitalize(), text.number) for own in rows.columns.drop("solution")
@@ -116,7 +116,7 @@ def _simplicity(analysis: Analysis, name: str) -> Table:
     )
 
 
-def _coverage(analysis: Analysis, name: str) -> Table:
+def _coverage(analysis: ReportedAnalysis, name: str) -> PageTable:
     rows = analysis.view[name].query("n_missing > 0")
     return table(
         "Selected features that the second cohort lacks",

@@ -5,7 +5,7 @@ from typing import Any
 
 from sparsomics import defaults
 from sparsomics.plots import text
-from sparsomics.report.outline import JOINT, OUTCOME, PAIR, PCA, Analysis
+from sparsomics.report.outline import JOINT, OUTCOME, PAIR, PCA, ReportedAnalysis
 from sparsomics.report.prose import listed
 from sparsomics.report.references import cite
 from sparsomics.results.folder import Results
@@ -25,7 +25,7 @@ _PENALTIES = {
 }
 
 
-def methods(results: Results, analyses: list[Analysis]) -> list[str]:
+def methods(results: Results, analyses: list[ReportedAnalysis]) -> list[str]:
     """The paragraphs. A sentence is there only if the run did what it says."""
     fitted = [own for own in analyses if own.view.rows]
     between, within = ([own for own in fitted if (own.role == PCA) == is_pca] for is_pca in (False, True))
@@ -75,7 +75,7 @@ def _recipe(block: Mapping[str, Any], read: Mapping[str, Any], has_gaps: bool, c
     return listed(step for step, is_done in steps.items() if is_done) or "used as they were"
 
 
-def _sparse_pls(analyses: list[Analysis]) -> Iterator[str]:
+def _sparse_pls(analyses: list[ReportedAnalysis]) -> Iterator[str]:
     if not analyses:
         return
     pairs, joint, outcome = ([own for own in analyses if own.role == role] for role in (PAIR, JOINT, OUTCOME))
@@ -117,7 +117,7 @@ def _sparse_pls(analyses: list[Analysis]) -> Iterator[str]:
     yield from _tests(analyses)
 
 
-def _tests(analyses: list[Analysis]) -> Iterator[str]:
+def _tests(analyses: list[ReportedAnalysis]) -> Iterator[str]:
     tested, plan = [own for own in analyses if own.view.is_validated], analyses[0].settings["validation"]
     if not tested:
         yield f"With fewer than {defaults.MIN_UNITS} independent samples, no component was tested."
@@ -157,7 +157,7 @@ def _tests(analyses: list[Analysis]) -> Iterator[str]:
     yield f"Components were accepted in order at α = {plan['alpha']:g}, up to the first that failed."
 
 
-def _sparse_pca(analyses: list[Analysis]) -> Iterator[str]:
+def _sparse_pca(analyses: list[ReportedAnalysis]) -> Iterator[str]:
     if not analyses:
         return
     settings = analyses[0].settings
@@ -201,7 +201,7 @@ def _sparse_pca(analyses: list[Analysis]) -> Iterator[str]:
         )
 
 
-def _tuning(analyses: list[Analysis], rule: str) -> Iterator[str]:
+def _tuning(analyses: list[ReportedAnalysis], rule: str) -> Iterator[str]:
     settings = analyses[0].settings
     what, plan = _PENALTIES[settings["penalty"]], settings["validation"]
     grids = {block: own for analysis in analyses for block, own in (analysis.settings["grid"] or {}).items()}
@@ -229,14 +229,14 @@ def _candidates(by_component: list[Any]) -> str:
     return each[0] if len(set(each)) == 1 else f"{listed(each, 100)} by component"
 
 
-def _starts(analyses: list[Analysis]) -> str:
+def _starts(analyses: list[ReportedAnalysis]) -> str:
     counts = sorted({row.n_starts for own in analyses for row in own.view.rows.values()})
     if counts == [1]:
         return "Each component was fitted from its singular-vector start."
     return f"The best of {' to '.join(map(str, sorted({counts[0], counts[-1]})))} starts was kept."
 
 
-def _afterwards(results: Results, analyses: list[Analysis]) -> Iterator[str]:
+def _afterwards(results: Results, analyses: list[ReportedAnalysis]) -> Iterator[str]:
     settings, versions = results.run["settings"], results.run["versions"]
     if validated := [own for own in analyses if own.view.is_validated]:
         yield (

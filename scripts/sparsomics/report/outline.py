@@ -15,7 +15,7 @@ OUTCOME, JOINT, PAIR, PCA = ROLES = ("outcome", "joint", "pair", "pca")
 
 
 @dataclass(frozen=True)
-class Analysis:
+class ReportedAnalysis:
     id: str  # its folder
     anchor: str
     settings: Mapping[str, Any]
@@ -61,17 +61,17 @@ class Analysis:
         return self.view.rows[1].heldout_correlation + 2 if self.role == PAIR and self.view.holding else 0
 
 
-def outline(results: Results) -> list[Analysis]:
+def outline(results: Results) -> list[ReportedAnalysis]:
     """The main analyses and the variants'."""
     blocks = list(results.run["settings"]["blocks"])
     analyses = [
-        Analysis(name, f"analysis-{number}", own, View(results.analyses[name], cohort_blocks=blocks))
+        ReportedAnalysis(name, f"analysis-{number}", own, View(results.analyses[name], cohort_blocks=blocks))
         for number, (name, own) in enumerate(results.run["settings"]["analyses"].items(), 1)
     ]
     return sorted(analyses, key=lambda own: (ROLES.index(own.role), -own.strength))
 
 
-def illustrated(analyses: list[Analysis], most: int) -> list[Analysis]:
+def illustrated(analyses: list[ReportedAnalysis], most: int) -> list[ReportedAnalysis]:
     """Those that get figures. What holds goes first, and each kind in turn, so that pairs do not take all."""
     fitted = [own for own in analyses if own.view.rows]
     roles = [own.role for own in fitted]

@@ -19,10 +19,10 @@ from sparsomics.report.cohort import cohort_tables, inputs_table, reading_notes
 from sparsomics.report.drawing import Batch, Picture, draw_all
 from sparsomics.report.extensions import enrichment_remarks
 from sparsomics.report.methods import methods
-from sparsomics.report.outline import PAIR, Analysis, illustrated, outline
+from sparsomics.report.outline import PAIR, ReportedAnalysis, illustrated, outline
 from sparsomics.report.references import cited_in
 from sparsomics.report.sentences import result_sentences
-from sparsomics.report.tables import Table
+from sparsomics.report.tables import PageTable
 from sparsomics.report.variants import variant_notes, variant_tables
 from sparsomics.results.folder import Results
 from sparsomics.results.variants import compare_variants
@@ -33,19 +33,19 @@ _MOST_FEATURE_ROWS = 600
 
 
 class Card(NamedTuple):
-    analysis: Analysis
+    analysis: ReportedAnalysis
     findings: list[summary.Finding]
     notes: list[attention.Note]
     has_section: bool
 
 
 class Section(NamedTuple):
-    analysis: Analysis
+    analysis: ReportedAnalysis
     pictures: list[Picture]
     diagnostic_pictures: list[Picture]
     variant_pictures: list[Picture]
-    tables: list[Table]
-    diagnostic_tables: list[Table]
+    tables: list[PageTable]
+    diagnostic_tables: list[PageTable]
     remarks: list[str]
 
 
@@ -90,7 +90,10 @@ def write_report(results: Results, output: Path, options: Mapping[str, Any], thr
 
 
 def _batches(
-    results: Results, shown: list[Analysis], colouring: Colouring, comparisons: dict[str, pd.DataFrame]
+    results: Results,
+    shown: list[ReportedAnalysis],
+    colouring: Colouring,
+    comparisons: dict[str, pd.DataFrame],
 ) -> dict[Any, Batch]:
     batches: dict[Any, Batch] = {}
     n_panels = sum(4 + 2 * len(own.view.components) * (own.role == PAIR) for own in shown)
@@ -107,14 +110,17 @@ def _batches(
     }
 
 
-def _section(analysis: Analysis, pictures: dict[Any, list[Picture]], most_rows: int) -> Section:
+def _section(analysis: ReportedAnalysis, pictures: dict[Any, list[Picture]], most_rows: int) -> Section:
     findings, diagnostics, variants = (pictures[analysis.id, part] for part in range(3))
     tables = result_tables(analysis, min(_MOST_FEATURE_ROWS, most_rows)), diagnostic_tables(analysis)
     return Section(analysis, findings, diagnostics, variants, *tables, list(enrichment_remarks(analysis)))
 
 
 def _card(
-    analysis: Analysis, is_shown: bool, comparisons: dict[str, pd.DataFrame], everything: list[Analysis]
+    analysis: ReportedAnalysis,
+    is_shown: bool,
+    comparisons: dict[str, pd.DataFrame],
+    everything: list[ReportedAnalysis],
 ) -> Card:
     notes = attention.analysis_notes(analysis, thorough=is_shown)
     notes += variant_notes(analysis, comparisons[analysis.id], everything) if comparisons else []

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from sparsomics.plots import View, text
 from sparsomics.plots.outcome import METRICS
 from sparsomics.report import prose
-from sparsomics.report.outline import OUTCOME, PCA, Analysis
+from sparsomics.report.outline import OUTCOME, PCA, ReportedAnalysis
 from sparsomics.wording import counted
 
 _MOST_NAMES = 6
 
 
-def result_sentences(analysis: Analysis) -> str:
+def result_sentences(analysis: ReportedAnalysis) -> str:
     view, blocks = analysis.view, prose.listed(analysis.settings["blocks"], 100)
     against = f" against {analysis.settings['design']['outcome']}" if analysis.role == OUTCOME else ""
     method = analysis.method[0].upper() + analysis.method[1:]
@@ -36,7 +36,7 @@ def result_sentences(analysis: Analysis) -> str:
     )
 
 
-def performance(analysis: Analysis, table: str = "performance") -> list[str]:
+def performance(analysis: ReportedAnalysis, table: str = "performance") -> list[str]:
     """A sentence on how well all the blocks together predict the outcome, if there is one."""
     if table not in analysis.view:
         return []
@@ -51,7 +51,7 @@ def performance(analysis: Analysis, table: str = "performance") -> list[str]:
     return [f"{where}, {prose.listed(figures)}."] if figures else []
 
 
-def _replicated(analysis: Analysis) -> Iterator[str]:
+def _replicated(analysis: ReportedAnalysis) -> Iterator[str]:
     if "replication" in analysis.view:
         rows = analysis.view["replication"].dropna(subset="p_value")
         for replicates, own in rows[rows["component"].isin(analysis.view.holding)].groupby("replicates"):
@@ -59,7 +59,7 @@ def _replicated(analysis: Analysis) -> Iterator[str]:
             yield f"A second cohort {verb} {prose.components(own['component'])}."
 
 
-def _components(analysis: Analysis) -> Iterator[str]:
+def _components(analysis: ReportedAnalysis) -> Iterator[str]:
     view = analysis.view
     for k in view.holding:
         row = view.rows[k]

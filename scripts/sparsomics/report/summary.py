@@ -6,7 +6,7 @@ import numpy as np
 
 from sparsomics.plots import text
 from sparsomics.plots.enrichment import FDR
-from sparsomics.report.outline import PCA, ROLES, Analysis
+from sparsomics.report.outline import PCA, ROLES, ReportedAnalysis
 from sparsomics.report.prose import listed
 from sparsomics.report.sentences import performance
 from sparsomics.wording import counted
@@ -44,7 +44,7 @@ class Finding(NamedTuple):
     remarks: list[str]
 
 
-def headline(analyses: list[Analysis]) -> Headline:
+def headline(analyses: list[ReportedAnalysis]) -> Headline:
     validated = [own for own in analyses if own.view.is_validated]
     if not validated:
         return Headline(
@@ -77,7 +77,7 @@ def headline(analyses: list[Analysis]) -> Headline:
     return Headline(topics[0][0], _paragraphs([topics[0][1:], *topics[1:]]), found)
 
 
-def _undecided(analyses: list[Analysis]) -> list[str]:
+def _undecided(analyses: list[ReportedAnalysis]) -> list[str]:
     titles: dict[str, list[str]] = {}
     for own in analyses:
         titles.setdefault(own.view.rows[1].verdict, []).append(own.title)
@@ -88,7 +88,7 @@ def _paragraphs(topics: list[list[str]]) -> list[str]:
     return [" ".join(sentences) for sentences in topics if sentences]
 
 
-def _pairs(pairs: list[Analysis]) -> list[str]:
+def _pairs(pairs: list[ReportedAnalysis]) -> list[str]:
     holding = [own for own in pairs if own.view.holding]
     if not holding:
         return [
@@ -112,13 +112,13 @@ def _pairs(pairs: list[Analysis]) -> list[str]:
     ]
 
 
-def _joint(analyses: list[Analysis]) -> list[str]:
+def _joint(analyses: list[ReportedAnalysis]) -> list[str]:
     holding, blocks = analyses[0].view.holding, len(analyses[0].settings["blocks"])
     found = counted(len(holding), "validated component") if holding else "no shared signal"
     return [f"The joint model of {blocks} blocks has {found}."]
 
 
-def _outcome(analyses: list[Analysis]) -> list[str]:
+def _outcome(analyses: list[ReportedAnalysis]) -> list[str]:
     first = analyses[0]
     outcome, blocks = first.settings["design"]["outcome"], listed(first.settings["blocks"], 4)
     if not first.view.holding:
@@ -133,7 +133,7 @@ def _outcome(analyses: list[Analysis]) -> list[str]:
     ]
 
 
-def _replication(analyses: list[Analysis]) -> list[str]:
+def _replication(analyses: list[ReportedAnalysis]) -> list[str]:
     tested = [
         row.replicates
         for own in analyses
@@ -151,7 +151,7 @@ def _replication(analyses: list[Analysis]) -> list[str]:
     )
 
 
-def _within(analyses: list[Analysis]) -> list[str]:
+def _within(analyses: list[ReportedAnalysis]) -> list[str]:
     n_holding, total = (sum(len(getattr(own.view, name)) for own in analyses) for name in ("holding", "rows"))
     where = f"Within {analyses[0].title}" if len(analyses) == 1 else "Within single blocks"
     verb = "recurs" if n_holding == 1 or total == 1 else "recur"
@@ -160,11 +160,11 @@ def _within(analyses: list[Analysis]) -> list[str]:
     ]
 
 
-def _names(analysis: Analysis) -> str:
+def _names(analysis: ReportedAnalysis) -> str:
     return listed(analysis.settings["blocks"])
 
 
-def findings(analysis: Analysis) -> list[Finding]:
+def findings(analysis: ReportedAnalysis) -> list[Finding]:
     view, found = analysis.view, []
     for k, row in view.rows.items():
         if view.is_pca:
@@ -181,7 +181,7 @@ def findings(analysis: Analysis) -> list[Finding]:
     return found
 
 
-def _stable(analysis: Analysis, component: int) -> list[Features]:
+def _stable(analysis: ReportedAnalysis, component: int) -> list[Features]:
     by_block, found = analysis.stable_features(component), []
     for block, own in by_block.items():
         letters = np.cumsum([len(name) + 2 for name, _ in own])
@@ -194,7 +194,7 @@ def _stable(analysis: Analysis, component: int) -> list[Features]:
     return found
 
 
-def _remarks(analysis: Analysis, component: int) -> list[str]:
+def _remarks(analysis: ReportedAnalysis, component: int) -> list[str]:
     """How much it spans, what it goes with, its leading sets, and how it fared in a second cohort."""
     view, remarks = analysis.view, []
     if view.is_pca:
@@ -220,7 +220,7 @@ def _remarks(analysis: Analysis, component: int) -> list[str]:
     return remarks
 
 
-def followed(analysis: Analysis, component: int) -> dict[str, float]:
+def followed(analysis: ReportedAnalysis, component: int) -> dict[str, float]:
     """The columns that explain much of a component's score in some block, the strongest first."""
     rows = [
         row
@@ -233,5 +233,5 @@ def followed(analysis: Analysis, component: int) -> dict[str, float]:
     return strongest
 
 
-def _follows(analysis: Analysis, component: int) -> list[tuple[str, str]]:
+def _follows(analysis: ReportedAnalysis, component: int) -> list[tuple[str, str]]:
     return [(name, text.decimal(share)) for name, share in followed(analysis, component).items()][:3]

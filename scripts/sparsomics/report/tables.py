@@ -11,7 +11,7 @@ Format = Callable[[Any], str]
 Columns = Mapping[str, tuple[str, Format]]  # by the column's name: its heading and its format
 
 
-class Table(NamedTuple):
+class PageTable(NamedTuple):
     title: str
     note: str
     headings: list[str]
@@ -30,7 +30,7 @@ def table(
     failed: Iterable[bool] | None = None,
     file: str | None = None,
     most_rows: int = 200,
-) -> Table:
+) -> PageTable:
     """Columns that the frame lacks, or has no value in, are left out."""
     shown = frame.head(most_rows)
     columns = {name: own for name, own in columns.items() if name in shown and shown[name].notna().any()}
@@ -39,7 +39,7 @@ def table(
         for name, (_, form) in columns.items()
     ]
     flags = [False] * len(shown) if failed is None else failed
-    return Table(
+    return PageTable(
         title,
         note,
         [heading for heading, _ in columns.values()],

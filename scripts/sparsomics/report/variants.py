@@ -10,13 +10,13 @@ from sparsomics.plots import text
 from sparsomics.plots.strength import estimate
 from sparsomics.report import prose
 from sparsomics.report.attention import LEAST_AGREEMENT, Note
-from sparsomics.report.outline import Analysis
-from sparsomics.report.tables import COMPONENT, Table, count, table
+from sparsomics.report.outline import ReportedAnalysis
+from sparsomics.report.tables import COMPONENT, PageTable, count, table
 
 
 def variant_tables(
-    changes: dict[str, Any], everything: list[Analysis], comparisons: dict[str, pd.DataFrame]
-) -> list[Table]:
+    changes: dict[str, Any], everything: list[ReportedAnalysis], comparisons: dict[str, pd.DataFrame]
+) -> list[PageTable]:
     """What each variant changes, its verdicts, and how each main component fares in it."""
     by_id = {own.id: own for own in everything}
     described = pd.DataFrame(
@@ -58,7 +58,7 @@ def variant_tables(
             "Each variant's own tables are in its folder of the results.",
             verdicts,
             {
-                "analysis": ("Analysis", str),
+                "analysis": ("ReportedAnalysis", str),
                 "variant": ("Variant", str),
                 "verdict": ("Its verdict", str),
                 "main": ("Main verdict", str),
@@ -72,7 +72,7 @@ def variant_tables(
             "how many of its features the main component has too.",
             pd.DataFrame(rows),
             {
-                "analysis": ("Analysis", str),
+                "analysis": ("ReportedAnalysis", str),
                 **COMPONENT,
                 "variant": ("Variant", str),
                 "matched_component": ("Match", count),
@@ -86,7 +86,9 @@ def variant_tables(
     ]
 
 
-def variant_notes(analysis: Analysis, comparison: pd.DataFrame, everything: list[Analysis]) -> list[Note]:
+def variant_notes(
+    analysis: ReportedAnalysis, comparison: pd.DataFrame, everything: list[ReportedAnalysis]
+) -> list[Note]:
     """The components that hold, but not under some variant."""
     holding = {own.id: own.view.holding for own in everything}
     lost = [

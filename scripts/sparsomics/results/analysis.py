@@ -7,12 +7,12 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from sparsomics.fitting.dense import Dense, dense_components
+from sparsomics.fitting.final import FinalFit
+from sparsomics.fitting.study import Study
+from sparsomics.model_selection.tuning import Tuning
 from sparsomics.models.saved import Model
-from sparsomics.validation.dense import Dense, dense_components
 from sparsomics.validation.evidence import Evidence
-from sparsomics.validation.reported import Reported
-from sparsomics.validation.study import Study
-from sparsomics.validation.tuning import Tuning
 
 Tables = dict[str, pd.DataFrame]
 
@@ -24,7 +24,7 @@ class Analysis:
     features: Sequence[np.ndarray]  # the names in each block
     study: Study
     tuning: Tuning
-    fit: Reported
+    fit: FinalFit
     evidence: Evidence
 
     @property

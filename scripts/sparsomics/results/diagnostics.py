@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from sparsomics.fitting.final import Starts
 from sparsomics.results.analysis import Analysis, Tables
-from sparsomics.solvers.sweep import STOPPING_REASONS
-from sparsomics.validation.families import saturation
-from sparsomics.validation.reported import Starts
+from sparsomics.solvers.alternating.sweep import STOPPING_REASONS
+from sparsomics.solvers.families import saturation
 
 
 def diagnostic_tables(analysis: Analysis) -> Tables:

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from sparsomics.cohort.options import TableOptions
-from sparsomics.cohort.problems import ReadError, concerning
-from sparsomics.cohort.records import COMMENT_MARKS, GAP, open_records
-from sparsomics.cohort.sources import expand
+from sparsomics.io.options import TableOptions
+from sparsomics.io.problems import ReadError, concerning
+from sparsomics.io.records import COMMENT_MARKS, GAP, open_records
+from sparsomics.io.sources import expand
 from sparsomics.results.analysis import Tables
 
 Sets = dict[tuple[str, str], frozenset[str]]  # by file and name

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from sparsomics.model_selection.tuning import Tuning
 from sparsomics.results.analysis import Analysis, Tables
-from sparsomics.solvers.preprocessing import FATES, KEPT
+from sparsomics.solvers.operators.preprocessing import FILTER_REASONS, KEPT
 from sparsomics.validation import interchangeable
-from sparsomics.validation.tuning import Tuning
 
 _PATH_FEATURES = 100
 
@@ -82,9 +82,9 @@ def _most_alike(tuning: Tuning, point: np.ndarray, reported: np.ndarray) -> spar
 
 
 def _left_out(analysis: Analysis, b: int) -> pd.DataFrame:
-    fate = analysis.fit.standardisers[b].fate
-    left_out = fate != KEPT
-    reasons = np.array(FATES, object)[fate[left_out]]
+    filter_reason = analysis.fit.standardisers[b].filter_reason
+    left_out = filter_reason != KEPT
+    reasons = np.array(FILTER_REASONS, object)[filter_reason[left_out]]
     return pd.DataFrame(
         {
             "block": analysis.blocks[b],

@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from sparsomics.cohort.prepared import Matrix, PreparedBlock
+from sparsomics.cohort.prepared import PreparedBlock
+from sparsomics.io.matrix import Matrix
 from sparsomics.names import path_safe
 from sparsomics.results.analysis import Tables
 

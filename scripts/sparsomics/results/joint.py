@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sparsomics.model_selection.prediction import Predictions
 from sparsomics.results.analysis import Analysis, Tables
 from sparsomics.results.predictions import decided, performance_table, prediction_table
-from sparsomics.validation import joining
-from sparsomics.validation.agreement import correlations
+from sparsomics.solvers.agreement import correlations
+from sparsomics.validation import links
 from sparsomics.validation.nested import FOLD_OVERLAP
-from sparsomics.validation.prediction import Predictions
 from sparsomics.validation.significance import holding, holm
 
 
@@ -105,7 +105,7 @@ def _pair_p_values(analysis: Analysis) -> np.ndarray:
     # The components that hold are matched among themselves once; each later one joins them in turn.
     done, n_holding = 0, int(holding(evidence.p_values, study.plan.alpha).sum())
     for count in range(max(n_holding, 1), study.n_components + 1):
-        found = joining.held_out_p_values(study, evidence.folds, analysis.fit.scores, count)
+        found = links.held_out_p_values(study, evidence.folds, analysis.fit.scores, count)
         p_values[done:count], done = found[done:], count
     return np.where(np.isnan(evidence.p_values)[:, None], np.nan, p_values)
 
@@ -115,8 +115,8 @@ def _add_outcome(analysis: Analysis, tables: Tables) -> None:
     outcome = study.outcome
     assert outcome is not None and predictor is not None
     fitted = predictor.predict(analysis.fit.scores, study.design.covariates)
-    n_opinions = 1 + study.n_measured * (study.n_measured > 1)
-    values, baseline = np.full((n_opinions, *fitted.shape), np.nan), np.zeros(study.n_samples)
+    n_predictions = 1 + study.n_measured * (study.n_measured > 1)
+    values, baseline = np.full((n_predictions, *fitted.shape), np.nan), np.zeros(study.n_samples)
     for fold in analysis.evidence.folds or []:
         assert fold.predictions is not None
         values[:, fold.held_out] = fold.predictions.values[:, fold.held_out]

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from sparsomics.validation.outcome import Outcome
-from sparsomics.validation.performance import measure
-from sparsomics.validation.prediction import Predictions
+from sparsomics.model_selection.prediction import Predictions
+from sparsomics.outcomes.outcome import Outcome
+from sparsomics.outcomes.performance import measure
 
 _COLUMNS = ["blocks", "metric", "class", "value", "low", "high", "chance"]
 

@@ -6,17 +6,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sparsomics.fitting import grid
 from sparsomics.results.analysis import Analysis, Tables
 from sparsomics.results.diagnostics import diagnostic_tables
 from sparsomics.results.features import feature_tables
 from sparsomics.results.joint import add_joint_tables
-from sparsomics.results.patterns import pattern_tables
+from sparsomics.results.leading_features import pattern_tables
 from sparsomics.results.variance import variance_columns, variance_tables
-from sparsomics.solvers.preprocessing import FATES
-from sparsomics.solvers.sweep import CONVERGED, STOPPING_REASONS
-from sparsomics.validation import grid
-from sparsomics.validation.agreement import correlations, linked_mean
-from sparsomics.validation.collapse import check_collapse
+from sparsomics.solvers.agreement import correlations, linked_mean
+from sparsomics.solvers.alternating.sweep import CONVERGED, STOPPING_REASONS
+from sparsomics.solvers.collapse import check_collapse
+from sparsomics.solvers.operators.preprocessing import FILTER_REASONS
 
 
 def tabulate(analysis: Analysis) -> Tables:
@@ -136,7 +136,7 @@ def _scores(analysis: Analysis) -> pd.DataFrame:
 def _preprocessing(analysis: Analysis) -> pd.DataFrame:
     rows = []
     for b, (block, source) in enumerate(zip(analysis.blocks, analysis.study.sources, strict=False)):
-        counts = np.bincount(analysis.fit.standardisers[b].fate, minlength=len(FATES))
+        counts = np.bincount(analysis.fit.standardisers[b].filter_reason, minlength=len(FILTER_REASONS))
         constant_in_fold = max((fold.n_constant[b] for fold in analysis.evidence.folds or []), default=np.nan)
         rows.append(
             {
@@ -144,7 +144,10 @@ def _preprocessing(analysis: Analysis) -> pd.DataFrame:
                 **asdict(source.preprocessing),
                 "top_variance": source.preprocessing.top_variance or np.nan,
                 "n_features": source.n_features,
-                **{f"n_{fate.replace(' ', '_')}": count for fate, count in zip(FATES, counts, strict=True)},
+                **{
+                    f"n_{filter_reason.replace(' ', '_')}": count
+                    for filter_reason, count in zip(FILTER_REASONS, counts, strict=True)
+                },
                 "most_constant_in_a_fold": constant_in_fold,
             }
         )

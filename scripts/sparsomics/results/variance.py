@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sparsomics.model_selection.path import variance_path
 from sparsomics.results.analysis import Analysis, Tables
 from sparsomics.solvers.alignment import unit_rows
-from sparsomics.solvers.variance import FEASIBLE, explained, violations
+from sparsomics.solvers.pca.variance import FEASIBLE, explained, violations
 from sparsomics.validation import nested
-from sparsomics.validation.path import variance_path
 
 
 def variance_tables(analysis: Analysis) -> Tables:

@@ -13,7 +13,7 @@ from sparsomics.validation.significance import holding, holm
 _EMPTY = "empty: the penalty removed every weight, or nothing was left to explain"
 
 
-def judge(analyses: Sequence[Tables], alpha: float) -> None:
+def give_verdicts(analyses: Sequence[Tables], alpha: float) -> None:
     """Add `p_adjusted`, `significant` and the verdicts, in place. Holm's correction runs across analyses."""
     tested = [tables["components"] for tables in analyses if "p_value" in tables["components"]]
     for components in tested:

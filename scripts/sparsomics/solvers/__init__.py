@@ -1,1 +1,1 @@
-"""Numerical methods on arrays: implicit blocks, penalties, kernels, rotation and alignment."""
+"""Numerical methods on arrays."""

@@ -11,7 +11,7 @@ from numba.extending import intrinsic
 
 _FOLDER = Path(__file__).parent
 # numba notices an edit only in a kernel's own file. These are the files whose kernels others call.
-_CALLED_ACROSS_FILES = ("compiled.py", "operand.py", "penalties.py", "sweep.py")
+_CALLED_ACROSS_FILES = ("compiled.py", "operators/operand.py", "penalties.py", "alternating/sweep.py")
 _VERSION = hashlib.sha256(b"".join((_FOLDER / name).read_bytes() for name in _CALLED_ACROSS_FILES))
 
 

@@ -3,13 +3,13 @@
 import numpy as np
 from scipy import sparse
 
-from sparsomics.solvers.block import Source
-from sparsomics.solvers.engine import solve
+from sparsomics.solvers.alternating.engine import solve
 from sparsomics.solvers.method import Method, all_linked
+from sparsomics.solvers.operators.block import Source
+from sparsomics.solvers.operators.products import against_samples
+from sparsomics.solvers.operators.resamples import resample
+from sparsomics.solvers.operators.sparse_products import row_moments
 from sparsomics.solvers.penalties import Penalty
-from sparsomics.solvers.products import against_samples
-from sparsomics.solvers.resamples import resample
-from sparsomics.solvers.sparse_products import row_moments
 
 
 def compile_kernels() -> None:

@@ -1,1 +1,1 @@
-"""Resampling on the batched engine: splits, tuning, significance, stability and starts."""
+"""The evidence for a fit: held-out strength, tests, stability and sensitivity."""

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from sparsomics.solvers.block import spans
-from sparsomics.solvers.sweep import EMPTY
-from sparsomics.validation import joining, nested, sensitivity, significance, stability
-from sparsomics.validation.exchange import plan_exchange
-from sparsomics.validation.progress import with_progress
-from sparsomics.validation.reported import Reported
+from sparsomics.design.permutation import permutation_scheme
+from sparsomics.fitting.final import FinalFit
+from sparsomics.fitting.progress import with_progress
+from sparsomics.fitting.study import Study
+from sparsomics.solvers.alternating.sweep import EMPTY
+from sparsomics.solvers.operators.block import spans
+from sparsomics.validation import links, nested, sensitivity, significance, stability
 from sparsomics.validation.stability import Stability
-from sparsomics.validation.study import Study
 
 Parts = dict[tuple[str, int], Any]
 
@@ -36,13 +36,13 @@ class Evidence:
     stability: Stability | None = None
 
 
-def gather(study: Study, fit: Reported, shard: int = 0, shards: int = 1) -> Parts:
+def run_tasks(study: Study, fit: FinalFit, shard: int = 0, shards: int = 1) -> Parts:
     """Run one shard's share of the tasks. The tasks are the same for any number of shards."""
     share = list(tasks(study, fit).items())[shard::shards]
     return {name: task() for name, task in with_progress(share, "validation tasks done")}
 
 
-def weigh(study: Study, fit: Reported, parts: Parts) -> Evidence:
+def summarise_validation(study: Study, fit: FinalFit, parts: Parts) -> Evidence:
     variations, folds = parts["sensitivity", 0], _of(parts, "outer fold")
     if not study.can_validate:
         return Evidence(variations)
@@ -62,7 +62,7 @@ def weigh(study: Study, fit: Reported, parts: Parts) -> Evidence:
 
 
 def component_tests(
-    study: Study, fit: Reported, parts: Parts
+    study: Study, fit: FinalFit, parts: Parts
 ) -> tuple[significance.PermutationTest | None, np.ndarray]:
     """The first component's permutation test, if the design allows one, and every component's p-value.
 
@@ -71,7 +71,7 @@ def component_tests(
     """
     folds, objectives = _of(parts, "outer fold"), _of(parts, "permutations")
     test = significance.permutation_test(np.concatenate(objectives)) if objectives else None
-    later = [joining.later_p_value(study, folds, fit.scores, k) for k in range(1, study.n_components)]
+    later = [links.later_p_value(study, folds, fit.scores, k) for k in range(1, study.n_components)]
     if test is None:
         first = 0.0
     else:
@@ -89,7 +89,7 @@ def _of(parts: Parts, kind: str) -> list[Any]:
     return [parts[name] for name in sorted(parts) if name[0] == kind]
 
 
-def tasks(study: Study, fit: Reported) -> dict[tuple[str, int], Callable[[], Any]]:
+def tasks(study: Study, fit: FinalFit) -> dict[tuple[str, int], Callable[[], Any]]:
     result: dict[tuple[str, int], Callable[[], Any]] = {}
     plan, at_once = study.plan, min(study.resamples_at_once, _MOST_AT_ONCE)
     if study.can_validate:
@@ -97,7 +97,7 @@ def tasks(study: Study, fit: Reported) -> dict[tuple[str, int], Callable[[], Any
             result["halves", span.start] = partial(
                 stability.fit_halves, study, fit, range(span.start, span.stop)
             )
-        if not study.is_pca and plan_exchange(study.design).is_enough:
+        if not study.is_pca and permutation_scheme(study.design).is_enough:
             # Permutations share one preprocessing, so more of them fit in memory.
             for span in spans(plan.permutations + 1, min(4 * at_once, _MOST_AT_ONCE)):
                 result["permutations", span.start] = partial(

@@ -6,17 +6,19 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse, special
 
+from sparsomics.design import splits
+from sparsomics.fitting import grid
+from sparsomics.fitting.study import Study
+from sparsomics.model_selection.prediction import Predictions, learn_predictor, predict_each
+from sparsomics.model_selection.tuning import tune
+from sparsomics.solvers.agreement import centred, cosines, linked_mean, score_similarity
 from sparsomics.solvers.alignment import centred_unit_rows, match_similarity, unit_rows
-from sparsomics.solvers.chain import RESAMPLE_EFFORT, THOROUGH_EFFORT, Effort
-from sparsomics.solvers.explicit import squares_by_sample
-from sparsomics.solvers.singular import Accuracy
-from sparsomics.solvers.variance import new_parts
-from sparsomics.validation import grid, influence, splits
-from sparsomics.validation.agreement import centred, cosines, linked_mean, score_similarity
+from sparsomics.solvers.alternating.singular import Accuracy
+from sparsomics.solvers.alternating.state import RESAMPLE_EFFORT, THOROUGH_EFFORT, Effort
+from sparsomics.solvers.operators.explicit import squares_by_sample
+from sparsomics.solvers.pca.variance import new_parts
+from sparsomics.validation import influence
 from sparsomics.validation.influence import fisher
-from sparsomics.validation.prediction import Predictions, learn_predictor, predict_each
-from sparsomics.validation.study import Study
-from sparsomics.validation.tuning import tune
 
 # Each pair of samples meets twice in cross-validation, once in each role. Without signal, that doubles the
 # variance of a statistic pooled over the folds; with signal the factor is smaller, so this is cautious.

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from sparsomics.solvers.block import Preprocessing
-from sparsomics.solvers.resamples import resample
-from sparsomics.validation import grid
-from sparsomics.validation.agreement import match_scores, score_similarity
-from sparsomics.validation.reported import Reported
-from sparsomics.validation.study import Study
+from sparsomics.fitting import grid
+from sparsomics.fitting.final import FinalFit
+from sparsomics.fitting.study import Study
+from sparsomics.solvers.agreement import match_scores, score_similarity
+from sparsomics.solvers.operators.block import Preprocessing
+from sparsomics.solvers.operators.resamples import resample
 
 
 class Variation(NamedTuple):
@@ -27,7 +27,7 @@ class Variation(NamedTuple):
     score_correlation: float
 
 
-def vary(study: Study, fit: Reported) -> list[Variation]:
+def vary(study: Study, fit: FinalFit) -> list[Variation]:
     points = np.concatenate([grid.fixed_points(study, k) for k in range(study.n_components)])
     along_grid = _along_grid_together if study.method.constraint else _along_grid
     return study.store.one(
@@ -37,7 +37,7 @@ def vary(study: Study, fit: Reported) -> list[Variation]:
     )
 
 
-def _along_grid(study: Study, fit: Reported) -> Iterator[Variation]:
+def _along_grid(study: Study, fit: FinalFit) -> Iterator[Variation]:
     chain = study.chain(study.all_rows)
     for k in range(study.n_components):
         points = grid.fixed_points(study, k)
@@ -51,7 +51,7 @@ def _along_grid(study: Study, fit: Reported) -> Iterator[Variation]:
         chain = chain.without(reported, chain.current.scores(reported))
 
 
-def _along_grid_together(study: Study, fit: Reported) -> Iterator[Variation]:
+def _along_grid_together(study: Study, fit: FinalFit) -> Iterator[Variation]:
     """Under a constraint, one component's penalty moves them all."""
     resamples = study.resample(study.all_rows)
     for k in range(study.n_components):
@@ -62,7 +62,7 @@ def _along_grid_together(study: Study, fit: Reported) -> Iterator[Variation]:
             )
 
 
-def _other_preprocessing(study: Study, fit: Reported) -> Iterator[Variation]:
+def _other_preprocessing(study: Study, fit: FinalFit) -> Iterator[Variation]:
     seen = study.sources_for(study.all_rows)
     blocks = [source.single for source in seen]
     for setting, changed in _alternatives(study).items():
@@ -106,7 +106,7 @@ def _alternatives(study: Study) -> dict[str, list[Preprocessing]]:
 
 def _compare(
     study: Study,
-    fit: Reported,
+    fit: FinalFit,
     setting: str,
     k: int,
     point: np.ndarray,

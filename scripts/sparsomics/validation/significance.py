@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparsomics.solvers.chain import Chain, Effort
-from sparsomics.solvers.explicit import squares_by_sample
-from sparsomics.solvers.singular import Accuracy
-from sparsomics.validation import grid
-from sparsomics.validation.agreement import correlations
-from sparsomics.validation.exchange import plan_exchange
-from sparsomics.validation.study import Study
+from sparsomics.design.permutation import permutation_scheme
+from sparsomics.fitting import grid
+from sparsomics.fitting.study import Study
+from sparsomics.solvers.agreement import correlations
+from sparsomics.solvers.alternating.singular import Accuracy
+from sparsomics.solvers.alternating.state import DeflationState, Effort
+from sparsomics.solvers.operators.explicit import squares_by_sample
 
 # The test is exact for any statistic, provided that the real data and every permutation get the same effort.
 _EFFORT = Effort(Accuracy(residual=0, max_steps=8), tolerance=0, max_sweeps=4)
@@ -34,7 +34,7 @@ def permuted_objectives(study: Study, orders: range, points: np.ndarray | None =
     """The first component's objective (orders, grid points) with rows rearranged; order 0 is the data."""
 
     def fit(points: np.ndarray) -> Iterator[np.ndarray]:
-        exchange, resamples = plan_exchange(study.design), study.resample(study.all_rows)
+        exchange, resamples = permutation_scheme(study.design), study.resample(study.all_rows)
         for normal in exchange.reflections:
             resamples = resamples.mapped(normal[None, None], 2 * normal[None, None])
         # Blocks stay together against an outcome, as they may well be related to each other.
@@ -43,7 +43,7 @@ def permuted_objectives(study: Study, orders: range, points: np.ndarray | None =
             np.array([exchange.order(study.seed, index, b) for index in orders]) if b >= moved else None
             for b in range(len(study.sources))
         ]
-        chain = Chain.begin(study.method, resamples.permuted(row_maps), study.seed, _EFFORT)
+        chain = DeflationState.begin(study.method, resamples.permuted(row_maps), study.seed, _EFFORT)
         if study.outcome is None:
             return (fits.objective for fits in chain.fit_grid(points))
         scores = (fits.scores for fits in chain.fit_grid(points))

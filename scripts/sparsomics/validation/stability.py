@@ -14,14 +14,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from sparsomics.design import splits
+from sparsomics.fitting.final import FinalFit
+from sparsomics.fitting.study import Refits, Study
+from sparsomics.solvers.agreement import match_scores, score_similarity
 from sparsomics.solvers.alignment import subspace_agreement
-from sparsomics.solvers.sweep import CONVERGED
-from sparsomics.validation import splits
-from sparsomics.validation.agreement import match_scores, score_similarity
+from sparsomics.solvers.alternating.sweep import CONVERGED
 from sparsomics.validation.false_selections import frequency_threshold, selector_size
-from sparsomics.validation.mixing import span_agreement
-from sparsomics.validation.reported import Reported
-from sparsomics.validation.study import Refits, Study
+from sparsomics.validation.span import span_agreement
 
 # A feature that is stable in some component is credited to those in which it returns at least this often.
 _BELONGS = 0.5
@@ -55,7 +55,7 @@ class Stability(NamedTuple):
     span_agreement: np.ndarray
 
 
-def fit_halves(study: Study, fit: Reported, pairs: range) -> Halves:
+def fit_halves(study: Study, fit: FinalFit, pairs: range) -> Halves:
     def refit() -> Halves:
         training = splits.halves(study.design, pairs, study.seed)
         counting = replace(
@@ -85,7 +85,7 @@ def fit_halves(study: Study, fit: Reported, pairs: range) -> Halves:
     return study.store.one(("halves", pairs.start, pairs.stop, study.plan.stability_pairs), fit.values, refit)
 
 
-def summarise_halves(study: Study, fit: Reported, parts: list[Halves], n_holding: int) -> Stability:
+def summarise_halves(study: Study, fit: FinalFit, parts: list[Halves], n_holding: int) -> Stability:
     """Only the first `n_holding` components can have stable features."""
     components, n_pairs = range(study.n_components), study.plan.stability_pairs
     selected = [sparse.vstack([part.matched[k] for part in parts], format="csr") != 0 for k in components]
@@ -135,7 +135,7 @@ def _heaviest(weights: sparse.csr_array, count: int) -> sparse.csr_array:
     return sparse.csr_array((np.ones(len(kept), bool), (cells.row[kept], cells.col[kept])), weights.shape)
 
 
-def _selector(study: Study, fit: Reported) -> np.ndarray:
+def _selector(study: Study, fit: FinalFit) -> np.ndarray:
     sizes = np.array(
         [selector_size(width, study.plan.stability_pairs) for width in _candidates(fit)], np.float64
     )
@@ -143,7 +143,7 @@ def _selector(study: Study, fit: Reported) -> np.ndarray:
     return sizes
 
 
-def _candidates(fit: Reported) -> list[int]:
+def _candidates(fit: FinalFit) -> list[int]:
     """The features of each block that pass the filters, which look at no other block."""
     return [max(1, int(np.count_nonzero(standardiser.factor))) for standardiser in fit.standardisers]
 

@@ -1,0 +1,1 @@
+"""A study, and its final fit to all samples."""

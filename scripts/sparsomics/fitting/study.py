@@ -1,0 +1,190 @@
+"""One analysis, with all that tuning and validation need. The estimators and the workflow both build one."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from numbers import Integral
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from sparsomics import defaults
+from sparsomics.design.samples import Design
+from sparsomics.errors import InputError
+from sparsomics.fitting.store import Store
+from sparsomics.outcomes.outcome import Outcome
+from sparsomics.solvers.alternating.fits import Fits
+from sparsomics.solvers.alternating.state import RESAMPLE_EFFORT, DeflationState, Effort, batch_size
+from sparsomics.solvers.method import Method, linked_pairs
+from sparsomics.solvers.operators.block import Source
+from sparsomics.solvers.operators.huber import clipped
+from sparsomics.solvers.operators.resamples import Resamples, resample
+from sparsomics.solvers.pca.together import constrain
+
+# For each block, the candidates of each component (None keeps everything); or None to choose its counts.
+Grid = Sequence[Sequence[Sequence[float | None]] | None]
+
+_LEAST_EFFORT = {"folds": 2, "repeats": 1, "outer_folds": 2, "stability_pairs": 1, "permutations": 1}
+
+
+@dataclass(frozen=True)
+class Resampling:
+    folds: int = defaults.FOLDS
+    repeats: int = defaults.REPEATS
+    outer_folds: int = defaults.OUTER_FOLDS
+    stability_pairs: int = defaults.STABILITY_PAIRS
+    permutations: int = defaults.PERMUTATIONS
+    alpha: float = defaults.ALPHA
+
+    def __post_init__(self) -> None:
+        for name, least in _LEAST_EFFORT.items():
+            if not isinstance(value := getattr(self, name), Integral) or value < least:
+                raise InputError(f"{name} is {value!r}. Give a whole number of at least {least}.")
+        if not 0 < self.alpha < 1:
+            raise InputError(f"alpha is {self.alpha!r}. Give a level between 0 and 1, such as 0.05.")
+
+
+class Refits(NamedTuple):
+    """All components of some resamples."""
+
+    weights: list[sparse.csr_array]  # for each component (resamples, the features of all blocks in turn)
+    scores: np.ndarray  # (resamples, components, blocks, samples)
+    objective: np.ndarray  # (resamples, components)
+    status: np.ndarray
+
+    @classmethod
+    def stacked(cls, batches: Sequence["Refits"]) -> "Refits":
+        weights, *arrays = zip(*batches, strict=True)
+        by_component = [sparse.vstack(own, format="csr") for own in zip(*weights, strict=True)]
+        return cls(by_component, *map(np.concatenate, arrays))
+
+
+@dataclass(frozen=True)
+class Study:
+    sources: Sequence[Source]
+    design: Design
+    method: Method
+    grid: Grid
+    n_components: int = defaults.COMPONENTS
+    plan: Resampling = Resampling()
+    seed: int = defaults.SEED
+    store: Store = field(default_factory=Store)
+    outcome: Outcome | None = None  # if any, it is also the last source: see joint.py
+    block_weights: Sequence[float] | None = None  # of a joint model; they are part of its links
+
+    @property
+    def n_measured(self) -> int:
+        """The blocks, without the outcome."""
+        return len(self.sources) - (self.outcome is not None)
+
+    @property
+    def tested_links(self) -> np.ndarray:
+        """The links by which a fit is tuned and judged: with an outcome, only those to it."""
+        links = self.method.links.copy()
+        if self.outcome is not None:
+            links[:-1, :-1] = 0
+        return links
+
+    @property
+    def tested_pairs(self) -> list[tuple[int, int]]:
+        return linked_pairs(self.tested_links)
+
+    @property
+    def n_samples(self) -> int:
+        return len(self.design.units)
+
+    @property
+    def all_rows(self) -> np.ndarray:
+        return np.ones(self.n_samples, bool)
+
+    @property
+    def present(self) -> np.ndarray:
+        """(blocks, samples), true where a sample has the block."""
+        return np.array([source.present for source in self.sources])
+
+    @property
+    def is_pca(self) -> bool:
+        return self.method.n_blocks == 1
+
+    @property
+    def can_validate(self) -> bool:
+        return self.design.n_independent >= defaults.MIN_UNITS
+
+    @property
+    def edges(self) -> np.ndarray:
+        """Where each block begins and ends among the features of all blocks."""
+        return np.cumsum([0, *(source.n_features for source in self.sources)])
+
+    @property
+    def spans(self) -> list[slice]:
+        return [slice(*pair) for pair in pairwise(self.edges)]
+
+    @property
+    def resamples_at_once(self) -> int:
+        """Depends on the data's shape alone, so that shards and cores never change a result."""
+        # Learning the preprocessing and the singular vectors takes several times the memory of a fit.
+        n_values = sum(source.matrix.size for source in self.sources)
+        n_scores = self.n_components * self.n_samples * len(self.sources)
+        return batch_size(n_values, 4 * int(self.edges[-1]), n_scores)
+
+    def batches(self, training: np.ndarray) -> list[np.ndarray]:
+        """Sets of training rows, grouped for `resample`. A robust fit clips a copy of the data for each."""
+        return list(training[:, None]) if self.method.robust else [training]
+
+    def sources_for(self, training: np.ndarray) -> Sequence[Source]:
+        if not self.method.robust:
+            return self.sources
+        (rows,) = np.atleast_2d(training)
+        return [clipped(source, rows)[0] for source in self.sources]
+
+    def resample(self, training: np.ndarray) -> Resamples:
+        resamples = resample(self.sources_for(training), np.atleast_2d(training), self.design.covariates)
+        if (within := self.design.within) is None or resamples.training.all():
+            return resamples
+        # Training never sees the level of a held-out subject, so its own rows give its mean.
+        sizes = np.bincount(within)
+        members = (within == np.arange(len(sizes))[:, None]) / np.sqrt(sizes)[:, None]
+        means = np.repeat(members[None], resamples.count, axis=0)
+        adjustment = resamples.adjustment._replace(estimable=np.ones_like(resamples.training))
+        return replace(resamples.mapped(means, means), adjustment=adjustment)
+
+    def chain(self, training: np.ndarray, effort: Effort = RESAMPLE_EFFORT) -> DeflationState:
+        return DeflationState.begin(self.method, self.resample(training), self.seed, effort)
+
+    def refit(self, resamples: Resamples, values: np.ndarray, effort: Effort = RESAMPLE_EFFORT) -> Refits:
+        """Fit every resample with the same `values` (components, blocks)."""
+        fitted: Iterable[Fits] = DeflationState.begin(self.method, resamples, self.seed, effort).fit_all(
+            values
+        )
+        if self.method.constraint:
+            constrain(resamples, self.method, values, fitted := list(fitted), self.seed)
+        components = [
+            (
+                self.joined(resamples, fits.weights),
+                fits.scores[:, :, : self.n_samples],
+                fits.objective,
+                fits.status,
+            )
+            for fits in fitted
+        ]
+        weights, *arrays = zip(*components, strict=True)
+        return Refits(list(weights), *(np.stack(array, axis=1) for array in arrays))
+
+    def joined(self, resamples: Resamples, weights: Sequence[np.ndarray]) -> sparse.csr_array:
+        """Each block's weights (fits, columns) as one sparse matrix over the features of all blocks."""
+        dense = np.concatenate(weights, axis=1)
+        fit, column = np.divmod(np.flatnonzero(dense != 0), dense.shape[1])
+        starts = np.searchsorted(fit, np.arange(len(dense) + 1))
+        features = self._features(resamples)[column]
+        return sparse.csr_array((dense[fit, column], features, starts), (len(dense), self.edges[-1]))
+
+    def parted(self, resamples: Resamples, weights: sparse.csr_array) -> list[np.ndarray]:
+        """The inverse of `joined`."""
+        widths = np.cumsum([len(block.columns) for block in resamples.blocks])
+        return np.split(weights.toarray()[:, self._features(resamples)], widths[:-1], axis=1)
+
+    def _features(self, resamples: Resamples) -> np.ndarray:
+        return np.concatenate(
+            [block.columns + edge for block, edge in zip(resamples.blocks, self.edges, strict=False)]
+        )

@@ -1,0 +1,1 @@
+"""Choices made by cross-validation: sparsity, counts and the predictor."""

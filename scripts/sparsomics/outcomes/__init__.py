@@ -1,0 +1,1 @@
+"""What the blocks are fitted against, and how well it is predicted."""

@@ -1,0 +1,1 @@
+"""Saved models applied to, and tested on, a second cohort."""

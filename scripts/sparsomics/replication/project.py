@@ -1,0 +1,133 @@
+"""Apply saved models to a new cohort, from a notebook or the command line."""
+
+from collections.abc import Mapping
+from itertools import compress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sparsomics import defaults
+from sparsomics.cohort.prepared import PreparedBlock
+from sparsomics.errors import InputError
+from sparsomics.files import atomic
+from sparsomics.models.saved import MODEL_FILE, Model, has_values, load_model
+from sparsomics.replication.second_cohort import SecondCohort, read_second_cohort, trained_blocks
+from sparsomics.replication.tables import replicate_all
+from sparsomics.results.analysis import Tables
+from sparsomics.results.folder import RUN_FILE, load_results, write_table
+from sparsomics.wording import component_line
+
+
+def project(
+    model: Any,
+    blocks: Any,
+    samples: Any = None,
+    *,
+    subject: str | None = None,
+    transformed: bool = False,
+    alpha: float = defaults.ALPHA,
+) -> Tables:
+    """Score a new cohort with a saved model, and return the tables of docs/replication.md by name.
+
+    `model` is a file, a loaded model or a fitted estimator. `blocks` and `samples`, the sample sheet, are
+    files as in a config, or else data as the estimators take them. Those get no per-sample transform: if
+    the model's blocks had one, apply it and set `transformed`.
+    """
+    from sparsomics.models.inputs import blocks_by_name  # scikit-learn is slow to import
+
+    model = load_model(model) if isinstance(model, str | Path) else getattr(model, "model_", model)
+    if not isinstance(model, Model):
+        raise InputError(
+            f"Give a {MODEL_FILE} or a fitted estimator. This {type(model).__name__} is neither."
+        )
+    if not (blocks := blocks_by_name(blocks)):
+        raise InputError("There is no block to project. Give at least one, by its name in the model.")
+    is_file = [isinstance(own, str | Path | dict) for own in blocks.values()]
+    is_file += [] if samples is None else [isinstance(samples, str | Path) or _names_a_file(samples)]
+    if all(is_file):
+        cohort = read_second_cohort([model], blocks, samples, subject)
+    elif any(is_file):
+        raise InputError("Give the blocks and the sample sheet all as files, or all as data in memory.")
+    else:
+        cohort = _in_memory(model, blocks, samples, subject, transformed)
+    return replicate_all({"": model}, cohort, alpha)[""]
+
+
+def project_files(
+    source: Path, blocks: Mapping[str, Any], samples: Any, subject: str | None, output: Path
+) -> dict[str, Tables]:
+    """`source` is a model, or a run's results, whose analyses each get a subfolder of `output`."""
+    if output.exists() and (output.is_file() or any(output.iterdir())):
+        raise InputError(f"{output} exists. Remove it, or name another folder with --output.")
+    if (source / RUN_FILE).is_file():
+        paths = {name: source / name / MODEL_FILE for name in load_results(source).analyses}
+        models = {name: load_model(path) for name, path in paths.items() if path.exists()}
+    else:
+        models = {"": load_model(source / MODEL_FILE if source.is_dir() else source)}
+    cohort = read_second_cohort(list(models.values()), blocks, samples, subject)
+    found = replicate_all(models, cohort, defaults.ALPHA)
+    with atomic(output.resolve()) as fresh:
+        for analysis, tables in found.items():
+            for name, table in tables.items():
+                write_table(table, fresh / analysis / f"{name}.tsv")
+    return found
+
+
+def describe(found: Mapping[str, Tables]) -> str:
+    """A line for each component, and for an outcome's performance."""
+    lines = []
+    for analysis, tables in found.items():
+        lines += [analysis] if analysis else []
+        lines += [f"  {component_line(row)}" for row in tables["replication"].to_dict("records")]
+        if len(performance := tables.get("performance", pd.DataFrame())):
+            overall = performance[(performance["blocks"] == "all") & performance["class"].isna()]
+            lines.append("  " + ", ".join(f"{row.metric} {row.value:.3g}" for row in overall.itertuples()))
+    return "\n".join(lines)
+
+
+def _names_a_file(samples: Any) -> bool:
+    return isinstance(samples, dict) and isinstance(samples.get("path"), str | Path)
+
+
+def _in_memory(
+    model: Model, blocks: Mapping[str, Any], samples: Any, subject: str | None, transformed: bool
+) -> SecondCohort:
+    from sparsomics.models.inputs import labelled  # scikit-learn is slow to import, and files need none
+
+    known, prepared = trained_blocks([model], list(blocks)), {}
+    for name, data in blocks.items():
+        trained, (matrix, rows, columns) = known[name][0], labelled(data, name)
+        if not transformed and (transform := trained.reading.get("transform")) not in (None, "none"):
+            raise InputError(f"{name} was trained after {transform}. Give its file, or set transformed=True.")
+        if columns is None and matrix.shape[1] != trained.n_features:
+            raise InputError(
+                f"{name} has {matrix.shape[1]} features, not {trained.n_features}. Name its columns."
+            )
+        ids, features = (
+            [str(label) for label in (range(size) if labels is None else labels)]
+            for labels, size in zip((rows, columns), matrix.shape, strict=True)
+        )
+        if len(set(ids)) < len(ids):
+            raise InputError(f"{name} repeats a sample name. Make the names unique.")
+        if np.isinf(matrix if isinstance(matrix, np.ndarray) else matrix.data).any():
+            raise InputError(f"{name} holds an infinite value. Use NaN for a value that is missing.")
+        if not (measured := has_values(matrix)).any():
+            raise InputError(f"{name} has no value at all. Leave the block out.")
+        prepared[name] = PreparedBlock(name, list(compress(ids, measured)), features, matrix[measured])
+    sheet = pd.DataFrame(samples).rename(index=str)
+    if not sheet.index.is_unique:
+        raise InputError(
+            f"`samples` repeats {sheet.index[sheet.index.duplicated()][0]!r}. Give each one row."
+        )
+    if samples is not None and not any(sheet.index.isin(own.samples).any() for own in prepared.values()):
+        raise InputError("`samples` has none of the blocks' samples. Index it by their names.")
+    cohort = SecondCohort(prepared, sheet, subject or (model.subject if model.subject in sheet else None))
+    if cohort.subject is not None:
+        subjects = cohort.column(
+            cohort.subject, [sample for own in prepared.values() for sample in own.samples]
+        )
+        if subjects is None or subjects.isna().any():
+            raise InputError(f"`samples` needs a column {cohort.subject!r} with a value for every sample.")
+    return cohort

@@ -1,0 +1,242 @@
+"""The tables of a saved model on another cohort. docs/replication.md describes every column."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from sparsomics.design.samples import Design, make_design
+from sparsomics.errors import InputError
+from sparsomics.io.problems import some
+from sparsomics.model_selection.prediction import Predictions, predict_each
+from sparsomics.models.saved import Model
+from sparsomics.replication.scoring import Projection, apply_model
+from sparsomics.replication.second_cohort import SecondCohort, trained_blocks
+from sparsomics.replication.statistics import replicate_pair, replicate_variance
+from sparsomics.results.analysis import Tables
+from sparsomics.results.predictions import performance_table, prediction_table
+from sparsomics.solvers.method import linked_pairs
+from sparsomics.validation.influence import fisher
+from sparsomics.validation.links import any_pair
+from sparsomics.validation.significance import holm
+from sparsomics.wording import counted
+
+# With more than this share of a component's squared weights missing, its score is hardly the same.
+_MOST_MISSING_WEIGHT = 0.5
+# Scores this many training standard deviations from their training mean point to other units or a batch.
+_LARGEST_DISTANCE = 3
+_FEWEST_SAMPLES = 5
+_COVERAGE_COLUMNS = ["block", "component", "n_selected", "n_missing", "missing_weight", "shift", "spread"]
+_LINK_COLUMNS = ["component", "block", "other_block", "to_outcome", "n_samples", "correlation", "p_value"]
+log = logging.getLogger(__name__)
+
+
+def replicate_all(models: Mapping[str, Model], cohort: SecondCohort, alpha: float) -> dict[str, Tables]:
+    """The tables of each model that has a block in the cohort."""
+    for name, trained in trained_blocks(list(models.values()), list(cohort.blocks)).items():
+        used = sorted({feature for own in trained for feature in own.features})
+        if name in cohort.blocks and used:
+            given = cohort.blocks[name].features
+            if len(absent := sorted(set(used) - set(given))) == len(used):
+                raise InputError(
+                    f"The block {name!r} has none of the features in use, such as {some(used)}. "
+                    f"Its own are {some(given)}. Use the same names, or check `samples_in` and `id_column`."
+                )
+            if absent:
+                log.warning(
+                    "%s lacks %d of the %d features in use: %s.", name, len(absent), len(used), some(absent)
+                )
+    found = {
+        name: _tables(apply_model(model, cohort), alpha)
+        for name, model in models.items()
+        if any(block.name in cohort.blocks for block in model.measured)
+    }
+    _warn_of_doubts(list(found.values()))
+    return found
+
+
+def _warn_of_doubts(found: list[Tables]) -> None:
+    scores, coverage = (pd.concat([own[name] for own in found]) for name in ("scores", "coverage"))
+    if seen := sorted(set(scores["sample"][scores["in_training"]])):
+        log.warning(
+            "Scored but not tested, as the training cohort had them: %s (%s).",
+            *(counted(len(seen), "sample"), some(seen)),
+        )
+    distances = np.hypot(coverage["shift"], coverage["spread"])
+    for name, distance in distances.groupby(coverage["block"].to_numpy()).max().items():
+        if distance > _LARGEST_DISTANCE:
+            log.warning(
+                "The scores of %s lie %.1f standard deviations from the training mean. Check that it has the "
+                "same units and normalisation: correlations bear a shift, but predictions do not.",
+                *(name, distance),
+            )
+
+
+def _tables(projection: Projection, alpha: float) -> Tables:
+    model, scores = projection.model, projection.model.deflate(projection.direct)
+    tables = _coverage(projection, scores)
+    tables["scores"] = _scores(projection, scores, tables["coverage"])
+    if len(model.blocks) == 1:
+        components = _variance_tests(projection)
+    else:
+        links = _pair_tests(projection, scores)
+        tables["links"], components = links[_LINK_COLUMNS], _by_component(links, model.n_components)
+    components.insert(0, "component", np.arange(1, model.n_components + 1))
+    components["p_adjusted"] = holm(components["p_value"].to_numpy(np.float64))
+    components["replicates"] = components["p_adjusted"] <= alpha
+    worst = tables["coverage"].groupby("component")["missing_weight"].max()
+    components["verdict"] = [
+        _verdict(projection, row, worst[row.component]) for row in components.itertuples()
+    ]
+    return {"replication": components, **tables, **_predictions(projection, scores)}
+
+
+def _coverage(projection: Projection, scores: np.ndarray) -> Tables:
+    rows, missing = [], []
+    for b, places in projection.places.items():
+        block = projection.model.blocks[b]
+        missing += [(block.name, block.features[index]) for index in np.flatnonzero(places < 0)]
+        means, spreads = block.score_moments
+        standard = (pd.DataFrame(scores[:, b].T) - means) / np.where(spreads > 0, spreads, np.nan)
+        for k, weights in enumerate(block.weights):
+            absent = weights[places < 0]
+            counts = np.count_nonzero(weights), np.count_nonzero(absent)
+            rows.append(
+                (block.name, k + 1, *counts, absent @ absent, standard[k].mean(), standard[k].std(ddof=0))
+            )
+    return {
+        "coverage": pd.DataFrame(rows, columns=_COVERAGE_COLUMNS),
+        "missing": pd.DataFrame(missing, columns=["block", "feature"]),
+    }
+
+
+def _scores(projection: Projection, scores: np.ndarray, coverage: pd.DataFrame) -> pd.DataFrame:
+    """A component none of whose features is there has no score."""
+    frames = []
+    for b in projection.places:
+        name, has = projection.model.blocks[b].name, ~np.isnan(projection.direct[0, b])
+        for row in coverage[coverage["block"] == name].itertuples():
+            columns = {
+                "block": name,
+                "sample": np.array(projection.samples, object)[has],
+                "component": row.component,
+                "score": np.nan if 0 < row.n_missing == row.n_selected else scores[row.component - 1, b, has],
+                "in_training": projection.in_training[has],
+            }
+            frames.append(pd.DataFrame(columns))
+    return pd.concat(frames, ignore_index=True)
+
+
+def _unseen(projection: Projection, blocks: list[int]) -> np.ndarray:
+    """The samples that have these blocks, less any that the model was trained on."""
+    return ~np.isnan(projection.direct[0, blocks]).any(axis=0) & ~projection.in_training
+
+
+def _design(projection: Projection, rows: np.ndarray) -> Design:
+    cohort, samples = projection.cohort, np.array(projection.samples, object)[rows]
+    subjects = None if cohort.subject is None else cohort.column(cohort.subject, samples.tolist())
+    return make_design(
+        len(samples), subjects, {name: own[rows] for name, own in projection.covariates.items()}
+    )
+
+
+def _variance_tests(projection: Projection) -> pd.DataFrame:
+    rows, weights = _unseen(projection, [0]), projection.model.blocks[0].weights
+    ratio, p_values = np.full((2, len(weights)), np.nan)
+    if rows.sum() >= _FEWEST_SAMPLES:
+        values = projection.values(0)[:, rows]
+        ratio, p_values = replicate_variance(values, weights, _design(projection, rows))
+    return pd.DataFrame({"n_samples": rows.sum(), "variance_ratio": ratio, "p_value": p_values})
+
+
+def _pair_tests(projection: Projection, scores: np.ndarray) -> pd.DataFrame:
+    model, found = projection.model, []
+    for b, c in linked_pairs(model.links):
+        if (rows := _unseen(projection, [b, c])).sum() < _FEWEST_SAMPLES:
+            continue
+        direct, deflated = (own[:, [b, c]][:, :, rows] for own in (projection.direct, scores))
+        test = replicate_pair(direct, deflated, _design(projection, rows))
+        to_outcome = c == len(model.measured)
+        if to_outcome and projection.outcome is not None:
+            test.p_value[projection.outcome.n_directions :] = np.nan
+        pair = model.blocks[b].name, model.blocks[c].name, to_outcome, rows.sum()
+        found += [
+            (k + 1, *pair, test.correlation[k], test.p_value[k], model.links[b, c], test.n_independent)
+            for k in range(model.n_components)
+        ]
+    return pd.DataFrame(found, columns=[*_LINK_COLUMNS, "link", "n_independent"])
+
+
+def _by_component(links: pd.DataFrame, n_components: int) -> pd.DataFrame:
+    """The interval of several pairs' mean is that of the smallest pair, which is cautious."""
+    rows = []
+    for k in range(1, n_components + 1):
+        own = links[(links["component"] == k) & links["correlation"].notna()]
+        correlation = np.average(own["correlation"], weights=own["link"]) if len(own) else np.nan
+        margin = special.ndtri(0.975) / np.sqrt(min(own["n_independent"], default=np.nan) - 3)
+        low, high = np.tanh(fisher(np.asarray(correlation)) + np.array([-margin, margin]))
+        p_value = any_pair(own["p_value"].to_numpy(np.float64))
+        rows.append((max(links["n_samples"], default=0), correlation, low, high, p_value))
+    return pd.DataFrame(
+        rows, columns=["n_samples", "correlation", "correlation_low", "correlation_high", "p_value"]
+    )
+
+
+def _verdict(projection: Projection, row: Any, missing_weight: float) -> str:
+    if np.isnan(row.p_value):
+        return f"not tested: {_obstacle(projection, row)}"
+    words = "replicates" if row.replicates else "does not replicate"
+    if missing_weight > _MOST_MISSING_WEIGHT:
+        words += f", with {missing_weight:.0%} of a block's weight missing"
+    return words
+
+
+def _obstacle(projection: Projection, row: Any) -> str:
+    model, outcome = projection.model, projection.outcome
+    if model.outcome is not None and outcome is None:
+        return f"the cohort has no column {model.outcome}"
+    if outcome is not None and row.component > outcome.n_directions:
+        return f"{outcome.name} has no further dimension"
+    present = list(projection.places)
+    if outcome is None and len(model.blocks) > 1 and not model.links[np.ix_(present, present)].any():
+        return "it takes two linked blocks"
+    if row.n_samples < _FEWEST_SAMPLES and projection.in_training.any():
+        return "the model was trained on these samples"
+    if row.n_samples < _FEWEST_SAMPLES:
+        needed = (
+            "the outcome" if outcome else "two linked blocks" if model.links.shape[0] > 1 else "the block"
+        )
+        return f"fewer than {_FEWEST_SAMPLES} samples have {needed}"
+    return "too few independent samples, or too few of its features"
+
+
+def _predictions(projection: Projection, scores: np.ndarray) -> Tables:
+    model, outcome = projection.model, projection.outcome
+    if model.predictor is None:
+        return {}
+    for b, places in projection.places.items():
+        if (places < 0).all():
+            scores[:, b] = np.nan
+    values, baseline = predict_each(model.predictor, scores, projection.encoded)
+    observed = (
+        np.full(len(projection.samples), np.nan) if projection.observed is None else projection.observed
+    )
+    table = prediction_table(projection.samples, observed, values[0], model.classes)
+    tables = {"predictions": table.assign(in_training=projection.in_training)}
+    if outcome is not None and (rows := _unseen(projection, [-1])).sum() >= _FEWEST_SAMPLES:
+        tested = Predictions(values[:, rows], None if baseline is None else baseline[rows])
+        if model.within is not None:
+            tested = tested.anchored(
+                outcome.values[rows], pd.factorize(projection.covariates[model.within][rows])[0]
+            )
+        tables["performance"] = performance_table(
+            replace(outcome, values=outcome.values[rows]),
+            tested,
+            [block.name for block in model.measured],
+            _design(projection, rows).units,
+        )
+    return tables

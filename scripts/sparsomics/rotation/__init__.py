@@ -1,0 +1,1 @@
+"""Rotation of dense components to simple structure."""

@@ -1,0 +1,1 @@
+"""A resampled block as a linear operator over values that are stored once."""

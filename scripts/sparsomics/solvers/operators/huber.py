@@ -1,0 +1,54 @@
+"""The robust fit's data: each feature passed through Huber's ψ, which clips it at limits learnt in training.
+
+A gross value, or a whole gross sample, then moves a covariance no more than an ordinary one can.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import sparse
+
+from sparsomics.solvers.operators.block import Source, spans
+
+# Huber's 1.345 standard deviations, in median absolute deviations of a normal distribution.
+_WIDTH = 1.345 * 1.482602218505602
+_PIECE_CELLS = 2**19
+
+
+def clipped(source: Source, training: np.ndarray) -> tuple[Source, np.ndarray]:
+    """The source with all its rows clipped, and the limits (2, features) that the `training` rows gave."""
+    stays_sparse = sparse.issparse(source.matrix) and source.offsets is None
+    limits, parts = np.empty((2, source.n_features)), []
+    for span, values in _pieces(source):
+        limits[:, span] = _limits(values[:, training])
+        # An infinite value is an error, which is found when the block is stored.
+        np.clip(values, *limits[:, span, None], out=values, where=np.isfinite(values))
+        parts.append(sparse.csr_array(values) if stays_sparse else values)
+    matrix = sparse.vstack(parts, format="csr") if stays_sparse else np.concatenate(parts)
+    return Source(matrix.T, source.preprocessing), limits
+
+
+def _pieces(source: Source) -> Iterator[tuple[slice, np.ndarray]]:
+    is_sparse = sparse.issparse(source.matrix)
+    matrix = sparse.csc_array(source.matrix) if is_sparse else source.matrix
+    for span in spans(source.n_features, max(1, _PIECE_CELLS // source.n_samples)):
+        piece = matrix[:, span].toarray() if is_sparse else matrix[:, span]
+        values = np.array((piece if source.rows is None else piece[source.rows]).T, np.float64, order="C")
+        yield span, values if source.offsets is None else values + source.offsets
+
+
+def _limits(values: np.ndarray) -> np.ndarray:
+    n_observed = np.count_nonzero(~np.isnan(values), axis=1)
+    centre = _middle(np.sort(values, axis=1), 0, n_observed)
+    distances = np.sort(np.abs(values - centre[:, None]), axis=1)
+    # Where most values are equal, as counts of zero are, the others give the scale.
+    n_equal = np.count_nonzero(distances == 0, axis=1)
+    spread = _middle(distances, np.where(2 * n_equal >= n_observed, n_equal, 0), n_observed)
+    return np.nan_to_num(centre) + np.outer([-_WIDTH, _WIDTH], np.nan_to_num(spread))
+
+
+def _middle(ordered: np.ndarray, start: np.ndarray | int, stop: np.ndarray) -> np.ndarray:
+    """The median of each sorted row between these places."""
+    rows, last = np.arange(len(ordered)), np.maximum(stop - 1, 0)
+    lower, upper = np.clip([(start + stop - 1) // 2, (start + stop) // 2], 0, last)
+    return (ordered[rows, lower] + ordered[rows, upper]) / 2

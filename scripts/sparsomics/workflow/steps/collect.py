@@ -1,0 +1,101 @@
+"""See every analysis at once: adjust the p-values, give the verdicts, and write the results."""
+
+import platform
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from sparsomics import __version__
+from sparsomics.cohort import frames
+from sparsomics.cohort.prepared import load_block, load_manifest
+from sparsomics.errors import InputError
+from sparsomics.fitting.store import load
+from sparsomics.models.saved import MODEL_FILE, Model
+from sparsomics.results.analysis import Tables
+from sparsomics.results.associations import associate
+from sparsomics.results.folder import write_results
+from sparsomics.results.h5mu import write_h5mu
+from sparsomics.results.verdicts import give_verdicts
+from sparsomics.wording import TOTAL_OF
+from sparsomics.workflow.fingerprints import versions
+
+_PACKAGES = ("numpy", "scipy", "numba", "pandas", "anndata", "mudata", "snakemake")
+
+
+def run(settings: dict[str, Any], cohort: Path, summaries: list[Path], results: Path) -> None:
+    wanted = settings["analyses"]
+    loaded = {name: load(path) for name, path in zip(wanted, summaries, strict=True)}
+    analyses: dict[str, Tables] = {name: tables for name, (tables, _) in loaded.items()}
+    # The pairs, the joint model and an outcome answer different questions, so each is a family of tests.
+    questions = {name: (own["variant"], own.get("model")) for name, own in wanted.items()}
+    for question in set(questions.values()):
+        family = [name for name, own in questions.items() if own == question]
+        give_verdicts([analyses[name] for name in family], wanted[family[0]]["validation"]["alpha"])
+
+    sheet, quality = frames.load_sheet(cohort), frames.load_quality(cohort)
+    features = {name: frames.load_features(cohort, name) for name in settings["blocks"]}
+    totals = quality.pivot(index="sample", columns="block", values="total")
+    labels = pd.concat({name: own["label"] for name, own in features.items()})
+    subject = load_manifest(cohort)["samples"]["subject"]  # the reader may have found it unasked
+    settings = settings | {"design": settings["design"] | {"subject": subject}}
+    for name, tables in analyses.items():
+        variables = sheet.join(totals[wanted[name]["blocks"]].add_prefix(TOTAL_OF), rsuffix=" (block)")
+        tables["associations"] = associate(tables["scores"], variables, sheet[subject] if subject else None)
+        for table in (tables[key] for key in ("weights", "rotation_loadings") if key in tables):
+            table["label"] = labels.reindex(pd.MultiIndex.from_frame(table[["block", "feature"]])).to_numpy()
+
+    if paths := settings["report"]["gene_sets"]:
+        _enrich(settings, paths, features, analyses)
+
+    models = {name: own.as_read(settings["blocks"], subject) for name, (_, own) in loaded.items() if own}
+    for name, model in models.items():
+        model.save(results / name / MODEL_FILE)
+    if settings.get("replication"):
+        _replicate(settings, models, analyses)
+
+    main = {name: tables for name, tables in analyses.items() if wanted[name]["variant"] is None}
+    write_h5mu(
+        results / "cohort.h5mu", [load_block(cohort, name) for name in features], features, sheet, main
+    )
+    cohort_tables = {
+        "samples": sheet.rename(columns={"sample": "sample (sheet)"}).reset_index(),
+        "quality": quality,
+        "dropped": frames.load_dropped(cohort),
+    }
+    record = {"versions": _versions(), "settings": settings, "inputs": load_manifest(cohort)}
+    write_results(results, record, {"cohort": cohort_tables, **analyses})
+
+
+def _enrich(
+    settings: dict[str, Any], paths: list[str], features: dict[str, pd.DataFrame], analyses: dict[str, Tables]
+) -> None:
+    from sparsomics.results.enrichment import enrich, read_gmt  # loads the readers too
+
+    sets = read_gmt(paths)
+    for name, tables in analyses.items():
+        if len(tables["components"]):
+            own = {block: features[block] for block in settings["analyses"][name]["blocks"]}
+            tables |= enrich(tables, own, sets, settings["report"]["min_set_size"])
+
+
+def _replicate(settings: dict[str, Any], models: dict[str, Model], analyses: dict[str, Tables]) -> None:
+    from sparsomics.replication.second_cohort import read_second_cohort
+    from sparsomics.replication.tables import replicate_all  # loads the readers, which few runs need here
+
+    section, alpha = settings["replication"], next(iter(settings["analyses"].values()))["validation"]["alpha"]
+    try:
+        cohort = read_second_cohort(
+            list(models.values()), section["blocks"], section.get("samples"), section.get("subject")
+        )
+        found = replicate_all(models, cohort, alpha)
+    except InputError as error:
+        raise InputError(f"replication: {error}") from error
+    for name, tables in found.items():
+        analyses[name] |= {
+            key if key == "replication" else f"replication_{key}": own for key, own in tables.items()
+        }
+
+
+def _versions() -> dict[str, str]:
+    return {"sparsomics": __version__, "python": platform.python_version(), **versions(_PACKAGES)}
