@@ -117,3 +117,16 @@ def test_no_sample_is_dropped_for_an_assumed_subject(settings, example, save, tm
     save(example["samples"].assign(donor=[*PAIRS[:-1], ""]), "samples.tsv")
     with pytest.raises(InputError, match=r"'mouse40'.*`design\.subject: donor`"):
         prepare.run(settings | {"design": {}}, tmp_path / "out")
+
+
+def test_a_block_of_counts_keeps_its_depth(example, save, tmp_path):
+    counts = (example["lipid"] * 10).round()
+    tables = {"counts": counts, "genotypes": counts % 3, "intensities": counts * 1000 + 500}
+    blocks = {
+        name: {"path": str(save(table, f"{name}.tsv")), "samples_in": "rows", "transform": "log"}
+        for name, table in tables.items()
+    }
+    prepare.run({"blocks": blocks}, tmp_path / "out")
+    depth = {name: prepared.load_block(tmp_path / "out", name).depth for name in tables}
+    np.testing.assert_array_equal(depth["counts"], counts.sum(axis=1))
+    assert depth["genotypes"] is depth["intensities"] is None

@@ -11,7 +11,7 @@ from sparsomics.cohort.assembly import read_values
 from sparsomics.cohort.plan import BlockPlan
 from sparsomics.cohort.prepared import PreparedBlock
 from sparsomics.cohort.quality import OUTLIER_ABOVE, Moments, outlier_scores
-from sparsomics.cohort.transforms import BY_TOTAL, check_values, suggest_transform, transform
+from sparsomics.cohort.transforms import BY_TOTAL, check_values, has_depth, suggest_transform, transform
 from sparsomics.io.layout import Dropped
 from sparsomics.io.matrix import SPARSE_BELOW, Summary, column_range, stored_as, subset
 from sparsomics.io.problems import ReadError, some
@@ -102,9 +102,10 @@ def load(name: str, plan: BlockPlan, keep_constant: bool = False) -> FinishedBlo
     if moments.standardised:
         notes.append("The features are already standardised, so the variance filter is not applied.")
     annotation = {heading: list(compress(cells, columns)) for heading, cells in plan.annotation.items()}
+    depth = summary.totals[rows] if has_depth(summary, options.transform) else None
     return FinishedBlock(
-        name, samples, features, values, offsets, idf, moments.standardised, annotation, quality, dropped,
-        list(filter(None, notes)),
+        name, samples, features, values, offsets, idf, moments.standardised, depth, annotation, quality,
+        dropped, list(filter(None, notes)),
     )  # fmt: skip
 
 

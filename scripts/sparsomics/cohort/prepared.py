@@ -23,6 +23,7 @@ class PreparedBlock:
     `row_offsets`, if any, are added to every cell of a row, which keeps a log-ratio sparse.
     `idf` asks each fit to weight features by log(1 + n / samples with the feature), from its training rows.
     `standardised` says that the features came with equal variances, so a variance filter is meaningless.
+    `depth` is each sample's total before the transform if the block holds raw counts, and None otherwise.
     """
 
     name: str
@@ -32,6 +33,7 @@ class PreparedBlock:
     row_offsets: np.ndarray | None = None
     idf: bool = False
     standardised: bool = False
+    depth: np.ndarray | None = None
 
 
 def read_json(path: Path) -> Any:
@@ -56,7 +58,8 @@ def load_block(folder: Path, name: str) -> PreparedBlock:
     else:
         values = np.load(home / "values.npy", mmap_mode="r")
     offsets = np.load(home / "row_offsets.npy") if about["row_offsets"] else None
-    return PreparedBlock(name, samples, features, values, offsets, about["idf"], about["standardised"])
+    depth = np.load(path) if (path := home / "depth.npy").exists() else None
+    return PreparedBlock(name, samples, features, values, offsets, about["idf"], about["standardised"], depth)
 
 
 def shared_samples(blocks: Sequence[PreparedBlock]) -> tuple[list[str], list[np.ndarray]]:

@@ -33,6 +33,8 @@ def write_block(block: FinishedBlock, folder: Path) -> dict[str, Any]:
         arrays |= {part: arrays[part].astype(np.int32, copy=False) for part in ("indices", "indptr")}
     if block.row_offsets is not None:
         arrays["row_offsets"] = block.row_offsets
+    if block.depth is not None:
+        arrays["depth"] = block.depth
     flags = {"sparse": "values" not in arrays, "standardised": block.standardised}
     about = {"samples": block.samples, "features": block.features, "idf": block.idf, **flags}
     about["row_offsets"] = block.row_offsets is not None
@@ -48,7 +50,6 @@ def write_block(block: FinishedBlock, folder: Path) -> dict[str, Any]:
         write_json(folder / f"{name}.json", table)
     return {
         "digest": content.hexdigest(),
-        "annotation_digest": digest([block.annotation, block.quality, dropped]),
         "n_samples": len(block.samples),
         "n_features": len(block.features),
         "n_stored": int(values.size),

@@ -33,6 +33,14 @@ def are_raw_counts(summary: Summary) -> bool:
     return summary.low >= 0 and summary.high > 1000 and many_features and 2 * summary.fractions < positive
 
 
+def has_depth(summary: Summary, name: str | None) -> bool:
+    """Whether each sample's total, before the transform `name`, says how deeply it was sequenced."""
+    if name in TARGET_SUM:
+        return True
+    intensities = summary.least_positive > 100
+    return not intensities and (are_raw_counts(summary) or (name == "clr" and summary.whole))
+
+
 def suggest_transform(summary: Summary, features: Sequence[str]) -> tuple[dict[str, Any], str]:
     """The settings that suit the values and the features' names, and what suggests them."""
 
