@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from sparsomics import SparsePLS, SparsePLSCV
-from sparsomics.design import splits
 from sparsomics.fitting.final import fit_final
 from sparsomics.fitting.store import Store
 from sparsomics.fitting.study import Resampling
@@ -67,7 +66,7 @@ def test_a_tuning_score_is_the_held_out_correlation_of_a_plain_refit():
     x, y = planted_cohort(50, (40, 20), support=6, strengths=1.0).blocks
     study = study_of((x, y), n_components=1, keep=(6, 4), n_starts=1)
     (trial,) = tune(study).trials[0]
-    masks = splits.folds(study.design, study.all_rows, 5, 1, [study.seed, splits.TUNING, 0])
+    masks = study.tuning_folds(study.all_rows).training
     for training, score in zip(masks, trial.score, strict=True):
         model = SparsePLS(1, keep=(6, 4), n_starts=1).fit(x[training], y[training])
         first, second = (own[:, 0] for own in model.transform(x[~training], y[~training]))

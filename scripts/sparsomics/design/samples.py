@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from sparsomics import defaults
+from sparsomics.design import splits
 from sparsomics.errors import InputError
 
 Levels = dict[str, list[str] | None]
@@ -24,6 +26,7 @@ class Design:
     # (samples,) the levels of a covariate that each lie within one subject, as in a paired design; if any
     within: np.ndarray | None = None
     paired_by: str | None = None  # that covariate's name
+    splitter: Any = None  # of scikit-learn's kind; without one, subjects are dealt into folds
 
     @property
     def n_units(self) -> int:
@@ -46,6 +49,22 @@ class Design:
     def stratified_by(self, classes: np.ndarray) -> "Design":
         return replace(self, classes=np.unique(classes * len(classes) + self.strata, return_inverse=True)[1])
 
+    def folds(self, rows: np.ndarray, n_folds: int, n_repeats: int, seed: list[int]) -> splits.Folds:
+        """Folds of the `rows` marked true. A splitter's serve at every depth, while two of them are left."""
+        if self._given_folds is not None and len((folds := self._given_folds.among(rows)).training) > 1:
+            return folds
+        return splits.dealt_folds(self.units, self.classes, rows, n_folds, n_repeats, seed)
+
+    def halves(self, pairs: range, seed: int) -> np.ndarray:
+        """Training masks (2 × pairs, samples). The two of a pair share no subject."""
+        return splits.halves(self.units, self.classes, pairs, seed)
+
+    @cached_property
+    def _given_folds(self) -> splits.Folds | None:
+        if self.splitter is None:
+            return None
+        return splits.splitter_folds(self.splitter, self.units, self.classes, self.units)
+
 
 def make_design(n_samples: int, subjects: Any = None, covariates: Mapping[str, Any] | None = None) -> Design:
     """A covariate of numbers is adjusted for linearly; any other is a set of categories."""
@@ -61,7 +80,7 @@ def make_design(n_samples: int, subjects: Any = None, covariates: Mapping[str, A
     codes = {name: _codes([column], n_samples) for name, column in categorical.items()}
     units = _matched_sets(codes.values(), n_samples) if subjects is None else _codes([subjects], n_samples)
     strata = _codes(categorical.values(), n_samples)
-    nested = (name for name, own in codes.items() if _codes([own, units], n_samples).max() == own.max())
+    nested = (name for name, code in codes.items() if _codes([code, units], n_samples).max() == code.max())
     paired_by = next(nested, None)
     return Design(
         units=units,
@@ -121,6 +140,6 @@ def encode_covariates(covariates: Mapping[str, Any], levels: Levels) -> np.ndarr
 def _codes(columns: Iterable[Iterable[Any]], n_samples: int) -> np.ndarray:
     codes = np.zeros(n_samples, np.int64)
     for column in columns:
-        own = np.unique([str(value) for value in column], return_inverse=True)[1]
-        codes = np.unique(codes * n_samples + own, return_inverse=True)[1]
+        code = np.unique([str(value) for value in column], return_inverse=True)[1]
+        codes = np.unique(codes * n_samples + code, return_inverse=True)[1]
     return codes

@@ -11,6 +11,7 @@ from scipy import sparse
 
 from sparsomics import defaults
 from sparsomics.design.samples import Design
+from sparsomics.design.splits import OUTER, TUNING, Folds
 from sparsomics.errors import InputError
 from sparsomics.fitting.store import Store
 from sparsomics.outcomes.outcome import Outcome
@@ -127,6 +128,13 @@ class Study:
         n_values = sum(source.matrix.size for source in self.sources)
         n_scores = self.n_components * self.n_samples * len(self.sources)
         return batch_size(n_values, 4 * int(self.edges[-1]), n_scores)
+
+    def tuning_folds(self, rows: np.ndarray, label: int = 0) -> Folds:
+        """`label` tells apart the folds of different sets of rows."""
+        return self.design.folds(rows, self.plan.folds, self.plan.repeats, [self.seed, TUNING, label])
+
+    def outer_folds(self, n_repeats: int = 1) -> Folds:
+        return self.design.folds(self.all_rows, self.plan.outer_folds, n_repeats, [self.seed, OUTER])
 
     def batches(self, training: np.ndarray) -> list[np.ndarray]:
         """Sets of training rows, grouped for `resample`. A robust fit clips a copy of the data for each."""

@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from sparsomics.design import splits
 from sparsomics.design.samples import level_means
 from sparsomics.fitting.study import Study
 from sparsomics.solvers.operators.preprocessing import learn_adjustment
@@ -89,10 +88,10 @@ def learn_predictor(
     rows, n_blocks = study.all_rows if rows is None else rows, study.n_measured
     used, weighing = study.n_components, _Weighing(0, np.full(n_blocks, 1 / n_blocks), np.eye(n_blocks))
     if len(np.unique(study.design.units[rows])) >= study.plan.folds:
-        seed = [study.seed, splits.TUNING, label]
-        folds = study.resample(splits.folds(study.design, rows, study.plan.folds, study.plan.repeats, seed))
+        training, held_out = study.tuning_folds(rows, label)
+        folds = study.resample(training)
         fitted = study.refit(folds, values).scores
-        held_out = rows & ~folds.training & folds.adjustment.estimable
+        held_out = held_out & folds.adjustment.estimable
         by_count = {
             count: _weigh_folds(study, fitted[:, :count], folds.training, held_out)
             for count in range(min(study.outcome.n_directions, used), used + 1)

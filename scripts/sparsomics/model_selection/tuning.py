@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from sparsomics.design import splits
 from sparsomics.fitting import grid
 from sparsomics.fitting.progress import with_progress
 from sparsomics.fitting.study import Study
@@ -83,10 +82,8 @@ def tune(study: Study, rows: np.ndarray | None = None, label: int = 0) -> Tuning
         middle = [grid.search(study, k, lambda points: len(points) // 2) for k in components]
         return Tuning(np.array(middle), [[] for _ in components])
 
-    masks = splits.folds(
-        study.design, rows, study.plan.folds, study.plan.repeats, [study.seed, splits.TUNING, label]
-    )
-    folds = [_Folds.of(study, batch, rows) for batch in study.batches(masks)]
+    masks, held_out = study.tuning_folds(rows, label)
+    folds = [_Folds.of(study, *batch) for batch in zip(*map(study.batches, (masks, held_out)), strict=True)]
     whole = study.chain(rows, THOROUGH_EFFORT) if grid.automatic_blocks(study) else None
     values, trials = np.empty((study.n_components, len(study.sources))), []
     for k in with_progress(components, "components tuned"):
@@ -115,10 +112,10 @@ class _Folds(NamedTuple):
     squares: np.ndarray  # (folds,) for sparse PCA, of the undeflated block on the held-out rows
 
     @classmethod
-    def of(cls, study: Study, training: np.ndarray, rows: np.ndarray) -> "_Folds":
+    def of(cls, study: Study, training: np.ndarray, held_out: np.ndarray) -> "_Folds":
         chain = study.chain(training)
         resamples = chain.current
-        held_out = rows & ~training & resamples.adjustment.estimable
+        held_out = held_out & resamples.adjustment.estimable
         lone = (resamples.take(index) for index in resamples.each[:, None] if study.is_pca)
         squares = [squares_by_sample(own) @ mask for own, mask in zip(lone, held_out, strict=False)]
         return cls(chain, held_out, np.array(squares))

@@ -104,7 +104,7 @@ def tasks(study: Study, fit: FinalFit) -> dict[tuple[str, int], Callable[[], Any
                     significance.permuted_objectives, study, range(span.start, span.stop)
                 )
             result["shared noise level", 0] = partial(significance.shares_noise_level, study)
-        for index in range(min(plan.outer_folds, study.design.n_units)):
+        for index in range(len(study.outer_folds().training)):
             result["outer fold", index] = partial(nested.fit_outer_fold, study, index)
     result["sensitivity", 0] = partial(sensitivity.vary, study, fit)
     return result

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse, special
 
-from sparsomics.design import splits
 from sparsomics.fitting import grid
 from sparsomics.fitting.study import Study
 from sparsomics.model_selection.prediction import Predictions, learn_predictor, predict_each
@@ -55,8 +54,7 @@ class HeldOut(NamedTuple):
 
 
 def fit_outer_fold(study: Study, index: int) -> OuterFold:
-    masks = splits.folds(study.design, study.all_rows, study.plan.outer_folds, 1, [study.seed, splits.OUTER])
-    training = masks[index]
+    training, tested = (masks[index] for masks in study.outer_folds())
     points = [grid.fixed_points(study, k) for k in range(study.n_components)]
     is_fixed = all(len(own) == 1 for own in points) and not grid.automatic_blocks(study)
     values = np.concatenate(points) if is_fixed else tune(study, training, label=1 + index).values
@@ -67,7 +65,7 @@ def fit_outer_fold(study: Study, index: int) -> OuterFold:
         direct = np.concatenate([resamples.scores(study.parted(resamples, own)) for own in fitted.weights])
         baseline = replace(study, method=study.method.baseline())
         dense = baseline.refit(resamples, np.full_like(values, np.nan), _DENSE_EFFORT)
-        held_out, predictions = ~training & resamples.adjustment.estimable[0], None
+        held_out, predictions = tested & resamples.adjustment.estimable[0], None
         if study.outcome is not None:
             predictor = learn_predictor(study, values, fitted.scores[0], training, label=1 + index)
             predictions = predict_each(predictor, fitted.scores[0], study.design.covariates)

@@ -14,7 +14,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from sparsomics.design import splits
 from sparsomics.fitting.final import FinalFit
 from sparsomics.fitting.study import Refits, Study
 from sparsomics.solvers.agreement import match_scores, score_similarity
@@ -57,7 +56,7 @@ class Stability(NamedTuple):
 
 def fit_halves(study: Study, fit: FinalFit, pairs: range) -> Halves:
     def refit() -> Halves:
-        training = splits.halves(study.design, pairs, study.seed)
+        training = study.design.halves(pairs, study.seed)
         counting = replace(
             study, method=replace(study.method, penalty=replace(study.method.penalty, name="keep"))
         )
