@@ -7,7 +7,7 @@ from sklearn import metrics
 
 from sparsomics import JointSparsePLS, JointSparsePLSCV, SparsePLSDA, SparsePLSDACV, project, validate
 from sparsomics.errors import InputError
-from sparsomics.outcomes.outcome import Outcome
+from sparsomics.outcomes.kinds import outcome_of
 from sparsomics.outcomes.performance import measure
 from sparsomics.simulate import planted_cohort
 from sparsomics.validation.nested import fit_outer_fold
@@ -29,12 +29,12 @@ def test_measures_agree_with_scikit_learn():
     classes = rng.choice(3, 90, p=[0.6, 0.3, 0.1])
     chances = rng.integers(1, 4, (90, 3)) + np.eye(3)[classes]  # with many ties
     chances /= chances.sum(axis=1, keepdims=True)
-    accuracy, area, *_ = measure(Outcome.of("y", classes), chances, None, np.arange(90), 1)
+    accuracy, area, *_ = measure(outcome_of("y", classes), chances, None, np.arange(90), 1)
     assert accuracy.value == pytest.approx(metrics.balanced_accuracy_score(classes, chances.argmax(axis=1)))
     assert area.value == pytest.approx(metrics.roc_auc_score(classes, chances, multi_class="ovr"))
     number, guess = rng.normal(size=(2, 90)).cumsum(axis=0)
     share, error = measure(
-        Outcome.of("y", number), guess[:, None], np.full(90, number.mean()), np.arange(90), 1
+        outcome_of("y", number), guess[:, None], np.full(90, number.mean()), np.arange(90), 1
     )
     assert share.value == pytest.approx(metrics.r2_score(number, guess))
     assert error.value == pytest.approx(metrics.root_mean_squared_error(number, guess))

@@ -9,7 +9,7 @@ import numpy as np
 from sparsomics.fitting.grid import usable_widths
 from sparsomics.fitting.study import Study
 from sparsomics.links import block_weights, link_matrix
-from sparsomics.outcomes.outcome import Outcome
+from sparsomics.outcomes.protocol import Outcome
 from sparsomics.solvers.operators.block import Source
 
 
@@ -26,8 +26,8 @@ def linked(study: Study, names: Sequence[Any], links: Any, weighting: Any, outco
     outcome.refuse_confounding(study.design.covariates)
     return replace(
         study,
-        sources=[*study.sources, Source(outcome.matrix)],
-        design=study.design if outcome.classes is None else study.design.stratified_by(outcome.values),
+        sources=[*study.sources, Source(outcome.response())],
+        design=study.design if outcome.strata is None else study.design.stratified_by(outcome.strata),
         method=replace(study.method, deflation="regression"),
         grid=[*study.grid, [[None]] * study.n_components],
         outcome=outcome,

@@ -13,6 +13,7 @@ from scipy import special
 
 from sparsomics.design.samples import level_means
 from sparsomics.fitting.study import Study
+from sparsomics.outcomes.numeric import Numeric
 from sparsomics.solvers.operators.preprocessing import learn_adjustment
 
 # Weights stay positive, so that a block which is given alone still ranks the samples.
@@ -98,7 +99,7 @@ def learn_predictor(
         }
         used = min(by_count, key=lambda count: by_count[count].loss)
         weighing = by_count[used]
-    baseline = _baseline(study, rows) if study.outcome.classes is None else None
+    baseline = _baseline(study, rows) if isinstance(study.outcome, Numeric) else None
     return Predictor(*_learn_block_predictions(study, scores[:used], rows), *weighing[1:], baseline)
 
 
@@ -126,11 +127,11 @@ def _learn_block_predictions(
     centres, spreads = seen.mean(axis=2, keepdims=True), seen.std(axis=2, keepdims=True)
     spreads[spreads == 0] = np.inf
     standard = (seen - centres) / spreads
-    if study.outcome.classes is None:
+    if isinstance(study.outcome, Numeric):
         slopes = np.linalg.pinv(standard.mT, 1e-6) @ _target(study, rows)[rows]
         intercepts = np.zeros((len(seen), 1))
     else:
-        members = study.outcome.matrix[rows]
+        members = study.outcome.response(rows)[rows]
         means = standard @ members / np.maximum(members.sum(axis=0), 1)
         within = standard - means @ members.T
         covariance = within @ within.mT / len(members) + _WITHIN_CLASS_RIDGE * np.eye(len(scores))
@@ -186,12 +187,12 @@ def _weigh(block_predictions: np.ndarray, targets: np.ndarray, n_units: int) -> 
 def _target(study: Study, rows: np.ndarray) -> np.ndarray:
     """The class indicators, or what the covariates leave of the number, as learnt on `rows`."""
     assert study.outcome is not None
-    if study.outcome.classes is not None:
-        return study.outcome.matrix
+    if not isinstance(study.outcome, Numeric):
+        return study.outcome.response(rows)
     expected = _with_intercept(study.n_samples, study.design.covariates) @ _baseline(study, rows)
     if study.design.within is not None:
         expected += level_means(study.outcome.values - expected, study.design.within)
-    return study.outcome.matrix - expected[:, None]
+    return study.outcome.response(rows) - expected[:, None]
 
 
 def _baseline(study: Study, rows: np.ndarray) -> np.ndarray:

@@ -94,7 +94,7 @@ class Model:
         outcome, blocks = study.outcome, []
         digests = [_digest(sample) for sample in (range(study.n_samples) if samples is None else samples)]
         if outcome is not None:
-            names, features = [*names, outcome.name], [*features, outcome.classes or [outcome.name]]
+            names, features = [*names, outcome.name], [*features, outcome.labels]
         for b, (name, known) in enumerate(zip(names, features, strict=True)):
             used = np.flatnonzero(fit.weights[b].any(axis=0) | (b == study.n_measured))
             scores = fit.scores[:, b]
@@ -107,9 +107,8 @@ class Model:
         model = cls(blocks, study.tested_links, fit.mixing, study.design.levels, study.design.paired_by)
         if outcome is None:
             return model
-        return replace(
-            model, classes=outcome.classes, predictor=learn_predictor(study, fit.values, fit.scores)
-        )
+        classes = outcome.labels if outcome.kind == "class" else None
+        return replace(model, classes=classes, predictor=learn_predictor(study, fit.values, fit.scores))
 
     @property
     def measured(self) -> list[BlockModel]:

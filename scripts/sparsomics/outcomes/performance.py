@@ -1,15 +1,13 @@
 """How well predictions for unseen samples agree with an outcome."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
-from sparsomics.outcomes.outcome import Outcome
+from sparsomics.outcomes.protocol import Outcome
 
 _DRAWS = 200
-_RANGES = {"r_squared": (-np.inf, 1), "rmse": (0, np.inf)}
 
 
 class Measure(NamedTuple):
@@ -37,53 +35,19 @@ def measure(
     draws = np.random.default_rng(0).multinomial(n_units, np.full(n_units, 1 / n_units), _DRAWS)
     # How often each sample counts: first once, then in each bootstrap sample.
     counts = np.vstack([np.ones(n_units), draws])[:, units]
-    observed, predicted = outcome.values[scored], predicted[scored]
     with np.errstate(invalid="ignore", divide="ignore"):
-        if outcome.classes is not None:
-            found = list(_of_classes(outcome.classes, observed, predicted, counts))
-        else:
-            assert baseline is not None
-            errors, plain = (counts @ (observed - own) ** 2 for own in (predicted[:, 0], baseline[scored]))
-            rmse = np.sqrt(np.array([errors, plain]) / counts.sum(axis=1))
-            found = [("r_squared", None, 1 - errors / plain, 0.0), ("rmse", None, rmse[0], rmse[1, 0])]
+        plain = None if baseline is None else baseline[scored]
+        metrics = list(outcome.take(scored).metrics(predicted[scored], plain, counts))
 
     measures = []
-    for metric, name, values, chance in found:
-        margin = special.ndtri(0.975) * np.sqrt(overlap) * _spread(values[1:])
-        if outcome.classes is not None:
+    for metric in metrics:
+        margin = special.ndtri(0.975) * np.sqrt(overlap) * _spread(metric.values[1:])
+        if metric.trials is not None:
             # Without any error the bootstrap has no spread, yet a rate of 3 in n could have been missed.
-            members = units if name is None else units[observed == outcome.classes.index(name)]
-            margin = max(margin, 3 / len(np.unique(members)))
-        low, high = np.clip(values[0] + np.array([-margin, margin]), *_RANGES.get(metric, (0, 1)))
-        measures.append(Measure(metric, name, values[0], low, high, chance))
+            margin = max(margin, 3 / len(np.unique(units[metric.trials])))
+        low, high = np.clip(metric.values[0] + np.array([-margin, margin]), *metric.limits)
+        measures.append(Measure(metric.name, metric.of_class, metric.values[0], low, high, metric.chance))
     return measures
-
-
-def _of_classes(
-    classes: list[str], observed: np.ndarray, probabilities: np.ndarray, counts: np.ndarray
-) -> Iterator[tuple[str, str | None, np.ndarray, float]]:
-    present, correct = np.unique(observed), probabilities.argmax(axis=1) == observed
-    recalls = [counts @ (correct & (observed == code)) / (counts @ (observed == code)) for code in present]
-    areas = [_area_under_curve(probabilities[:, code], observed == code, counts) for code in present]
-    yield "balanced_accuracy", None, _mean_of_known(recalls), 1 / len(classes)
-    yield "auc", None, _mean_of_known(areas), 0.5
-    for code, recall, area in zip(present, recalls, areas, strict=True):
-        yield "recall", classes[code], recall, 1 / len(classes)
-        yield "auc", classes[code], area, 0.5
-
-
-def _area_under_curve(score: np.ndarray, positive: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """The chance that a positive outranks a negative, with ties as half, for each row of `counts`."""
-    order = np.flatnonzero(~positive)[np.argsort(score[~positive])]
-    running = np.pad(counts[:, order].cumsum(axis=1), ((0, 0), (1, 0)))
-    below, up_to = (np.searchsorted(score[order], score[positive], side) for side in ("left", "right"))
-    wins = np.vecdot(counts[:, positive], running[:, below] + running[:, up_to]) / 2
-    return wins / (counts[:, positive].sum(axis=1) * running[:, -1])
-
-
-def _mean_of_known(by_class: list[np.ndarray]) -> np.ndarray:
-    """A bootstrap sample may lack a class."""
-    return np.nansum(by_class, axis=0) / np.isfinite(by_class).sum(axis=0)
 
 
 def _spread(values: np.ndarray) -> float:

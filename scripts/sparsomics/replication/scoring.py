@@ -12,7 +12,9 @@ from sparsomics.design.samples import encode_covariates
 from sparsomics.errors import InputError
 from sparsomics.io.problems import some
 from sparsomics.models.saved import BlockModel, Model
-from sparsomics.outcomes.outcome import Outcome
+from sparsomics.outcomes.classes import Classes
+from sparsomics.outcomes.numeric import Numeric
+from sparsomics.outcomes.protocol import Outcome
 from sparsomics.replication.second_cohort import SecondCohort, as_labels, as_numbers
 from sparsomics.wording import counted
 
@@ -64,8 +66,8 @@ def apply_model(model: Model, cohort: SecondCohort) -> Projection:
     in_training = _in_training(model, samples, direct)
     observed, outcome = _outcome(model, cohort, samples)
     if outcome is not None:
-        known, last = outcome.values >= 0 if outcome.classes else ~np.isnan(outcome.values), model.blocks[-1]
-        scores = last.weights @ last.values(outcome.matrix, np.arange(len(last.features)), encoded)
+        known, last = outcome.known, model.blocks[-1]
+        scores = last.weights @ last.values(outcome.response(), np.arange(len(last.features)), encoded)
         direct[:, -1] = np.where(known, scores, np.nan)
     for group in new_groups:
         own = direct[:, :, group]
@@ -149,11 +151,11 @@ def _outcome(model: Model, cohort: SecondCohort, samples: list[str]) -> tuple[An
         return None, None
     if model.classes is None:
         numbers = as_numbers(column)
-        return numbers, Outcome(model.outcome, numbers, None)
+        return numbers, Numeric(model.outcome, numbers)
     labels = as_labels(column, model.classes)
     if unknown := sorted({label for label in labels if label not in (None, *model.classes)}):
         log.warning(
             "%r has %s, but the model knows only %s. Those samples are predicted and not scored.",
             *(model.outcome, some(unknown), some(model.classes, 12)),
         )
-    return labels, Outcome(model.outcome, pd.Index(model.classes).get_indexer(labels), model.classes)
+    return labels, Classes(model.outcome, pd.Index(model.classes).get_indexer(labels), model.classes)

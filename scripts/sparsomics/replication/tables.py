@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from sparsomics.errors import InputError
 from sparsomics.io.problems import some
 from sparsomics.model_selection.prediction import Predictions, predict_each
 from sparsomics.models.saved import Model
+from sparsomics.outcomes.kinds import blank_outcome
 from sparsomics.replication.scoring import Projection, apply_model
 from sparsomics.replication.second_cohort import SecondCohort, trained_blocks
 from sparsomics.replication.statistics import replicate_pair, replicate_variance
@@ -225,7 +225,9 @@ def _predictions(projection: Projection, scores: np.ndarray) -> Tables:
     observed = (
         np.full(len(projection.samples), np.nan) if projection.observed is None else projection.observed
     )
-    table = prediction_table(projection.samples, observed, values[0], model.classes)
+    table = prediction_table(
+        blank_outcome(model.blocks[-1].name, model.classes), projection.samples, observed, values[0]
+    )
     tables = {"predictions": table.assign(in_training=projection.in_training)}
     if outcome is not None and (rows := _unseen(projection, [-1])).sum() >= _FEWEST_SAMPLES:
         tested = Predictions(values[:, rows], None if baseline is None else baseline[rows])
@@ -234,7 +236,7 @@ def _predictions(projection: Projection, scores: np.ndarray) -> Tables:
                 outcome.values[rows], pd.factorize(projection.covariates[model.within][rows])[0]
             )
         tables["performance"] = performance_table(
-            replace(outcome, values=outcome.values[rows]),
+            outcome.take(rows),
             tested,
             [block.name for block in model.measured],
             _design(projection, rows).units,

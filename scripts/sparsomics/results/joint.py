@@ -6,12 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sparsomics.model_selection.prediction import Predictions
 from sparsomics.results.analysis import Analysis, Tables
-from sparsomics.results.predictions import decided, performance_table, prediction_table
+from sparsomics.results.outcome import add_outcome_tables
 from sparsomics.solvers.agreement import correlations
 from sparsomics.validation import links
-from sparsomics.validation.nested import FOLD_OVERLAP
 from sparsomics.validation.significance import holding, holm
 
 
@@ -28,7 +26,7 @@ def add_joint_tables(analysis: Analysis, tables: Tables) -> None:
     blocks["joined"] = pd.MultiIndex.from_frame(blocks[["block", "component"]]).isin(members)
     weights["stable"] &= pd.MultiIndex.from_frame(weights[["block", "component"]]).isin(members)
     if study.outcome is not None:
-        _add_outcome(analysis, tables)
+        add_outcome_tables(analysis, tables)
 
 
 def finish_verdicts(tables: Tables) -> None:
@@ -108,32 +106,3 @@ def _pair_p_values(analysis: Analysis) -> np.ndarray:
         found = links.held_out_p_values(study, evidence.folds, analysis.fit.scores, count)
         p_values[done:count], done = found[done:], count
     return np.where(np.isnan(evidence.p_values)[:, None], np.nan, p_values)
-
-
-def _add_outcome(analysis: Analysis, tables: Tables) -> None:
-    study, predictor = analysis.study, analysis.model.predictor
-    outcome = study.outcome
-    assert outcome is not None and predictor is not None
-    fitted = predictor.predict(analysis.fit.scores, study.design.covariates)
-    n_predictions = 1 + study.n_measured * (study.n_measured > 1)
-    values, baseline = np.full((n_predictions, *fitted.shape), np.nan), np.zeros(study.n_samples)
-    for fold in analysis.evidence.folds or []:
-        assert fold.predictions is not None
-        values[:, fold.held_out] = fold.predictions.values[:, fold.held_out]
-        if fold.predictions.baseline is not None:
-            baseline[fold.held_out] = fold.predictions.baseline[fold.held_out]
-    held_out = Predictions(values, None if outcome.classes else baseline)
-    held_out = held_out.anchored(outcome.values, study.design.within)
-    tables["performance"] = performance_table(
-        outcome, held_out, analysis.blocks, study.design.units, FOLD_OVERLAP
-    )
-    observed = decided(outcome.matrix, outcome.classes)
-    tables["predictions"] = prediction_table(analysis.samples, observed, held_out.values[0], outcome.classes)
-    tables["predictions"].insert(3, "fitted", decided(fitted, outcome.classes))
-    tables["components"]["predicts"] = analysis.components <= len(predictor.slopes)
-    tables["blocks"]["opinion_weight"] = np.repeat(predictor.weights, study.n_components)
-    tables["summary"] = tables["summary"].assign(
-        outcome=outcome.name,
-        outcome_kind="number" if outcome.classes is None else "class",
-        outcome_dimensions=outcome.n_directions,
-    )

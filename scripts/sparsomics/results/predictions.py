@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from sparsomics.model_selection.prediction import Predictions
-from sparsomics.outcomes.outcome import Outcome
 from sparsomics.outcomes.performance import measure
+from sparsomics.outcomes.protocol import Outcome
 
 _COLUMNS = ["blocks", "metric", "class", "value", "low", "high", "chance"]
 
@@ -25,17 +25,8 @@ def performance_table(
 
 
 def prediction_table(
-    samples: Sequence[str], observed: np.ndarray, predicted: np.ndarray, classes: list[str] | None
+    outcome: Outcome, samples: Sequence[str], observed: np.ndarray, predicted: np.ndarray
 ) -> pd.DataFrame:
     """`predicted` is (samples, outputs)."""
-    table = pd.DataFrame({"sample": samples, "observed": observed, "predicted": decided(predicted, classes)})
-    return table.assign(**{f"probability_{name}": predicted[:, c] for c, name in enumerate(classes or [])})
-
-
-def decided(predicted: np.ndarray, classes: list[str] | None) -> np.ndarray:
-    """The number or the likeliest class; missing where there is no prediction."""
-    if classes is None:
-        return predicted[:, 0]
-    return np.array([*classes, None], object)[
-        np.where(np.isnan(predicted[:, 0]), -1, predicted.argmax(axis=1))
-    ]
+    decided = {"sample": samples, "observed": observed, "predicted": outcome.decide(predicted)}
+    return pd.DataFrame(decided | outcome.details(predicted))

@@ -1,0 +1,109 @@
+"""The protocol of an outcome. Each kind has a module beside this one, and an entry in kinds.py."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+
+from sparsomics.errors import InputError
+from sparsomics.solvers.alignment import centred_unit_rows
+from sparsomics.solvers.operators.block import Source
+
+# A column follows from others if regression on them leaves under this share of its variance.
+_COPY_ERROR = 1e-3
+
+
+class Metric(NamedTuple):
+    name: str
+    values: np.ndarray  # for each way of counting the samples
+    chance: float
+    limits: tuple[float, float] = (0, 1)
+    of_class: str | None = None  # None for the outcome as a whole
+    # For a rate, the samples that it is a rate of. Without any error among them it is still uncertain.
+    trials: np.ndarray | None = None
+
+
+@dataclass(frozen=True)
+class Outcome(ABC):
+    """What the blocks are fitted against. `values` has a row for each sample."""
+
+    name: str
+    values: np.ndarray
+
+    kind: ClassVar[str]
+
+    @property
+    def labels(self) -> list[str]:
+        """Of the response's columns."""
+        return [self.name]
+
+    @property
+    def n_directions(self) -> int:
+        """The rank of the centred response, and so the most components that can each be new."""
+        return 1
+
+    @property
+    def strata(self) -> np.ndarray | None:
+        """(samples,) codes that every split keeps in proportion, if any."""
+        return None
+
+    @property
+    @abstractmethod
+    def known(self) -> np.ndarray:
+        """Which samples have the outcome."""
+
+    @abstractmethod
+    def response(self, training: np.ndarray | None = None) -> np.ndarray:
+        """(samples, columns) that the blocks covary with. Only `training` rows (or all) are learnt from."""
+
+    @abstractmethod
+    def check(self, units: np.ndarray | None = None) -> None:
+        """Refuse an outcome that cannot be fitted or, given each row's subject, split into folds."""
+
+    @abstractmethod
+    def metrics(
+        self, predicted: np.ndarray, baseline: np.ndarray | None, counts: np.ndarray
+    ) -> Iterator[Metric]:
+        """The headline first. Each row of `counts` says how often each sample counts."""
+
+    @abstractmethod
+    def decide(self, predicted: np.ndarray) -> np.ndarray:
+        """One value for each sample, from predictions (samples, outputs); missing where they are NaN."""
+
+    def details(self, predicted: np.ndarray) -> dict[str, np.ndarray]:
+        """Further columns of the table of predictions."""
+        return {}
+
+    def take(self, rows: np.ndarray) -> Self:
+        return replace(self, values=self.values[rows])
+
+    def refuse_confounding(self, covariates: np.ndarray | None) -> None:
+        if covariates is not None and _follows_from(self.response(), covariates):
+            raise InputError(
+                f"The covariates determine the outcome {self.name!r}, so adjusting for them leaves nothing "
+                "to predict. Remove the covariate that does, or choose another outcome."
+            )
+
+    def refuse_copy(self, block: str, features: Iterable[Any], source: Source) -> None:
+        """A table of mutations or clinical values may hold the outcome, which would then predict itself."""
+        for place, feature in enumerate(features):
+            if str(feature).strip().casefold() != self.name.strip().casefold():
+                continue
+            column = source.matrix[:, [place]]
+            values = np.ravel(column.toarray() if sparse.issparse(column) else column).astype(np.float64)
+            values = values if source.rows is None else values[source.rows]
+            if (known := np.isfinite(values)).sum() <= self.n_directions + 1:
+                continue
+            if _follows_from(values[known], self.response()[known]):
+                raise InputError(
+                    f"The block {block!r} holds the outcome {self.name!r} as a feature, so it would predict "
+                    "itself. Remove that feature, or leave the block out (see `spls.outcome_blocks`)."
+                )
+
+
+def _follows_from(values: np.ndarray, terms: np.ndarray) -> bool:
+    values, terms = values - values.mean(axis=0), centred_unit_rows(terms.T).T
+    return bool(np.var(values - terms @ np.linalg.lstsq(terms, values)[0]) < _COPY_ERROR * np.var(values))
