@@ -72,7 +72,7 @@ def test_an_environment_lists_what_its_step_imports(step, distribution_of):
 
 
 def test_what_starts_every_job_needs_no_package():
-    command = [sys.executable, "-I", "-S", PACKAGE / "steps/__main__.py"]
+    command = [sys.executable, "-I", "-S", PACKAGE / "workflow/steps/__main__.py"]
     assert subprocess.run(command, capture_output=True, text=True).stderr.startswith("usage: ")
 
 

@@ -77,7 +77,9 @@ class RunPlan:
         collected = digest(prepared, settings, content, self._code, prints.code("workflow.steps.collect"))
         self.prepared = space.work / "stamps" / f"prepare-{prepared}"
         self.collected = space.work / "stamps" / f"collect-{collected}"
-        self.reported = space.work / "stamps" / f"report-{digest(collected, prints.code('steps.report'))}"
+        self.reported = (
+            space.work / "stamps" / f"report-{digest(collected, prints.code('workflow.steps.report'))}"
+        )
         prints.save()
 
         self.report, self.record, self.mudata = (
