@@ -24,7 +24,10 @@ def tables(cohort):
 
 def test_one_planted_factor_gives_one_component_that_holds(tables):
     assert tables["components"]["significant"].tolist() == [True, False]
-    assert tables["components"]["verdict"].tolist() == ["shared signal", "no further shared signal"]
+    assert tables["components"]["verdict"].tolist() == [
+        "shared signal",
+        "no evidence of further shared signal",
+    ]
     assert tables["components"]["p_value"][0] == 1 / 100
 
 
@@ -45,7 +48,7 @@ def test_the_stable_features_are_the_planted_ones(cohort, tables):
 def test_blocks_with_modules_of_their_own_share_nothing_however_well_they_train():
     blocks = planted_cohort(50, (200, 200), strengths=(), modules=1, seed=7).blocks
     tables = validate(SparsePLSCV(2), *blocks, **QUICK)
-    assert tables["summary"]["verdict"][0] == "no shared signal"
+    assert tables["summary"]["verdict"][0].startswith("no evidence of shared signal")
     assert not tables["weights"]["stable"].any()
     first = tables["components"].iloc[0]
     assert first["heldout_correlation_low"] < 0 < first["heldout_correlation_high"]

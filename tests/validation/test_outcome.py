@@ -56,7 +56,7 @@ def test_noise_that_fits_perfectly_predicts_at_chance():
     tables = validate(SparsePLSDA(1, keep=50), noise, np.arange(60) % 2, **EFFORT)
     assert (tables["predictions"]["fitted"] == tables["predictions"]["observed"]).mean() > 0.95
     assert (overall(tables)["low"] < 0.5).all() and not tables["weights"]["stable"].any()
-    assert tables["summary"]["verdict"][0] == "no signal shared with outcome"
+    assert tables["summary"]["verdict"][0].startswith("no evidence of signal shared with outcome")
 
 
 def test_a_subject_never_predicts_itself():
@@ -105,7 +105,10 @@ def test_the_smallest_class_allowed_is_in_every_training_set():
 def test_a_component_joins_only_the_blocks_that_share_it():
     blocks = [*cohort(80).blocks, np.random.default_rng(0).normal(size=(80, 25))]
     tables = validate(JointSparsePLS(2, keep=6), dict(zip("abc", blocks, strict=True)), **EFFORT)
-    assert tables["components"]["verdict"].tolist() == ["shared signal in a, b", "no further shared signal"]
+    assert tables["components"]["verdict"].tolist() == [
+        "shared signal in a, b",
+        "no evidence of further shared signal",
+    ]
     assert not tables["weights"].query("block == 'c'")["stable"].any()
 
 

@@ -2,16 +2,18 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from sparsomics.errors import InputError
+from sparsomics.results.status import with_status
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 RUN_FILE = "run.json"
 
 # A spreadsheet would run such text as a formula, so it gets an apostrophe, which the reader takes off again.
@@ -67,11 +69,14 @@ class StoredTables(Mapping[str, pd.DataFrame]):
 
     folder: Path
     types: Mapping[str, Mapping[str, str]] = field(repr=False)
+    migrate: Callable[[str], pd.DataFrame] | None = field(default=None, repr=False)  # from an older format
     _read: dict[str, pd.DataFrame] = field(default_factory=dict, repr=False)
 
     def __getitem__(self, name: str) -> pd.DataFrame:
         if name not in self._read:
             self._read[name] = read_table(self.folder / f"{name}.tsv", self.types[name])
+            if self.migrate:
+                self._read[name] = self.migrate(name)
         return self._read[name]
 
     def __iter__(self) -> Iterator[str]:
@@ -99,7 +104,18 @@ def load_results(folder: str | Path) -> Results:
             f"{folder} has results of format {run['format_version']}. Upgrade sparsomics to read them."
         )
     groups = {group: StoredTables(folder / group, types) for group, types in run["tables"].items()}
-    return Results(run, groups.pop("cohort"), groups)
+    cohort = groups.pop("cohort")
+    if run["format_version"] == 1:
+        for name, settings in run["settings"]["analyses"].items():
+            groups[name].migrate = partial(_from_format_1, groups[name], settings)
+    return Results(run, cohort, groups)
+
+
+def _from_format_1(tables: "StoredTables", settings: Mapping[str, Any], name: str) -> pd.DataFrame:
+    """Format 1 had an analysis's kind only in its settings, and a component's status only in words."""
+    if name == "components":
+        return with_status(tables, settings["validation"]["alpha"])
+    return tables[name].assign(kind=settings["kind"]) if name == "summary" else tables[name]
 
 
 def _replaced(column: pd.Series, pattern: re.Pattern[str], replacement: str) -> pd.Series:

@@ -1,7 +1,6 @@
 """What a joint model adds to the tables of an analysis: its links, and any outcome's predictions."""
 
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -27,42 +26,6 @@ def add_joint_tables(analysis: Analysis, tables: Tables) -> None:
     weights["stable"] &= pd.MultiIndex.from_frame(weights[["block", "component"]]).isin(members)
     if study.outcome is not None:
         add_outcome_tables(analysis, tables)
-
-
-def finish_verdicts(tables: Tables) -> None:
-    """Only a significant component joins anything. Its verdict names the blocks."""
-    components, blocks, summary = tables["components"], tables["blocks"], tables["summary"]
-    for table in (tables["links"], blocks):
-        table["joined"] &= table["component"].isin(components["component"][components["significant"]])
-    members = [
-        blocks["block"][blocks["joined"] & (blocks["component"] == k)] for k in components["component"]
-    ]
-    components["n_joined"] = [len(own) for own in members]
-    if components["p_value"].isna().all():
-        return
-    outcome = summary["outcome"][0] if "outcome" in summary else None
-    components["verdict"] = [
-        _verdict(row, list(own), outcome, summary)
-        for row, own in zip(components.itertuples(), members, strict=True)
-    ]
-    if outcome is not None and not components["significant"][0]:
-        summary["verdict"] = summary["verdict"][0].replace("shared signal", f"signal shared with {outcome}")
-    elif outcome is not None and len(tables["performance"]):
-        headline = tables["performance"].iloc[0]
-        metric = "R²" if headline["metric"] == "r_squared" else "balanced accuracy"
-        summary["verdict"] = f"related to {outcome}, with a held-out {metric} of {headline['value']:.2f}"
-
-
-def _verdict(row: Any, members: list[str], outcome: str | None, summary: pd.DataFrame) -> str:
-    if outcome is not None and row.component > summary["outcome_dimensions"][0]:
-        use = "used" if row.predicts else "not used"
-        return f"not tested: {outcome} has no further dimension; {use} in predictions"
-    if not row.significant:
-        return row.verdict
-    place = (f" in {', '.join(members)}" if members else "") + (f" with {outcome}" if outcome else "")
-    return row.verdict.replace("signal", f"signal{place}", 1) + (
-        "" if members else "; which blocks carry it is unclear"
-    )
 
 
 def _links(analysis: Analysis) -> pd.DataFrame:

@@ -22,8 +22,9 @@ from sparsomics.solvers.operators.preprocessing import FILTER_REASONS
 def tabulate(analysis: Analysis) -> Tables:
     """Everything but the verdicts, which depend on the other analyses too."""
     study, of_pca = analysis.study, variance_tables(analysis)
+    kind = "spca" if study.is_pca else "spls"
     tables = {
-        "summary": _summary(study.n_samples, study.design.n_units, study.design.n_independent),
+        "summary": _summary(kind, study.n_samples, study.design.n_units, study.design.n_independent),
         "components": _components(analysis, of_pca),
         "blocks": _blocks(analysis),
         "scores": _scores(analysis),
@@ -38,19 +39,21 @@ def tabulate(analysis: Analysis) -> Tables:
     return tables
 
 
-def unfitted(n_samples: int) -> Tables:
+def unfitted(n_samples: int, kind: str = "spls") -> Tables:
     """The tables of blocks that share too few samples for any fit."""
     columns = {
-        "components": ["component", "converged"],
+        "components": ["component", "converged", "significant"],
         "weights": ["block", "feature", "component", "weight", "selection_frequency", "stable"],
         "scores": ["block", "sample", "component", "score"],
     }
     tables = {name: pd.DataFrame(columns=own) for name, own in columns.items()}
-    return {"summary": _summary(n_samples, n_samples, n_samples), **tables}
+    return {"summary": _summary(kind, n_samples, n_samples, n_samples), **tables}
 
 
-def _summary(n_samples: int, n_subjects: int, n_independent: int) -> pd.DataFrame:
-    return pd.DataFrame([{"n_samples": n_samples, "n_subjects": n_subjects, "n_independent": n_independent}])
+def _summary(kind: str, n_samples: int, n_subjects: int, n_independent: int) -> pd.DataFrame:
+    return pd.DataFrame(
+        [{"kind": kind, "n_samples": n_samples, "n_subjects": n_subjects, "n_independent": n_independent}]
+    )
 
 
 def _components(analysis: Analysis, of_pca: Tables) -> pd.DataFrame:
