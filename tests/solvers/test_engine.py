@@ -6,21 +6,22 @@ from scipy import sparse
 
 import oracle
 from sparsomics.simulate import planted_cohort
-from sparsomics.solvers import penalties
 from sparsomics.solvers.alternating.engine import solve
 from sparsomics.solvers.alternating.state import DeflationState
 from sparsomics.solvers.alternating.sweep import CONVERGED
 from sparsomics.solvers.method import Method, all_linked
 from sparsomics.solvers.operators.block import Preprocessing, Source
 from sparsomics.solvers.operators.resamples import resample
-from sparsomics.solvers.penalties import Penalty
+from sparsomics.solvers.penalties.keep import Keep
+from sparsomics.solvers.penalties.l1 import L1
+from sparsomics.solvers.penalties.l1_bound import L1Bound
 
 N = 36
 PENALTIES = [
-    (Penalty("keep"), (12, 7)),
-    (Penalty("keep", shrink=False), (12, 7)),
-    (Penalty("l1"), (0.3, 0.2)),
-    (Penalty("l1_bound"), (0.2, 0.25)),
+    (Keep(), (12, 7)),
+    (Keep(shrink=False), (12, 7)),
+    (L1(), (0.3, 0.2)),
+    (L1Bound(), (0.2, 0.25)),
 ]
 
 
@@ -90,7 +91,7 @@ def test_every_resampled_fit_is_a_fixed_point_over_all_features(penalty, point, 
     assert (fits.status == CONVERGED).all()
     for index, mask in enumerate(training):
         X, Y = (oracle.preprocess(block, mask) for block in blocks)
-        cross, (u, v) = X[mask].T @ Y[mask] / 27, (own[index] for own in fits.weights)
+        cross, (u, v) = X[mask].T @ Y[mask] / 27, (weights[index] for weights in fits.weights)
         np.testing.assert_allclose(
             u, oracle.update(cross @ v, penalty.name, point[0], penalty.shrink), atol=2e-5
         )
@@ -121,7 +122,7 @@ def test_a_batch_equals_its_single_fits(deflation):
     points = np.array([[5.0, 5], [12, 7], [40, np.nan]])
 
     def second_components(masks, grid):
-        chain = chain_of(blocks, masks, Penalty(), deflation, top_variance=150)
+        chain = chain_of(blocks, masks, Keep(), deflation, top_variance=150)
         first = chain.fit(points[1])
         return [fits.scores[:, :, :N] for fits in chain.without(first.weights, first.scores).fit_grid(grid)]
 
@@ -145,8 +146,8 @@ def test_held_out_rows_leave_a_training_fit_unchanged(seed):
     changed[1][held_out, :50] = np.nan
 
     values = np.array([[12.0, 7]] * 2)
-    first = chain_of(blocks, training, Penalty(), covariates=covariates, top_variance=100).fit_all(values)
-    second = chain_of(changed, training, Penalty(), covariates=other_covariates, top_variance=100).fit_all(
+    first = chain_of(blocks, training, Keep(), covariates=covariates, top_variance=100).fit_all(values)
+    second = chain_of(changed, training, Keep(), covariates=other_covariates, top_variance=100).fit_all(
         values
     )
     for before, after in zip(first, second, strict=True):
@@ -154,17 +155,17 @@ def test_held_out_rows_leave_a_training_fit_unchanged(seed):
 
 
 @pytest.mark.parametrize(
-    ("code", "level", "magnitudes", "expected"),
+    ("penalty", "level", "magnitudes", "expected"),
     [
-        (penalties.KEEP_SHRUNK, 2, [5, 3, 3, 1], [4, 2, 0, 0]),
-        (penalties.KEEP_SHRUNK, 1, [3, 3, 1], [2, 0, 0]),
-        (penalties.KEEP_WHOLE, 2, [2, 2, 2, 2], [2, 2, 0, 0]),
-        (penalties.KEEP_SHRUNK, 3, [1, 0, 2, 0], [1, 0, 2, 0]),
-        (penalties.L1_BOUND, 1.5, [2, 2, 2, 1], [2, 2, 0, 0]),
-        (penalties.L1_BOUND, 0.5, [1, 3, 2], [0, 3, 0]),
+        (Keep(), 2, [5, 3, 3, 1], [4, 2, 0, 0]),
+        (Keep(), 1, [3, 3, 1], [2, 0, 0]),
+        (Keep(shrink=False), 2, [2, 2, 2, 2], [2, 2, 0, 0]),
+        (Keep(), 3, [1, 0, 2, 0], [1, 0, 2, 0]),
+        (L1Bound(), 1.5, [2, 2, 2, 1], [2, 2, 0, 0]),
+        (L1Bound(), 0.5, [1, 3, 2], [0, 3, 0]),
     ],
 )
-def test_ties_go_to_the_first_features(code, level, magnitudes, expected):
+def test_ties_go_to_the_first_features(penalty, level, magnitudes, expected):
     magnitudes = np.array(magnitudes, float)
-    penalties.threshold(code, float(level), magnitudes)
+    penalty.threshold(magnitudes, float(level))
     assert magnitudes.tolist() == expected

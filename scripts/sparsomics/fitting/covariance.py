@@ -34,7 +34,7 @@ def suits(study: Study, values: np.ndarray) -> bool:
         return width * study.n_samples <= _MOST_POOL_CELLS
     size = 2 * (values + _MARGIN).sum()
     is_large = study.sources[0].matrix.size >= _WIDE_VALUES and size * study.n_samples <= _MOST_POOL_CELLS
-    return bool(method.penalty.name == "keep" and is_large and size <= min(width / 2, 2500))
+    return bool(method.penalty.is_count and is_large and size <= min(width / 2, 2500))
 
 
 def fit_pooled(whole: FullData, values: np.ndarray) -> tuple[Components, bool]:
@@ -58,10 +58,10 @@ def fit_pooled(whole: FullData, values: np.ndarray) -> tuple[Components, bool]:
         gradients = pool.gradients(found.rotations, method.penalty.nonnegative)
         # Shrinking depends on the largest weight that was dropped.
         needed = [
-            strongest(own, count + method.penalty.shrink)
-            for own, count in zip(gradients, counts, strict=True)
+            strongest(gradient, count + method.penalty.shrink)
+            for gradient, count in zip(gradients, counts, strict=True)
         ]
-        unmet = [k for k, own in enumerate(needed) if found.weights[k].any() and len(pool.lacks(own))]
+        unmet = [k for k, wanted in enumerate(needed) if found.weights[k].any() and len(pool.lacks(wanted))]
         if not unmet:
             return _finish(whole, pool, levels, found, searched), _weakest(found) >= _ABOVE_NOISE * noise
         pool.add(
@@ -85,7 +85,7 @@ def _add_rivals(pool: Pool, found: OneByOne, counts: np.ndarray, rng: np.random.
 
 
 def _weakest(found: OneByOne) -> float:
-    return min(own.objective[best] for own, best in zip(found.tried, found.best, strict=True))
+    return min(fits.objective[best] for fits, best in zip(found.tried, found.best, strict=True))
 
 
 def _is_tall(study: Study) -> bool:
@@ -102,19 +102,21 @@ def _finish(
     sizes = np.where(
         found.weights != 0, np.inf, gradients if method.penalty.nonnegative else np.abs(gradients)
     )
-    near = [np.sort(strongest(own, np.isinf(own).sum() + _MARGIN)) for own in sizes]
-    parts = whole.exact_columns([pool.features[own] for own in near])
+    near = [np.sort(strongest(size, np.isinf(size).sum() + _MARGIN)) for size in sizes]
+    parts = whole.exact_columns([pool.features[chosen] for chosen in near])
     scale = float(pool.covariance.diagonal().max())
     weights = np.zeros((n_components, len(whole.columns)))
     scores, directions = np.zeros((2, n_components, n_samples))
     finished, starts = [], []
-    for k, (own, part, tried, best) in enumerate(
+    for k, (chosen, part, tried, best) in enumerate(
         zip(near, parts, searched.tried, searched.best, strict=True)
     ):
         shared = part @ directions[:k].T
         covariance = (part @ part.T - shared @ shared.T) / (n_samples - 1)
-        fit = iterate(covariance, method, levels[k], found.weights[k : k + 1, own].astype(np.float64), scale)
-        weights[k, pool.features[own]] = result = fit.weights[0][0]
+        fit = iterate(
+            covariance, method, levels[k], found.weights[k : k + 1, chosen].astype(np.float64), scale
+        )
+        weights[k, pool.features[chosen]] = result = fit.weights[0][0]
         scores[k] = result @ part - result @ shared @ directions[:k]
         directions[k] = scores[k] / (np.linalg.norm(scores[k]) or 1)
         finished.append(

@@ -36,34 +36,34 @@ def usable_widths(study: Study) -> np.ndarray:
 
 def fixed_points(study: Study, component: int) -> np.ndarray:
     """Points that span the grid whatever the data: all of it, or its diagonal if it has many axes."""
-    own = axes(study, component)
-    if _is_crossed(own):
-        return np.array([np.sum(options, axis=0) for options in product(*own)])
-    steps = np.linspace(0, 1, max(map(len, own)))
-    return np.sum([axis[np.round(steps * (len(axis) - 1)).astype(int)] for axis in own], axis=0)
+    all_axes = axes(study, component)
+    if _is_crossed(all_axes):
+        return np.array([np.sum(options, axis=0) for options in product(*all_axes)])
+    steps = np.linspace(0, 1, max(map(len, all_axes)))
+    return np.sum([axis[np.round(steps * (len(axis) - 1)).astype(int)] for axis in all_axes], axis=0)
 
 
 def search(study: Study, component: int, choose: Callable[[np.ndarray], int]) -> np.ndarray:
     """The point that `choose` prefers. Many axes are searched one at a time, so that their costs add."""
-    own = axes(study, component)
-    if _is_crossed(own):
+    all_axes = axes(study, component)
+    if _is_crossed(all_axes):
         points = fixed_points(study, component)
         return points[choose(points)]
-    options = [axis[len(axis) // 2] for axis in own]
-    for index, axis in enumerate(own):
+    options = [axis[len(axis) // 2] for axis in all_axes]
+    for index, axis in enumerate(all_axes):
         others = np.sum(options[:index] + options[index + 1 :], axis=0)
         options[index] = axis[choose(others + axis)]
     return np.sum(options, axis=0)
 
 
-def _is_crossed(own: list[np.ndarray]) -> bool:
-    return sum(len(axis) > 1 for axis in own) <= _MOST_CROSSED_AXES
+def _is_crossed(all_axes: list[np.ndarray]) -> bool:
+    return sum(len(axis) > 1 for axis in all_axes) <= _MOST_CROSSED_AXES
 
 
 def is_at_edge(study: Study, component: int, block: int, value: float) -> bool:
     """Whether a wider grid might have given another value. A block that is kept whole can go no further."""
     candidates, penalty = study.grid[block], study.method.penalty
-    if np.isnan(value) or (penalty.name == "keep" and not 1 < value < usable_widths(study)[block]):
+    if np.isnan(value) or (penalty.is_count and not 1 < value < usable_widths(study)[block]):
         return False
     if candidates is None:
         return value == defaults.COUNT_LADDER[-1]

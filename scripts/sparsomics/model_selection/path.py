@@ -23,7 +23,7 @@ def variance_path(
     The fit has these `scores` (components, samples) and `selected` features; `dense` is PCA's variances.
     Each component is refitted, without any constraint, on what the fit's earlier scores leave.
     """
-    method = replace(study.method, penalty=replace(study.method.penalty, name="keep"), deflation="score")
+    method = replace(study.method.counting(), deflation="score")
     resamples = study.resample(study.all_rows)
     chain, total = DeflationState.begin(method, resamples, study.seed), resamples.total_variance()[0, 0] or 1
     rows = []

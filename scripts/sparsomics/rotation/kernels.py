@@ -59,10 +59,10 @@ def inverse_curvature(
     inverse = np.empty((2, k, k))
     for i in range(k):
         for j in range(k):
-            own, opposite = max(diagonal[i, j], floor), max(diagonal[j, i], floor)
-            limit = STRONGEST_COUPLING * np.sqrt(own * opposite) if coupled else 0.0
+            curvature, opposite = max(diagonal[i, j], floor), max(diagonal[j, i], floor)
+            limit = STRONGEST_COUPLING * np.sqrt(curvature * opposite) if coupled else 0.0
             coupling = min(max(products[i, i] + products[j, j], -limit), limit)
-            determinant = own * opposite - coupling**2
+            determinant = curvature * opposite - coupling**2
             inverse[0, i, j], inverse[1, i, j] = opposite / determinant, -coupling / determinant
     return inverse
 

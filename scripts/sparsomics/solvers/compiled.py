@@ -1,31 +1,56 @@
 """How kernels are compiled and cached."""
 
 import hashlib
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numba
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba.extending import intrinsic
 
-_FOLDER = Path(__file__).parent
-# numba notices an edit only in a kernel's own file. These are the files whose kernels others call.
-_CALLED_ACROSS_FILES = ("compiled.py", "operators/operand.py", "penalties.py", "alternating/sweep.py")
-_VERSION = hashlib.sha256(b"".join((_FOLDER / name).read_bytes() for name in _CALLED_ACROSS_FILES))
+# For each module with kernels, a digest of its source and of the kernels that it imports.
+_versions = {__name__: hashlib.sha256(Path(__file__).read_bytes()).hexdigest()[:12]}
 
 
 def kernel(function: Callable[..., Any]) -> Any:
-    """Compile a function that allocates nothing, and cache it under the version of all that it may call."""
+    """Compile a function that allocates nothing, and cache it under the version of all that it may call.
+
+    numba itself notices an edit only in a kernel's own file.
+    """
     config: Any = numba.config
     # Without reference counting (_nrt), passing tuples of arrays between kernels costs nothing.
     options: dict[str, Any] = {"cache": True, "fastmath": True, "error_model": "numpy", "_nrt": False}
     users_folder = config.CACHE_DIR
-    config.CACHE_DIR = str(Path(users_folder or _FOLDER / "__pycache__", _VERSION.hexdigest()[:12]))
+    base = users_folder or Path(__file__).parent / "__pycache__"
+    config.CACHE_DIR = str(Path(base, _version(function.__globals__)))
     try:
         return numba.njit(**options)(function)
     finally:
         config.CACHE_DIR = users_folder
+
+
+def cache_key() -> str:
+    """Changes whenever numba would compile any imported kernel again, which a new path or date causes too."""
+    files = {name: Path(str(sys.modules[name].__file__)) for name in sorted(_versions)}
+    sources = [(_versions[name], str(file), file.stat().st_mtime) for name, file in files.items()]
+    processor = binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten()
+    return _digest(sources, sys.version_info[:2], numba.__version__, processor)
+
+
+def _version(namespace: dict[str, Any]) -> str:
+    if (name := namespace["__name__"]) not in _versions:
+        origins = {
+            getattr(value, "__module__", getattr(value, "__name__", "")) for value in namespace.values()
+        }
+        imported = sorted(_versions[origin] for origin in _versions.keys() & origins)
+        _versions[name] = _digest(Path(namespace["__file__"]).read_bytes(), imported)
+    return _versions[name]
+
+
+def _digest(*parts: Any) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
 
 
 @intrinsic

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sparsomics import defaults
-from sparsomics.solvers.penalties import Penalty
+from sparsomics.solvers.penalties.keep import Keep
+from sparsomics.solvers.penalties.sparsity import Sparsity
 
 
 @dataclass(frozen=True)
@@ -16,7 +17,7 @@ class Method:
     """
 
     links: np.ndarray  # (blocks, blocks), symmetric
-    penalty: Penalty
+    penalty: Sparsity
     deflation: str
     n_starts: int | str = "auto"
     tol: float = defaults.TOLERANCE
@@ -34,7 +35,11 @@ class Method:
 
     @property
     def is_elastic_net(self) -> bool:
-        return self.ridge > 0 and self.penalty.name == "l1"
+        return self.ridge > 0 and self.penalty.takes_ridge
+
+    def counting(self) -> "Method":
+        """The same method with a plain count of features as its penalty."""
+        return replace(self, penalty=Keep(self.penalty.shrink, self.penalty.nonnegative))
 
     def baseline(self) -> "Method":
         """The dense method that this one is compared with, once its penalties' values are NaN."""

@@ -9,12 +9,12 @@ from sparsomics.solvers.operators.block import Source
 from sparsomics.solvers.operators.products import against_samples
 from sparsomics.solvers.operators.resamples import resample
 from sparsomics.solvers.operators.sparse_products import row_moments
-from sparsomics.solvers.penalties import Penalty
+from sparsomics.solvers.penalties.keep import Keep
 
 
 def compile_kernels() -> None:
     source = Source(np.random.default_rng(0).normal(size=(4, 200)))
-    method = Method(all_linked(1), Penalty(), "score")
+    method = Method(all_linked(1), Keep(), "score")
     for dtype in (np.float32, np.float64):
         resamples = resample([source], np.ones((1, 4), bool), blocks=[source.store(dtype)])
         start = resamples.scores([np.ones((1, 200))])

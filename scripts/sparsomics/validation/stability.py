@@ -57,9 +57,7 @@ class Stability(NamedTuple):
 def fit_halves(study: Study, fit: FinalFit, pairs: range) -> Halves:
     def refit() -> Halves:
         training = study.design.halves(pairs, study.seed)
-        counting = replace(
-            study, method=replace(study.method, penalty=replace(study.method.penalty, name="keep"))
-        )
+        counting = replace(study, method=study.method.counting())
         counts, n_halves = np.tile(_selector(study, fit), (study.n_components, 1)), len(training)
         batches = [
             (study.refit(resamples, fit.values), counting.refit(resamples, counts))

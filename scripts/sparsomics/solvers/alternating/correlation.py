@@ -87,7 +87,7 @@ class _Support:
     def of(cls, block: Resampled, features: np.ndarray, roots: np.ndarray, ridge: np.ndarray) -> "_Support":
         """`block` has a resample for each fit."""
         features, one = np.sort(features, axis=1), np.ones((len(features), 1))
-        columns = np.stack([block.combine(own[:, None], one) for own in features.T], axis=1)
+        columns = np.stack([block.combine(column[:, None], one) for column in features.T], axis=1)
         seen, share = columns * roots[:, None], ridge[:, None, None]
         gram = seen @ seen.mT if features.shape[1] <= roots.shape[1] else seen.mT @ seen
         return cls(
@@ -107,8 +107,8 @@ class _Support:
         return _Support(*(array[fits] for array in vars(self).values()))
 
     def put(self, fits: np.ndarray, other: "_Support") -> None:
-        for own, theirs in zip(vars(self).values(), vars(other).values(), strict=True):
-            own[fits] = theirs
+        for ours, theirs in zip(vars(self).values(), vars(other).values(), strict=True):
+            ours[fits] = theirs
 
 
 def _iterate(
@@ -152,7 +152,7 @@ def _iterate(
         objective = np.vecdot(links @ scores * roots[:, None] ** 2, scores).sum(axis=1) / 2
         if sweep <= result.trace.shape[1]:
             result.trace[running, sweep - 1] = objective
-        rounding = 100 * np.finfo(np.float64).eps / np.min([own.ridge for own in supports], axis=0)
+        rounding = 100 * np.finfo(np.float64).eps / np.min([support.ridge for support in supports], axis=0)
         converged = (change <= np.maximum(tolerance, rounding)) & ~swapped & ~swaps.any(axis=1)
         done = converged | empty | (sweep == max_sweeps)
         if not done.any():
@@ -164,14 +164,14 @@ def _iterate(
             objective[done],
             sweep,
         )
-        for full, support, own in zip(result.weights, supports, weights, strict=True):
-            full[ended[:, None], support.features[done]] = own[done]
+        for full, support, kept in zip(result.weights, supports, weights, strict=True):
+            full[ended[:, None], support.features[done]] = kept[done]
         if done.all():
             return
         running, scores, roots, swaps = (array[~done] for array in (running, scores, roots, swaps))
         resamples = resamples.take(np.flatnonzero(~done))
         blocks = resamples.blocks
-        supports, weights = [own.take(~done) for own in supports], [own[~done] for own in weights]
+        supports, weights = [each.take(~done) for each in supports], [kept[~done] for kept in weights]
 
 
 def _ridge(method: Method, block: Resampled, size: int, training: np.ndarray) -> np.ndarray:

@@ -41,7 +41,7 @@ def solve_elastic_net(
     curvature = np.vecdot(pull, axis)[:, None] + ridge + np.finfo(float).tiny
     for sweep in range(1, max_sweeps + 1):
         moved = ahead + (pull - ahead_image - ridge * ahead) / curvature
-        size = (moved if method.penalty.nonnegative else np.abs(moved)) - levels[fits] / curvature
+        size = method.penalty.magnitudes(moved) - levels[fits] / curvature
         new = np.maximum(size, 0) * np.sign(moved)
         new_image = times_covariance(new, fits)
         step, last = new - ahead, new - beta[fits]
@@ -64,7 +64,7 @@ def solve_elastic_net(
         if not going.any():
             break
         fits, ahead, ahead_image, run, curvature, pull = (
-            own[going] for own in (fits, ahead, ahead_image, run, curvature, pull)
+            array[going] for array in (fits, ahead, ahead_image, run, curvature, pull)
         )
         begun = ahead.any(axis=1)
         pull[begun] = times_covariance(unit_rows(ahead_image), fits)[begun]

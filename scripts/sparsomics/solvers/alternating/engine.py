@@ -17,6 +17,8 @@ from sparsomics.solvers.alternating.sweep import (
 )
 from sparsomics.solvers.method import Method
 from sparsomics.solvers.operators.resamples import Resamples, rows_of
+from sparsomics.solvers.penalties.thresholds import code_of
+from sparsomics.solvers.records import as_records
 
 
 def solve(
@@ -45,7 +47,7 @@ def solve(
     dtype, widest = blocks[0].dtype, max(len(block.columns) for block in blocks)
     sides = tuple(
         Side(
-            method.penalty.code,
+            code_of(method.penalty),
             method.penalty.nonnegative,
             method.penalty.levels(values[:, b], rows_of(block.n_kept, resample)),
             weights=np.zeros((n_fits, len(block.columns)), dtype),
@@ -87,7 +89,8 @@ def solve(
         np.empty(widest, dtype),
         np.empty(widest, np.uint32),
     )
-    state = (_padded(tuple(block.operand for block in blocks)), _padded(sides), progress, rule, scratch)
+    records = as_records([(block.operand, side) for block, side in zip(blocks, sides, strict=True)])
+    state = (records, progress, rule, scratch)
 
     advance(*state, np.arange(n_fits), np.empty((0, 0), dtype))
     while (status == RUNNING).any():
@@ -103,9 +106,3 @@ def solve(
         for side in sides:
             side.weights[empty] = 0
     return Fits(tuple(side.weights for side in sides), scores, objective, status, sweeps, trace)
-
-
-def _padded(parts: tuple) -> tuple:
-    """The kernel is compiled for each length of tuple, so lengths are rounded up to a power of two."""
-    length = max(2, 2 ** (len(parts) - 1).bit_length())
-    return parts + parts[:1] * (length - len(parts))

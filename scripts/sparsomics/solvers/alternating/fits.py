@@ -31,8 +31,8 @@ class Fits(NamedTuple):
     def improve(self, fits: np.ndarray, rivals: "Fits") -> None:
         """Replace each of `fits` by its rival, where that has a clearly larger objective."""
         wins = rivals.objective > self.objective[fits] + CLEARLY_BETTER * np.abs(self.objective[fits])
-        for own, theirs in zip((*self.weights, *self[1:]), (*rivals.weights, *rivals[1:]), strict=True):
-            own[fits[wins]] = theirs[wins]
+        for ours, theirs in zip((*self.weights, *self[1:]), (*rivals.weights, *rivals[1:]), strict=True):
+            ours[fits[wins]] = theirs[wins]
 
     def merit(self) -> np.ndarray:
         """Ranks starts. A shrinking iteration has no objective to compare until it has converged."""

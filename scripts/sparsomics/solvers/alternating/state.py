@@ -74,7 +74,7 @@ class DeflationState:
         n_scouts = min(most, int(most * is_hard if method.n_starts == "auto" else method.n_starts))
         if n_scouts <= 1:
             return current.each[:0], self.singular_start[:0]
-        scouting = replace(method, penalty=replace(method.penalty, name="keep"))
+        scouting = method.counting()
         best, winners = np.full(current.count, -np.inf), np.empty_like(self.singular_start)
         beaten = np.zeros(current.count, bool)
         for span in spans(n_scouts, self._points_at_once):

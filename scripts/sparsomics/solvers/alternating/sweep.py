@@ -9,9 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparsomics.solvers import penalties
 from sparsomics.solvers.compiled import kernel, larger
 from sparsomics.solvers.operators.operand import Operand, column_products, combine_columns, dot, part, pull
+from sparsomics.solvers.penalties import thresholds
+from sparsomics.solvers.penalties.magnitudes import cut_for_count, largest
+from sparsomics.solvers.records import Records, record
 
 STOPPING_REASONS = ("running", "converged", "iteration limit", "empty")
 RUNNING, CONVERGED, ITERATION_LIMIT, EMPTY = range(len(STOPPING_REASONS))
@@ -68,24 +70,27 @@ class Scratch(NamedTuple):
 
 @kernel
 def advance(
-    operands: tuple[Operand, ...],
-    sides: tuple[Side, ...],
+    blocks: Records,
     progress: Progress,
     rule: Rule,
     scratch: Scratch,
     fits: np.ndarray,
     gradients: np.ndarray,
 ) -> None:
-    """Run each of `fits` until it ends or waits. `gradients` are the full passes they waited for, if any."""
+    """Run each of `fits` until it ends or waits. `gradients` are the full passes they waited for, if any.
+
+    `blocks` has an Operand and a Side for each block.
+    """
     for position in range(len(fits)):
         fit, fresh = fits[position], len(gradients) > 0
         if fresh:
-            _choose_working_set(sides[progress.next_block[fit]], fit, gradients[position], scratch.magnitudes)
+            side = record(blocks, progress.next_block[fit])[1]
+            _choose_working_set(side, fit, gradients[position], scratch.magnitudes)
         while progress.status[fit] == RUNNING:
             block = progress.next_block[fit]
-            side = sides[block]
+            operand, side = record(blocks, block)
             _write_target(progress, rule, fit, block, scratch.target)
-            if not _update(operands[block], side, progress, rule, scratch, fit, fresh):
+            if not _update(operand, side, progress, rule, scratch, fit, fresh):
                 for i in range(len(scratch.target)):
                     side.anchor[fit, i] = scratch.target[i]
                 break
@@ -94,7 +99,7 @@ def advance(
             if progress.next_block[fit] == 0 and progress.status[fit] == RUNNING:
                 costs = 0.0
                 for other in range(len(rule.links)):
-                    costs += sides[other].cost[fit] * (2 if rule.links[other, other] else 1)
+                    costs += record(blocks, other)[1].cost[fit] * (2 if rule.links[other, other] else 1)
                 _end_sweep(progress, rule, fit, costs, np.finfo(scratch.stored.dtype).eps)
 
 
@@ -121,10 +126,10 @@ def _write_magnitudes(gradient: np.ndarray, nonnegative: bool, magnitudes: np.nd
 def _choose_working_set(side: Side, fit: int, gradient: np.ndarray, spare: np.ndarray) -> None:
     magnitudes, weights, working = spare[: len(gradient)], side.weights[fit], side.working[fit]
     _write_magnitudes(gradient, side.nonnegative, magnitudes)
-    wanted = 2 * penalties.survivors(side.code, side.level[fit], magnitudes) + 48
+    wanted = 2 * thresholds.survivors(side.code, side.level[fit], magnitudes) + 48
     cut = -1.0
     if 2 * wanted < len(gradient):
-        cut = penalties.cut_for_count(magnitudes, wanted, wanted + wanted // 4)
+        cut = cut_for_count(magnitudes, wanted, wanted + wanted // 4)
     # The last support stays in the set, so that the next update clears those of its weights that fall.
     for k in range(side.size[fit]):
         if weights[working[k]] != 0:
@@ -156,8 +161,8 @@ def _update(
     _write_magnitudes(gradient, side.nonnegative, magnitudes)
     longest = part(operand.longest, resample)
     rounding = 4 * np.finfo(gradient.dtype).eps * longest * np.sqrt(dot(target, target))
-    exhausted = penalties.largest(magnitudes) <= rounding
-    cut = penalties.threshold(side.code, side.level[fit], magnitudes)
+    exhausted = largest(magnitudes) <= rounding
+    cut = thresholds.threshold(side.code, side.level[fit], magnitudes)
 
     squares = l1_norm = 0.0
     for k in range(len(columns)):
@@ -171,11 +176,12 @@ def _update(
         caution = 1.0 if progress.last_change[fit] < _NEARLY_DONE else rule.caution
         if empty or side.outside[fit] + caution * longest * np.sqrt(drift) > cut:
             return False
-    if empty:
+    # Among more than two blocks, one that is used up gets zero weights and the others go on.
+    if empty and not (exhausted and len(rule.links) > 2):
         progress.status[fit] = EMPTY
         return True
 
-    to_unit, support = 1 / np.sqrt(squares), scratch.support
+    to_unit, support = 0.0 if empty else 1 / np.sqrt(squares), scratch.support
     scale, change, kept = weights.dtype.type(to_unit), weights.dtype.type(0), np.uint64(0)
     for k in range(len(columns)):
         magnitudes[k] = np.copysign(magnitudes[k] * scale, gradient[k])
@@ -185,7 +191,7 @@ def _update(
         weights[column], support[kept], gradient[kept] = weight, column, weight
         kept += np.uint64(weight != 0)
     progress.change[fit] = max(progress.change[fit], change)
-    side.cost[fit] = penalties.cost(side.code, side.level[fit], l1_norm * to_unit)
+    side.cost[fit] = thresholds.cost(side.code, side.level[fit], l1_norm * to_unit)
     score = progress.scores[fit, progress.next_block[fit]]
     combine_columns(
         operand, resample, scratch.support[:kept], gradient[:kept], score, scratch.stored, scratch.spare

@@ -32,7 +32,7 @@ def variance_bounds(resamples: Resamples, counts: np.ndarray, leading_variance: 
         rows[np.arange(len(rows)), np.arange(span.start, span.stop)] = 0
         largest = np.zeros((len(rows), counts.max()))
         largest[:, 1:] = np.sort(rows, axis=1)[:, : -counts.max() : -1]
-        sums[span], squares[span] = (own.cumsum(axis=1)[:, counts - 1] for own in (largest, largest**2))
+        sums[span], squares[span] = (terms.cumsum(axis=1)[:, counts - 1] for terms in (largest, largest**2))
     gershgorin = (sums + variances[:, None]).max(axis=0)
     # Without its diagonal the matrix has no trace, so no eigenvalue exceeds √((k − 1)/k) of its norm.
     norms = np.sort(squares, axis=0)[::-1].cumsum(axis=0)[counts - 1, np.arange(len(counts))]

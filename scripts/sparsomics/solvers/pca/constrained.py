@@ -77,7 +77,7 @@ class Problem:
             budget -= solutions[-1].sweeps
         finished: list[float] = []
         n_feasible = 0
-        for index in np.argsort([-own.merit for own in solutions], kind="stable"):
+        for index in np.argsort([-solution.merit for solution in solutions], kind="stable"):
             if not np.isclose(solutions[index].merit, finished, rtol=1e-5).any():
                 finished.append(solutions[index].merit)
                 solutions[index] = self.finish(solutions[index])
@@ -128,12 +128,16 @@ class Problem:
 
     def _measured(self, weights: np.ndarray, sweeps: int, converged: bool) -> Solution:
         used = np.flatnonzero(weights.any(axis=0))
-        own = weights[:, used]
-        products = own @ self.covariance[np.ix_(used, used)] @ own.T
+        selected = weights[:, used]
+        products = selected @ self.covariance[np.ix_(used, used)] @ selected.T
         variances = products.diagonal().copy()
         violation = np.inf
         if (variances > 1e-12 * variances.max()).all():
-            cosines = products / np.sqrt(np.outer(variances, variances)) if self.uncorrelated else own @ own.T
+            cosines = (
+                products / np.sqrt(np.outer(variances, variances))
+                if self.uncorrelated
+                else selected @ selected.T
+            )
             violation = float(np.abs(np.triu(cosines, 1)).max())
         merit = variances.sum() if violation <= FEASIBLE else -violation
         return Solution(weights, variances, violation, sweeps, converged and violation <= FEASIBLE, merit)
@@ -175,4 +179,4 @@ def start_kind(index: int) -> str:
 
 def best_of(solutions: list[Solution]) -> Solution:
     """A finished solution before any other, then the largest variance, then the earliest start."""
-    return max(solutions, key=lambda own: (own.converged, own.merit))
+    return max(solutions, key=lambda solution: (solution.converged, solution.merit))

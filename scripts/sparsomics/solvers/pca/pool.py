@@ -60,7 +60,7 @@ class Pool:
         edges = np.cumsum([len(part) for part in self._parts])[:-1]
         by_part = np.split(weights.astype(self.covariance.dtype), edges, axis=1)
         scores[:, training] = sum(
-            sparse.csr_array(own) @ part for own, part in zip(by_part, self._parts, strict=True)
+            sparse.csr_array(on_part) @ part for on_part, part in zip(by_part, self._parts, strict=True)
         )
         return scores
 

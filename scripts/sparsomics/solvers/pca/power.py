@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg
 
-from sparsomics.solvers import penalties
 from sparsomics.solvers.alternating.fits import TRACED_SWEEPS, Fits
 from sparsomics.solvers.alternating.sweep import CONVERGED, EMPTY, ITERATION_LIMIT
 from sparsomics.solvers.compiled import kernel, larger
 from sparsomics.solvers.method import Method
 from sparsomics.solvers.operators.explicit import strongest
+from sparsomics.solvers.penalties import thresholds
+from sparsomics.solvers.penalties.magnitudes import largest
 
 _DENSE_STEPS = 6
 _TIED_SEEDS = 3
@@ -69,7 +70,7 @@ def iterate(covariance: np.ndarray, method: Method, level: float, weights: np.nd
     """Run each row of `weights` to its end, in place. `scale` is the largest undeflated variance."""
     n_starts, precision = len(weights), float(np.finfo(covariance.dtype).eps)
     step = Step(
-        method.penalty.code,
+        thresholds.code_of(method.penalty),
         float(level),
         bool(method.penalty.nonnegative),
         64 * precision * scale,
@@ -141,7 +142,7 @@ def _iterate(
                 l1_norm += abs(weights[j])
                 magnitudes[j] = larger(gradient[j], mirror * gradient[j])
             objective[start], sweeps[start] = (
-                variance - 2 * penalties.cost(step.code, step.level, l1_norm),
+                variance - 2 * thresholds.cost(step.code, step.level, l1_norm),
                 sweep,
             )
             if 0 < sweep <= trace.shape[1]:
@@ -149,8 +150,8 @@ def _iterate(
             if change <= step.tolerance or sweep == step.max_sweeps:
                 status[start] = CONVERGED if change <= step.tolerance else ITERATION_LIMIT
                 break
-            exhausted = penalties.largest(magnitudes) <= step.floor
-            penalties.threshold(step.code, step.level, magnitudes)
+            exhausted = largest(magnitudes) <= step.floor
+            thresholds.threshold(step.code, step.level, magnitudes)
             squares = 0.0
             for j in range(size):
                 squares += np.float64(magnitudes[j]) ** 2

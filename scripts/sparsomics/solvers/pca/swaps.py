@@ -319,8 +319,8 @@ def _write_promise(
     for j in range(len(promise)):
         gradient = promise[j] - dot(bench.left[j], bench.along)
         # The rest of the support can offset a feature's correlation, but not its overlap.
-        own = covariance[j, j] if state.uncorrelated else _entry(covariance, bench, j, j)
+        diagonal = covariance[j, j] if state.uncorrelated else _entry(covariance, bench, j, j)
         allowed = gradient > 0 or not state.nonnegative
-        promise[j] = gradient**2 / max(value - own, 0.01 * unit) if allowed else -1
+        promise[j] = gradient**2 / max(value - diagonal, 0.01 * unit) if allowed else -1
     for i in range(size):
         promise[support[i]] = -1

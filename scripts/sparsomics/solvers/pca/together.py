@@ -33,7 +33,7 @@ class Searched(NamedTuple):
 def counts_under(method: Method, values: np.ndarray, weights: np.ndarray, n_kept: int) -> np.ndarray:
     """`keep` gives the counts. Otherwise each keeps as many as it had on its own."""
     selected = np.count_nonzero(weights, axis=1)
-    counts = np.where(selected, np.fmin(values, n_kept), 0) if method.penalty.name == "keep" else selected
+    counts = np.where(selected, np.fmin(values, n_kept), 0) if method.penalty.is_count else selected
     return counts.astype(np.int64)
 
 
@@ -77,7 +77,7 @@ def search(
         wider = problem.finish(problem.improve(pool.padded(best.weights)))
         if (wider.converged, wider.merit - 1e-6 * abs(wider.merit)) <= (best.converged, best.merit):
             break
-        solutions = [wider if own is best else own for own in solutions]
+        solutions = [wider if solution is best else solution for solution in solutions]
     return Searched(components, counts, pool.features, solutions, unit)
 
 
@@ -94,19 +94,20 @@ def constrain(resamples: Resamples, method: Method, values: np.ndarray, fits: li
     """Refine, in place, the components that `fits` found one after another in each of many resamples."""
     breadth = _RESAMPLE_BREADTH if method.n_starts != 1 else Breadth(1, 1, 0)
     for index in resamples.each:
-        own, first = resamples.take(np.array([index])), np.array([each.weights[0][index] for each in fits])
-        n_kept = int(own.blocks[0].n_kept[0])
+        lone = resamples.take(np.array([index]))
+        first = np.array([each.weights[0][index] for each in fits])
+        n_kept = int(lone.blocks[0].n_kept[0])
         counts = counts_under(method, values[:, 0], first, n_kept)
         if is_free(method, counts, n_kept):
             continue
-        found = search(own, method, first, counts, breadth, seed)
+        found = search(lone, method, first, counts, breadth, seed)
         best = best_of(found.solutions)
         order, weights = by_variance(best, found.counts), np.zeros((len(found.counts), first.shape[1]))
         weights[:, found.features[: best.weights.shape[1]]] = best.weights[order]
         weights *= leading_signs(weights)[:, None]
-        scores = scores_of(own, weights)
+        scores = scores_of(lone, weights)
         for row, k in enumerate(found.components):
-            fits[k].weights[0][index], fits[k].scores[index, 0, : own.n_samples] = weights[row], scores[row]
+            fits[k].weights[0][index], fits[k].scores[index, 0, : lone.n_samples] = weights[row], scores[row]
             fits[k].objective[index] = best.variances[order[row]] * found.unit
             fits[k].status[index] = CONVERGED if best.converged else ITERATION_LIMIT
 
