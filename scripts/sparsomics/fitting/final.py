@@ -19,7 +19,7 @@ from sparsomics.solvers.alternating.sweep import CONVERGED, EMPTY
 from sparsomics.solvers.families import Families, group_starts, is_saturated
 from sparsomics.solvers.operators import projector
 from sparsomics.solvers.operators.block import Block
-from sparsomics.solvers.operators.preprocessing import MISSING, learn, learn_adjustment
+from sparsomics.solvers.operators.preprocessing import MISSING
 from sparsomics.solvers.operators.projector import Standardiser
 from sparsomics.solvers.operators.resamples import Resamples, resample
 from sparsomics.solvers.pca.variance import reconstructed_variance
@@ -115,15 +115,11 @@ def fit_final(study: Study, values: np.ndarray, init: Sequence[np.ndarray] | Non
 
 def all_samples(study: Study, blocks: Sequence[Block]) -> tuple[Resamples, list[np.ndarray]]:
     """The `blocks` as preprocessed on every sample, and why each feature was kept or not."""
-    sources, covariates, training = study.sources, study.design.covariates, study.all_rows[None]
-    basis = learn_adjustment(training, covariates).basis
-    learnt = [
-        learn(block, source.preprocessing, training, basis)
-        for block, source in zip(blocks, sources, strict=True)
-    ]
-    if any((own.filter_reason == MISSING).all() for own in learnt):
+    resamples = resample(study.sources, study.all_rows[None], study.design.covariates, blocks)
+    filter_reasons = [block.filter_reason[0] for block in resamples.blocks]
+    if any((reasons == MISSING).all() for reasons in filter_reasons):
         raise InputError("Every feature of a block is missing (NaN) in too many samples. Raise max_missing.")
-    return resample(sources, training, covariates, blocks, learnt), [own.filter_reason[0] for own in learnt]
+    return resamples, filter_reasons
 
 
 def _search(

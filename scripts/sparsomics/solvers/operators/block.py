@@ -10,6 +10,7 @@ from scipy import sparse
 
 from sparsomics import defaults
 from sparsomics.errors import InputError
+from sparsomics.solvers.operators.studies import StudySpread, rescale, standardise
 
 # Pieces of this many cells stay in cache while they are converted.
 _PIECE_CELLS = 2**17
@@ -25,16 +26,24 @@ class Preprocessing:
     top_variance: int | None = None
     max_missing: float = defaults.MAX_MISSING
     idf: bool = False
+    impute: str = (
+        "mean"  # what fills a gap: the feature's "mean", or its "minimum" if gaps are below detection
+    )
 
 
 @dataclass(frozen=True)
 class Block:
-    """Read-only values, features × samples. A cell is `values + offsets + shift`, and zero in a gap."""
+    """Read-only values, features × samples. A cell is `values + offsets + shift`.
+
+    `values + offsets` is zero in a gap, and for a sample that lacks the block.
+    """
 
     values: Any  # C-ordered array or csr_array
     gaps: sparse.csr_array | None  # ones where a cell is missing
     offsets: np.ndarray | None  # (samples,)
     shift: np.ndarray  # (features,) taken off before the cast, which would otherwise cost digits
+    present: np.ndarray  # (samples,)
+    spread: StudySpread | None
 
     @property
     def n_features(self) -> int:
@@ -55,7 +64,8 @@ class Block:
 
     def take(self, columns: np.ndarray) -> "Block":
         gaps = None if self.gaps is None else self.gaps[columns]
-        return Block(self.values[columns], gaps, self.offsets, self.shift[columns])
+        spread = self.spread and self.spread._replace(variances=self.spread.variances[columns])
+        return Block(self.values[columns], gaps, self.offsets, self.shift[columns], self.present, spread)
 
     def pieces(self) -> Iterator[tuple[slice, Any]]:
         """The values in float64, a few features at a time."""
@@ -70,12 +80,14 @@ class Source:
     """A samples × features matrix, dense or sparse, with NaN where a cell is missing.
 
     `rows` chooses and orders the samples. `offsets`, one for each chosen row, is added to all its cells.
+    With `studies`, a number for each chosen row, every feature is standardised within each study.
     """
 
     matrix: Any
     preprocessing: Preprocessing = field(default_factory=Preprocessing)
     rows: np.ndarray | None = None
     offsets: np.ndarray | None = None
+    studies: np.ndarray | None = None
 
     @property
     def n_samples(self) -> int:
@@ -101,48 +113,67 @@ class Source:
 
     def store(self, dtype: type, columns: np.ndarray | slice | None = None) -> Block:
         matrix = self.matrix if columns is None else _columns_of(self.matrix, columns)
-        store = self._store_sparse if sparse.issparse(matrix) else self._store_dense
-        return store(matrix, dtype)
+        stays_sparse = sparse.issparse(matrix)
+        if stays_sparse and self.studies is not None:
+            # Offsets and gaps that differ by study are no longer one number for a row or a column.
+            stays_sparse = self.offsets is None and np.isfinite(matrix.data).all()
+        return self._store_sparse(matrix, dtype) if stays_sparse else self._store_dense(matrix, dtype)
 
-    def _store_dense(self, matrix: np.ndarray, dtype: type) -> Block:
-        n_samples, n_features = self.n_samples, matrix.shape[1]
-        values: np.ndarray = np.empty((n_features, n_samples), dtype)
-        shift = np.zeros(n_features)
-        gaps = {}
-        pieces = spans(n_features, max(8, _PIECE_CELLS // n_samples))
-        for span in pieces:
-            chosen = matrix[:, span] if self.rows is None else matrix[self.rows, span]
+    def pieces(self, matrix: Any = None) -> Iterator[tuple[slice, np.ndarray]]:
+        """Dense copies (features, the samples that have the block) in float64, a few features at a time."""
+        matrix, present = self.matrix if matrix is None else matrix, self.present
+        rows = slice(None) if self.rows is None else self.rows[present]
+        matrix = sparse.csc_array(matrix) if sparse.issparse(matrix) else matrix
+        for span in spans(matrix.shape[1], max(8, _PIECE_CELLS // self.n_samples)):
+            chosen = matrix[:, span].toarray()[rows] if sparse.issparse(matrix) else matrix[rows, span]
             piece = np.array(chosen.T, np.float64, order="C")
             if self.offsets is not None:
-                piece += self.offsets
-            totals, observed = piece.sum(axis=1), n_samples
-            if not np.isfinite(totals).all():
-                missing = _missing(piece)
-                gaps[span.start] = sparse.csr_array(missing, dtype=dtype)
-                piece[missing] = 0
-                totals, observed = piece.sum(axis=1), np.maximum(n_samples - missing.sum(axis=1), 1)
+                piece += self.offsets[present]
+            yield span, piece
+
+    def _store_dense(self, matrix: Any, dtype: type) -> Block:
+        present, n_features = self.present, matrix.shape[1]
+        places = slice(None) if present.all() else np.flatnonzero(present)
+        values: np.ndarray = np.zeros((n_features, self.n_samples), dtype)
+        shift, gaps, variances = np.zeros(n_features), [], []
+        for span, piece in self.pieces(matrix):
+            missing = None if np.isfinite(piece.sum(axis=1)).all() else _missing(piece)
+            if self.studies is not None:
+                variances.append(standardise(piece, self.studies[places], self.studies.max() + 1))
+            observed = piece.shape[1]
+            if missing is not None:
+                feature, sample = np.nonzero(missing)
+                gaps.append(np.array([feature + span.start, np.flatnonzero(present)[sample]], np.int32))
+                piece[missing], observed = 0, observed - missing.sum(axis=1)
             if self.preprocessing.center:
-                shift[span] = totals / observed
-            np.subtract(piece, shift[span, None], out=values[span], casting="same_kind")
-            if span.start in gaps:
-                values[span][missing] = 0
+                shift[span] = piece.sum(axis=1) / np.maximum(observed, 1)
+                piece -= shift[span, None]
+            if missing is not None:
+                piece[missing] = 0
+            values[span, places] = piece
+        spread = None if self.studies is None else StudySpread(self.studies, np.concatenate(variances))
         if not gaps:
-            return Block(values, None, None, shift)
-        parts = [
-            gaps.get(span.start, sparse.csr_array((span.stop - span.start, n_samples), dtype=dtype))
-            for span in pieces
-        ]
-        return Block(values, sparse.vstack(parts, format="csr"), None, shift)
+            return Block(values, None, None, shift, present, spread)
+        cells = np.concatenate(gaps, axis=1)
+        ones = sparse.csr_array((np.ones(cells.shape[1], dtype), tuple(cells)), values.shape)
+        return Block(values, ones, None, shift, present, spread)
 
     def _store_sparse(self, matrix: Any, dtype: type) -> Block:
-        given = sparse.csc_array(matrix)
+        given, present = sparse.csc_array(matrix), self.present
         if not given.has_canonical_format:
             given = given.copy()
             given.sum_duplicates()
         # These arrays may be the caller's, and are never changed.
         data = np.require(given.data, dtype, ["C", "W"])
         values = sparse.csc_array((data, given.indices, given.indptr), given.shape)
-        values = (values if self.rows is None else values[self.rows]).T
+        values = (values if self.rows is None else values[self.rows[present]]).T
+        offsets = None if self.offsets is None else np.where(present, self.offsets, 0)
+        spread = None
+        if self.studies is not None:
+            spread = StudySpread(self.studies, rescale(values, self.studies[present], self.studies.max() + 1))
+        if not present.all():
+            samples = np.flatnonzero(present).astype(values.indices.dtype)[values.indices]
+            values = sparse.csr_array((values.data, samples, values.indptr), (values.shape[0], len(present)))
         missing, gaps = _missing(values.data), None
         if missing.any():
             gaps = sparse.csr_array(
@@ -150,8 +181,8 @@ class Source:
             )
             gaps.eliminate_zeros()
             values.data = values.data.copy()
-            values.data[missing] = 0 if self.offsets is None else -self.offsets[values.indices[missing]]
-        return Block(values, gaps, self.offsets, np.zeros(values.shape[0]))
+            values.data[missing] = 0 if offsets is None else -offsets[values.indices[missing]]
+        return Block(values, gaps, offsets, np.zeros(values.shape[0]), present, spread)
 
 
 def spans(length: int, size: int) -> list[slice]:

@@ -29,13 +29,13 @@ def deflate(
         return _with_rows(resamples, [w[:, None] for w in weights], -covariance[:, None])
     if deflation == "projection":
         return _project_out(resamples, weights[0], scores[:, 0])
-    seen = scores * resamples.training[:, None]
-    squares = np.vecdot(seen, seen)[:, :, None]
-    coefficients = seen / np.where(squares > 0, squares, 1)
     blocks = []
     for b, block in enumerate(resamples.blocks):
         on = regressors(deflation, b, len(resamples.blocks))
-        blocks.append(block.mapped(np.ascontiguousarray(scores[:, on]), coefficients[:, on] / len(on)))
+        removed = scores[:, on] * block.present
+        seen = removed * resamples.training[:, None]
+        squares = np.vecdot(seen, seen)[:, :, None]
+        blocks.append(block.mapped(removed, seen / np.where(squares > 0, squares, 1) / len(on)))
     return replace(resamples, blocks=tuple(blocks))
 
 

@@ -3,38 +3,26 @@
 A gross value, or a whole gross sample, then moves a covariance no more than an ordinary one can.
 """
 
-from collections.abc import Iterator
-
 import numpy as np
 from scipy import sparse
 
-from sparsomics.solvers.operators.block import Source, spans
+from sparsomics.solvers.operators.block import Source
 
 # Huber's 1.345 standard deviations, in median absolute deviations of a normal distribution.
 _WIDTH = 1.345 * 1.482602218505602
-_PIECE_CELLS = 2**19
 
 
 def clipped(source: Source, training: np.ndarray) -> tuple[Source, np.ndarray]:
     """The source with all its rows clipped, and the limits (2, features) that the `training` rows gave."""
     stays_sparse = sparse.issparse(source.matrix) and source.offsets is None
     limits, parts = np.empty((2, source.n_features)), []
-    for span, values in _pieces(source):
+    for span, values in source.pieces():
         limits[:, span] = _limits(values[:, training])
         # An infinite value is an error, which is found when the block is stored.
         np.clip(values, *limits[:, span, None], out=values, where=np.isfinite(values))
         parts.append(sparse.csr_array(values) if stays_sparse else values)
     matrix = sparse.vstack(parts, format="csr") if stays_sparse else np.concatenate(parts)
     return Source(matrix.T, source.preprocessing), limits
-
-
-def _pieces(source: Source) -> Iterator[tuple[slice, np.ndarray]]:
-    is_sparse = sparse.issparse(source.matrix)
-    matrix = sparse.csc_array(source.matrix) if is_sparse else source.matrix
-    for span in spans(source.n_features, max(1, _PIECE_CELLS // source.n_samples)):
-        piece = matrix[:, span].toarray() if is_sparse else matrix[:, span]
-        values = np.array((piece if source.rows is None else piece[source.rows]).T, np.float64, order="C")
-        yield span, values if source.offsets is None else values + source.offsets
 
 
 def _limits(values: np.ndarray) -> np.ndarray:

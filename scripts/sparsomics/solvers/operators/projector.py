@@ -9,8 +9,9 @@ from scipy import sparse
 
 from sparsomics.solvers.operators.block import Source, spans
 from sparsomics.solvers.operators.deflation import regressors
-from sparsomics.solvers.operators.preprocessing import KEPT, learn, learn_adjustment
-from sparsomics.solvers.operators.resamples import resample
+from sparsomics.solvers.operators.preprocessing import KEPT, learn
+from sparsomics.solvers.operators.resamples import resample_block
+from sparsomics.solvers.operators.studies import standardise
 
 _PIECE_CELLS = 2**21
 
@@ -23,7 +24,7 @@ class Standardiser:
     centre: np.ndarray
     slopes: np.ndarray  # (covariates, features)
     factor: np.ndarray  # zero for a feature that was left out
-    filter_reason: np.ndarray  # an index into preprocessing.FATES
+    filter_reason: np.ndarray  # an index into preprocessing.FILTER_REASONS
     limits: np.ndarray | None = None  # (2, features), at which a robust fit clips the values first
 
     def apply(
@@ -33,25 +34,42 @@ class Standardiser:
         covariates: np.ndarray | None = None,
         offsets: np.ndarray | None = None,
         rows: np.ndarray | None = None,
+        studies: np.ndarray | None = None,
     ) -> np.ndarray:
-        """The preprocessed values of some columns, dense."""
+        """The preprocessed values of some columns, dense. A row of −1 gives zeros, as in the engine.
+
+        `studies` numbers the samples' studies, if the fit was within studies. They need not be the fit's.
+        """
         values = matrix[:, columns] if rows is None else matrix[:, columns][rows]
         values = np.asarray(values.toarray() if sparse.issparse(values) else values, np.float64)
         if offsets is not None:
             values = values + offsets[:, None]
+        present = np.ones(len(values), bool) if rows is None else rows >= 0
+        if studies is not None:
+            values = np.where(present[:, None], values, np.nan)
+            standardise(values.T, studies, studies.max() + 1)
         if self.limits is not None:
             values = np.where(np.isinf(values), values, np.clip(values, *self.limits[:, columns]))
         values = np.where(np.isnan(values), self.fill[columns], values) - self.centre[columns]
         if covariates is not None:
             values -= covariates @ self.slopes[:, columns]
+        values[~present] = 0
+        for study in [] if studies is None else np.unique(studies[present]):
+            values[present & (studies == study)] -= values[present & (studies == study)].mean(axis=0)
         return values * self.factor[columns]
 
-    def project(self, matrix: Any, weights: np.ndarray, covariates: np.ndarray | None = None) -> np.ndarray:
+    def project(
+        self,
+        matrix: Any,
+        weights: np.ndarray,
+        covariates: np.ndarray | None = None,
+        studies: np.ndarray | None = None,
+    ) -> np.ndarray:
         """The preprocessed matrix times `weights` (features, outputs). It reads only the features in use."""
         used = np.flatnonzero(weights.any(axis=1))
         scores = np.zeros((matrix.shape[0], weights.shape[1]))
         for span in spans(len(used), max(1, _PIECE_CELLS // matrix.shape[0])):
-            scores += self.apply(matrix, used[span], covariates) @ weights[used[span]]
+            scores += self.apply(matrix, used[span], covariates, studies=studies) @ weights[used[span]]
         return scores
 
     def restore(self, standardised: np.ndarray, covariates: np.ndarray | None = None) -> np.ndarray:
@@ -72,19 +90,18 @@ def learn_standardiser(
     Returns the preprocessing, and the preprocessed block Z's products `scores @ Z` and `weights @ Z.T`.
     """
     source, training = source.unfiltered(), np.ones((1, source.n_samples), bool)
-    basis, recipe, _ = learn_adjustment(training, covariates)
     fill, factor = np.empty((2, source.n_features))
-    coefficients = np.empty((basis.shape[1], source.n_features))
+    coefficients = np.empty((1 if covariates is None else 1 + covariates.shape[1], source.n_features))
     products, direct = np.zeros((len(scores), source.n_features)), np.zeros((len(weights), source.n_samples))
     for span in spans(
         source.n_features, max(1, _PIECE_CELLS * source.n_features // max(1, source.matrix.size))
     ):
         block = source.store(np.float64, span)
-        learnt = learn(block, source.preprocessing, training, basis)
+        learnt = learn(block, source.preprocessing, training, covariates)
         fill[span], factor[span] = learnt.fill[0] + block.shift, learnt.factor[0]
-        coefficients[:, span] = recipe[0].T @ learnt.effects[0]
+        coefficients[:, span] = learnt.adjustment.recipe[0].T @ learnt.effects[0]
         coefficients[0, span] += block.shift
-        part = resample([source], training, covariates, [block], [learnt]).blocks[0]
+        part = resample_block(block, learnt, training, center=source.preprocessing.center)
         columns = span.start + part.columns
         products[:, columns] = part.transposed_times(scores, np.zeros(len(scores), np.int64))
         direct += part.times(weights[:, columns], np.zeros(len(weights), np.int64))
@@ -104,13 +121,14 @@ def mixing(deflation: str, direct: np.ndarray, scores: np.ndarray) -> np.ndarray
     """
     n_components, n_blocks, _ = scores.shape
     result = np.eye(n_components * n_blocks).reshape(n_components, n_blocks, n_components, n_blocks)
-    squares = np.vecdot(scores, scores)
-    squares[squares == 0] = np.inf
+    present = scores.any(axis=0)
     for k, b in np.ndindex(n_components, n_blocks):
         on, remainder = regressors(deflation, b, n_blocks), direct[k, b]
         for earlier in range(k if on else 0):
-            amounts = scores[earlier, on] @ remainder / squares[earlier, on] / len(on)
-            remainder = remainder - amounts @ scores[earlier, on]
+            removed = scores[earlier, on] * present[b]
+            squares = np.vecdot(removed, removed)
+            amounts = removed @ remainder / np.where(squares > 0, squares, np.inf) / len(on)
+            remainder = remainder - amounts @ removed
             result[k, b] -= np.tensordot(amounts, result[earlier, on], 1)
     return result
 

@@ -14,7 +14,6 @@ from sparsomics.solvers.operators.preprocessing import (
     Adjustment,
     PreprocessingFit,
     learn,
-    learn_adjustment,
 )
 from sparsomics.solvers.operators.products import against_features, against_samples
 from sparsomics.solvers.operators.sparse_products import compressed
@@ -31,12 +30,21 @@ class Resampled:
     operand: Operand
     columns: np.ndarray
     n_kept: np.ndarray  # (resamples,) features that passed the filters
-    n_constant: np.ndarray
+    filter_reason: np.ndarray  # (resamples, the source's features)
     squares: np.ndarray  # (resamples, columns): over the training rows, before any deflation
 
     @property
     def dtype(self) -> np.dtype:
         return self.block.values.dtype
+
+    @property
+    def present(self) -> np.ndarray:
+        """(samples,) false where a sample lacks the block. Its values and scores there are exactly zero."""
+        return self.block.present
+
+    @property
+    def n_constant(self) -> np.ndarray:
+        return (self.filter_reason == CONSTANT).sum(axis=1)
 
     def times(self, weights: np.ndarray, resample: np.ndarray) -> np.ndarray:
         """Scores (fits, rows) of weights (fits, columns), each under its own resample."""
@@ -89,8 +97,12 @@ class Resampled:
         """This block, followed by the map of rows I − leftᵀ·right; both are (resamples, rank, samples)."""
         old_left, old_right = self.operand.left, self.operand.right
         right = right - right @ old_left.mT @ old_right
+        old_left, old_right = (
+            np.broadcast_to(old, (len(left), *old.shape[1:])) for old in (old_left, old_right)
+        )
         return self.changed(
-            left=np.concatenate([old_left, left], 1), right=np.concatenate([old_right, right], 1)
+            left=np.ascontiguousarray(np.concatenate([old_left, left], 1)),
+            right=np.ascontiguousarray(np.concatenate([old_right, right], 1)),
         )
 
 
@@ -112,6 +124,11 @@ class Resamples:
     def each(self) -> np.ndarray:
         return np.arange(self.count)
 
+    @property
+    def present(self) -> np.ndarray:
+        """(blocks, samples)."""
+        return np.array([block.present for block in self.blocks])
+
     def scores(self, weights: Sequence[np.ndarray]) -> np.ndarray:
         """Scores (resamples, blocks, rows), from one vector of weights for each block and resample."""
         return np.stack(
@@ -128,7 +145,7 @@ class Resamples:
             replace(
                 block.changed(**{name: pick(getattr(block.operand, name)) for name in _BY_RESAMPLE}),
                 n_kept=pick(block.n_kept),
-                n_constant=pick(block.n_constant),
+                filter_reason=pick(block.filter_reason),
                 squares=pick(block.squares),
             )
             for block in self.blocks
@@ -137,12 +154,25 @@ class Resamples:
         return Resamples(blocks, pick(self.training), adjustment, pick(self.row_weights), len(resample))
 
     def total_variance(self) -> np.ndarray:
-        """(resamples, blocks), over the training rows."""
+        """(resamples, blocks), over each block's own training rows."""
         squares = np.stack([block.squares.sum(axis=1) for block in self.blocks], axis=1)
-        return squares * self.row_weights.max(axis=1, keepdims=True)
+        return squares / np.maximum((self.training[:, None] & self.present).sum(axis=2) - 1, 1)
 
     def mapped(self, left: np.ndarray, right: np.ndarray) -> "Resamples":
         return replace(self, blocks=tuple(block.mapped(left, right) for block in self.blocks))
+
+    def centred_within(self, levels: np.ndarray) -> "Resamples":
+        """Centre each of the `levels` (samples,) that training did not see on the mean of its own rows."""
+        blocks = []
+        for block in self.blocks:
+            members = (levels == np.arange(levels.max() + 1)[:, None]) & block.present
+            unseen = self.training.astype(np.float32) @ members.T == 0
+            chosen = np.argsort(~unseen, axis=1)[:, : unseen.sum(axis=1).max()]
+            means = members / np.sqrt(np.maximum(members.sum(axis=1, keepdims=True), 1))
+            means = means[chosen] * np.take_along_axis(unseen, chosen, axis=1)[:, :, None]
+            blocks.append(block.mapped(means, means))
+        adjustment = self.adjustment._replace(estimable=np.ones_like(self.training))
+        return replace(self, blocks=tuple(blocks), adjustment=adjustment)
 
     def permuted(self, row_maps: Sequence[np.ndarray | None]) -> "Resamples":
         """One resample under many orders of each block's rows, (orders, samples), or None for no change."""
@@ -158,26 +188,19 @@ def resample(
     training: np.ndarray,
     covariates: np.ndarray | None = None,
     blocks: Sequence[Block] | None = None,
-    learnt: Sequence[PreprocessingFit] | None = None,
 ) -> Resamples:
     """Preprocess the sources once for each row of `training` (resamples, samples), in float32.
 
     `blocks` stand in for the sources' shared copies: another precision, or fewer features.
-    `learnt` is their preprocessing, if the caller has it already.
     """
-    adjustment = learn_adjustment(training, covariates)
-    blocks = blocks or [source.single for source in sources]
-    resampled = tuple(
-        _resample_block(
-            block,
-            learnt[b] if learnt else learn(block, source.preprocessing, training, adjustment.basis),
-            adjustment.basis if source.preprocessing.center else adjustment.basis[:, 1:],
-            training,
-        )
-        for b, (source, block) in enumerate(zip(sources, blocks, strict=True))
-    )
+    resampled, estimable = [], np.ones(training.shape, bool)
+    for source, block in zip(sources, blocks or [source.single for source in sources], strict=True):
+        learnt = learn(block, source.preprocessing, training, covariates)
+        resampled.append(resample_block(block, learnt, training, center=source.preprocessing.center))
+        estimable &= learnt.adjustment.estimable
     row_weights = training / np.maximum(training.sum(axis=1, keepdims=True) - 1, 1)
-    return Resamples(resampled, training, adjustment, row_weights, len(training))
+    adjustment = learnt.adjustment._replace(estimable=estimable)
+    return Resamples(tuple(resampled), training, adjustment, row_weights, len(training))
 
 
 def rows_of(array: np.ndarray, resample: np.ndarray) -> np.ndarray:
@@ -185,8 +208,8 @@ def rows_of(array: np.ndarray, resample: np.ndarray) -> np.ndarray:
     return array if len(array) == 1 else array[resample]
 
 
-def _resample_block(
-    block: Block, learnt: PreprocessingFit, basis: np.ndarray, training: np.ndarray
+def resample_block(
+    block: Block, learnt: PreprocessingFit, training: np.ndarray, *, center: bool
 ) -> Resampled:
     kept = learnt.filter_reason == KEPT
     columns = np.flatnonzero(kept.any(axis=0))
@@ -198,7 +221,7 @@ def _resample_block(
         columns = np.arange(block.n_features)
     values = block.values
     dtype, is_sparse = values.dtype, sparse.issparse(values)
-    left = np.ascontiguousarray(basis)
+    left = np.ascontiguousarray(learnt.adjustment.basis[:, 0 if center else 1 :])
     operand = Operand(
         np.empty((0, 0), dtype) if is_sparse else values,
         *compressed(values if is_sparse else None),
@@ -213,6 +236,4 @@ def _resample_block(
         extra=np.empty((len(training), 0, block.n_features), dtype),
         longest=np.sqrt(squares.max(axis=1)),
     )
-    return Resampled(
-        block, operand, columns, kept.sum(axis=1), (learnt.filter_reason == CONSTANT).sum(axis=1), squares
-    )
+    return Resampled(block, operand, columns, kept.sum(axis=1), learnt.filter_reason, squares)
