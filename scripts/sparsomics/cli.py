@@ -72,6 +72,7 @@ def _add_project(commands: argparse._SubParsersAction) -> None:
     )
     parser.add_argument("--samples", metavar="FILE", help="the sample sheet, for any outcome and covariates")
     parser.add_argument("--subject", metavar="COLUMN", help="its subjects, if not named as in training")
+    parser.add_argument("--force", action="store_true", help="predict even from data in other units")
     parser.add_argument("-o", "--output", type=Path, default=Path("projection"), help="default: %(default)s")
     parser.set_defaults(action=_project)
 
@@ -83,7 +84,8 @@ def _project(options: argparse.Namespace) -> None:
     logging.getLogger("sparsomics").setLevel(logging.INFO)
     cohort = second_cohort(options.blocks)
     samples, subject = options.samples or cohort.get("samples"), options.subject or cohort.get("subject")
-    print(describe(project_files(options.model, cohort["blocks"], samples, subject, options.output)))
+    found = project_files(options.model, cohort["blocks"], samples, subject, options.output, options.force)
+    print(describe(found))
     print(f"Tables: {options.output.absolute()}")
 
 

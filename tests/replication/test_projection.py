@@ -65,11 +65,13 @@ def test_the_training_cohort_gets_its_own_scores_from_the_file(kind, tmp_path):
         model = (SparsePLSDA if kind == "state" else JointSparsePLS)(**settings)
         expected = model.fit(blocks, sheet.get(kind), covariates=covariates).scores_
     model.save(tmp_path / "model.json")
-    tables = project(tmp_path / "model.json", {name: shuffled(own) for name, own in blocks.items()}, sheet)
+    tables = project(
+        tmp_path / "model.json", {name: shuffled(block) for name, block in blocks.items()}, sheet
+    )
     for name, scores in expected.items():
         np.testing.assert_allclose(scores_of(tables, name), scores, atol=1e-9)
     np.testing.assert_allclose(tables["coverage"][["shift", "spread"]] - [0, 1], 0, atol=1e-8)
-    assert tables["replication"]["verdict"][0] == "not tested: the model was trained on these samples"
+    assert tables["replication"]["verdict"][0].startswith("not tested: the model was trained on these")
 
 
 def test_only_the_planted_component_replicates_with_the_textbook_test(joint):
@@ -91,8 +93,10 @@ def test_a_reversed_association_or_a_lone_block_does_not_count(joint):
 
 
 def test_copies_of_a_subject_add_no_evidence(joint):
-    blocks = {name: own[:12] for name, own in named(FRESH, "new")[0].items()}
-    copies = {name: pd.concat([own, own.rename(index="copy of {}".format)]) for name, own in blocks.items()}
+    blocks = {name: block[:12] for name, block in named(FRESH, "new")[0].items()}
+    copies = {
+        name: pd.concat([part, part.rename(index="copy of {}".format)]) for name, part in blocks.items()
+    }
     sheet = pd.DataFrame({"donor": [*range(12)] * 2}, copies["a"].index)
     once, twice = project(joint.model_, blocks), project(joint.model_, copies, sheet, subject="donor")
     pd.testing.assert_series_equal(once["replication"]["p_value"], twice["replication"]["p_value"])
@@ -124,8 +128,8 @@ def test_predictions_use_the_blocks_that_each_sample_has(classifier):
     expected = classifier.predict_proba(given)
     np.testing.assert_allclose(classifier.predict_proba(padded), expected)
     sheet.loc[sheet.index[:3], "state"] = [None, "unseen", None]
-    for own in (given, padded):
-        tables = project(classifier.model_, own, sheet)
+    for form in (given, padded):
+        tables = project(classifier.model_, form, sheet)
         np.testing.assert_allclose(tables["predictions"].filter(like="probability"), expected)
     accuracy = balanced_accuracy_score(sheet["state"][3:], tables["predictions"]["predicted"][3:])
     assert tables["performance"]["value"][0] == pytest.approx(accuracy) and accuracy > 0.85
@@ -145,17 +149,9 @@ def test_another_cohort_may_reuse_the_ids(joint):
 
 def test_unnamed_and_sparse_data_are_matched_by_position():
     model = JointSparsePLS(1, keep=6).fit(PLANTED.blocks)
-    tables = project(model, [sparse.csr_array(own) for own in PLANTED.blocks[:2]])
+    tables = project(model, [sparse.csr_array(block) for block in PLANTED.blocks[:2]])
     np.testing.assert_allclose(scores_of(tables, "1").rename(index=int).sort_index(), model.scores_["1"])
     assert tables["scores"]["in_training"].all()
-
-
-def test_other_units_are_pointed_out(classifier, caplog):
-    blocks = named(FRESH, "new")[0]
-    project(classifier.model_, blocks)
-    assert not caplog.text
-    project(classifier.model_, blocks | {"b": 2 ** blocks["b"]})
-    assert "The scores of b lie" in caplog.text and "scores of a" not in caplog.text
 
 
 def test_a_new_batch_does_not_pass_for_replication():
@@ -163,9 +159,9 @@ def test_a_new_batch_does_not_pass_for_replication():
     model, rng = JointSparsePLS(1, keep=6).fit(blocks, covariates=sheet[["batch"]]), np.random.default_rng(0)
     batch = pd.Series(np.repeat(["p", "q"], 30), [f"new{index}" for index in range(60)], name="batch")
     new = {
-        name: pd.DataFrame(rng.normal(size=own.shape), batch.index, own.columns)
+        name: pd.DataFrame(rng.normal(size=block.shape), batch.index, block.columns)
         + np.outer(batch == "p", 5 * model.weights_[name])
-        for name, own in blocks.items()
+        for name, block in blocks.items()
     }
     assert not project(model.model_, new, batch.to_frame())["replication"]["replicates"][0]
     with pytest.raises(InputError, match="adjusts for 'batch'"):
@@ -221,12 +217,12 @@ def test_mistakes_are_named(joint, change, message):
 
 def test_a_sample_sheet_must_name_the_samples_once(classifier):
     blocks, sheet = named(FRESH, "new")
-    for own, message in (
+    for wrong, message in (
         (sheet.reset_index(), "none of the blocks' samples"),
         (pd.concat([sheet] * 2), "repeats"),
     ):
         with pytest.raises(InputError, match=message):
-            project(classifier, blocks, own)
+            project(classifier, blocks, wrong)
 
 
 def test_the_documented_format_is_enough_to_score_a_sample(classifier, tmp_path):

@@ -27,6 +27,7 @@ class Design:
     within: np.ndarray | None = None
     paired_by: str | None = None  # that covariate's name
     splitter: Any = None  # of scikit-learn's kind; without one, subjects are dealt into folds
+    subjects: np.ndarray | None = None  # (samples,) their names, if any were given
 
     @property
     def n_units(self) -> int:
@@ -90,6 +91,7 @@ def make_design(n_samples: int, subjects: Any = None, covariates: Mapping[str, A
         levels=levels,
         within=None if paired_by is None else codes[paired_by],
         paired_by=paired_by,
+        subjects=None if subjects is None else np.array([str(name) for name in subjects]),
     )
 
 

@@ -1,6 +1,5 @@
 """A fitted model that stands alone, and its JSON file. docs/replication.md describes the format."""
 
-import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass, replace
@@ -16,17 +15,22 @@ from sparsomics.files import atomic
 from sparsomics.fitting.final import FinalFit
 from sparsomics.fitting.study import Study
 from sparsomics.model_selection.prediction import Predictor, learn_predictor
+from sparsomics.models import format_1
+from sparsomics.models.personal import personal_categories, without_categories
+from sparsomics.models.training import (
+    Profiles,
+    TrainingSamples,
+    profile_columns,
+    profile_values,
+    training_file,
+)
 from sparsomics.solvers.operators.projector import Standardiser
 
 FORMAT = "sparsomics model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MODEL_FILE = "model.json"
 TRANSFORM_KEYS = ("transform", "pseudocount", "target_sum")
-_STORED_KEYS = {"filter_reason": "fate"}
-_SCORE_DIGITS = 6
-# Samples with training ids whose scores follow the training scores this closely were only processed again.
-_SAME_SAMPLES_CORRELATION = 0.9
-_FEWEST_TO_CORRELATE = 5
+_NEVER_SAVED = ("training", "personal")
 
 
 @dataclass(frozen=True)
@@ -39,8 +43,8 @@ class BlockModel:
     preprocessing: Standardiser
     weights: np.ndarray  # (components, features)
     score_moments: np.ndarray  # (2, components): the training scores' means and standard deviations
-    training_scores: dict[str, float]  # of the first component, by a digest of the sample's id
     reading: dict[str, Any] = field(default_factory=dict)  # the per-sample transform: TRANSFORM_KEYS
+    repeated: list[str] = field(default_factory=list)  # the features whose name the block had several times
 
     def values(
         self,
@@ -52,22 +56,12 @@ class BlockModel:
     ) -> np.ndarray:
         """(features, rows), preprocessed. `places` has each feature's column, or −1, which gives zeros."""
         found, rows = places >= 0, np.arange(matrix.shape[0]) if rows is None else rows
-        values, own = np.zeros((len(places), len(rows))), _narrowed(self.preprocessing, found)
+        values, preprocessing = np.zeros((len(places), len(rows))), _narrowed(self.preprocessing, found)
         offsets = None if offsets is None else offsets[rows]
-        values[found] = own.apply(
+        values[found] = preprocessing.apply(
             matrix[:, places[found]], np.arange(found.sum()), covariates, offsets, rows
         ).T
         return values
-
-    def was_trained_on(self, samples: Sequence[str], first_scores: np.ndarray) -> np.ndarray:
-        """An id alone may recur in an unrelated cohort, so the sample's score must agree too."""
-        before = np.array([self.training_scores.get(_digest(sample), np.nan) for sample in samples])
-        namesakes = ~np.isnan(before + first_scores)
-        pairs = np.array([before, first_scores])[:, namesakes]
-        can_correlate = namesakes.sum() >= _FEWEST_TO_CORRELATE and np.ptp(pairs, axis=1).all()
-        if can_correlate and np.corrcoef(pairs)[0, 1] >= _SAME_SAMPLES_CORRELATION:
-            return namesakes
-        return np.isclose(first_scores, before, rtol=10.0 ** (1 - _SCORE_DIGITS), atol=0)
 
 
 @dataclass(frozen=True)
@@ -80,6 +74,8 @@ class Model:
     subject: str | None = None
     classes: list[str] | None = None
     predictor: Predictor | None = None
+    training: TrainingSamples | format_1.TrainingScores | None = field(default=None, repr=False)
+    personal: Mapping[str, list[str]] = field(default_factory=dict, repr=False)  # categories of one subject
 
     @classmethod
     def of(
@@ -92,19 +88,20 @@ class Model:
     ) -> Self:
         """`names` and `features` are those of the blocks without the outcome. Unnamed samples count up."""
         outcome, blocks = study.outcome, []
-        digests = [_digest(sample) for sample in (range(study.n_samples) if samples is None else samples)]
+        training = _training_samples(study, fit, names, features, samples)
         if outcome is not None:
             names, features = [*names, outcome.name], [*features, outcome.labels]
         for b, (name, known) in enumerate(zip(names, features, strict=True)):
             used = np.flatnonzero(fit.weights[b].any(axis=0) | (b == study.n_measured))
             scores = fit.scores[:, b]
-            first = [float(f"{score:.{_SCORE_DIGITS}g}") for score in scores[0].tolist()]
-            by_digest = {} if b == study.n_measured else dict(sorted(zip(digests, first, strict=True)))
             moments = np.array([scores.mean(axis=1), scores.std(axis=1)])
             preprocessing, weights = _narrowed(fit.standardisers[b], used), fit.weights[b][:, used]
             kept = [str(known[index]) for index in used.tolist()]
-            blocks.append(BlockModel(name, kept, len(known), preprocessing, weights, moments, by_digest))
-        model = cls(blocks, study.tested_links, fit.mixing, study.design.levels, study.design.paired_by)
+            repeated = repeated_among(kept, known)
+            blocks.append(BlockModel(name, kept, len(known), preprocessing, weights, moments, {}, repeated))
+        design = study.design
+        model = cls(blocks, study.tested_links, fit.mixing, design.levels, design.paired_by)
+        model = replace(model, training=training, personal=personal_categories(design))
         if outcome is None:
             return model
         classes = outcome.labels if outcome.kind == "class" else None
@@ -125,8 +122,8 @@ class Model:
     def as_read(self, blocks: Mapping[str, Mapping[str, Any]], subject: str | None) -> Self:
         """With the transforms and the subject column of the config that the training cohort was read with."""
         measured = [
-            replace(own, reading={key: blocks[own.name].get(key) for key in TRANSFORM_KEYS})
-            for own in self.measured
+            replace(block, reading={key: blocks[block.name].get(key) for key in TRANSFORM_KEYS})
+            for block in self.measured
         ]
         return replace(self, blocks=measured + self.blocks[len(measured) :], subject=subject)
 
@@ -136,20 +133,64 @@ class Model:
         scores = np.tensordot(self.mixing, np.where(absent, 0, direct))
         return np.where(np.tensordot(np.abs(self.mixing), absent) > 0, np.nan, scores)
 
+    def anonymous(self) -> Self:
+        """Without the categories that one subject has alone, whose effects are that subject's measurements.
+
+        Samples of the other categories score as before. If none is left, the average one sets the centres.
+        """
+        if not self.personal:
+            return self
+        covariates, recoding = without_categories(self.covariates, self.personal)
+        blocks = []
+        for block in self.blocks:
+            effects = recoding @ np.vstack([block.preprocessing.centre, block.preprocessing.slopes])
+            preprocessing = replace(block.preprocessing, centre=effects[0], slopes=effects[1:])
+            blocks.append(replace(block, preprocessing=preprocessing))
+        predictor = self.predictor
+        if predictor is not None and predictor.baseline is not None:
+            predictor = replace(predictor, baseline=recoding @ predictor.baseline)
+        return replace(self, blocks=blocks, covariates=covariates, predictor=predictor, personal={})
+
     def save(self, path: str | Path) -> None:
-        record = {"format": FORMAT, "format_version": FORMAT_VERSION, "sparsomics": __version__, **vars(self)}
+        """Write the model, which is safe to send, and beside it the private file of its training samples."""
+        record = {"format": FORMAT, "format_version": FORMAT_VERSION, "sparsomics": __version__}
+        record |= {name: part for name, part in vars(self.anonymous()).items() if name not in _NEVER_SAVED}
         with atomic(Path(path)) as fresh:
             fresh.write_text(json.dumps(record, default=_plain, ensure_ascii=False) + "\n", encoding="utf-8")
+        training_file(path).unlink(missing_ok=True)
+        if isinstance(self.training, TrainingSamples):
+            self.training.save(training_file(path))
 
 
 def load_model(path: str | Path) -> Model:
-    """Read a model.json. It holds names and numbers only, so a stranger's file is safe to open."""
+    """Read a saved model. It holds names and numbers only, so a stranger's file is safe to open.
+
+    Parameters
+    ----------
+    path : str or Path
+        A `model.json` of a results folder, or what an estimator's `save` wrote.
+
+    Returns
+    -------
+    Model
+        For `project`. It knows its training samples if their private file lies beside it.
+
+    Examples
+    --------
+    >>> load_model("results/spls/gene__lipid/model.json").blocks[0].features  # doctest: +SKIP
+    """
+    private = training_file(path)
+    training = TrainingSamples.load(private) if private.is_file() else None
     try:
         record = json.loads(Path(path).read_bytes())
         if record["format"] != FORMAT:
             raise KeyError("format")
+        if record["format_version"] == 1:
+            scores, within = format_1.upgrade(record), record["within"]
+            subjects = {} if within is None else {within: record["covariates"][within]}
+            return replace(_model(record), training=scores, personal=subjects)
         if record["format_version"] <= FORMAT_VERSION:
-            return _model(record)
+            return replace(_model(record), training=training)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Give a {MODEL_FILE} of a finished run.") from error
     except (ValueError, KeyError, TypeError) as error:
@@ -166,26 +207,41 @@ def has_values(matrix: Any) -> np.ndarray:
     return np.asarray(~np.isnan(matrix).all(axis=1))
 
 
-def _digest(sample: Any) -> str:
-    return hashlib.sha256(str(sample).encode()).hexdigest()[:12]
+def repeated_among(features: Sequence[str], names: Sequence[Any] | np.ndarray) -> list[str]:
+    """The `features` that a file had more than once. The readers number a name's repeats."""
+    known = set(names)
+    return [feature for feature in features if f"{feature} (2)" in known]
+
+
+def _training_samples(
+    study: Study, fit: FinalFit, names: Sequence[str], features: Sequence[Any], samples: Sequence[Any] | None
+) -> TrainingSamples:
+    counted, profiles = np.arange(study.n_samples), {}
+    for b, (name, source) in enumerate(zip(names, study.sources, strict=False)):
+        columns = profile_columns(fit.weights[b], fit.standardisers[b].factor > 0, study.n_samples)
+        rows = counted if source.rows is None else source.rows
+        profiles[name] = Profiles(
+            np.array([str(features[b][column]) for column in columns.tolist()], str),
+            profile_values(source.matrix, columns, rows, source.offsets),
+        )
+    ids = np.array([str(sample) for sample in (counted if samples is None else samples)])
+    return TrainingSamples(ids, ids[:0] if study.design.subjects is None else study.design.subjects, profiles)
 
 
 def _narrowed(standardiser: Standardiser, features: np.ndarray) -> Standardiser:
-    parts = {name: own[..., features] for name, own in vars(standardiser).items() if own is not None}
+    parts = {name: part[..., features] for name, part in vars(standardiser).items() if part is not None}
     return replace(standardiser, **parts)
 
 
 def _plain(value: Any) -> Any:
-    if not is_dataclass(value):
-        return value.tolist()
-    return {_STORED_KEYS.get(name, name): part for name, part in vars(value).items()}
+    return vars(value) if is_dataclass(value) else value.tolist()
 
 
 def _model(record: dict[str, Any]) -> Model:
-    given = {own.name: record[own.name] for own in fields(Model)}
+    given = {key.name: record[key.name] for key in fields(Model) if key.name not in _NEVER_SAVED}
     mixing = np.array(record["mixing"], np.float64)
     given |= {"links": np.array(record["links"], np.float64), "mixing": mixing}
-    given["blocks"] = [_block(own, len(mixing)) for own in record["blocks"]]
+    given["blocks"] = [_block(block, len(mixing)) for block in record["blocks"]]
     given["predictor"] = record["predictor"] and Predictor(**_arrays(record["predictor"]))
     model, n_blocks = Model(**given), len(given["blocks"])
     if mixing.shape != (len(mixing), n_blocks) * 2 or model.links.shape != (n_blocks, n_blocks):
@@ -198,10 +254,9 @@ def _model(record: dict[str, Any]) -> Model:
 
 def _block(record: dict[str, Any], n_components: int) -> BlockModel:
     parts, width = _arrays(record["preprocessing"]), len(record["features"])
-    parts["filter_reason"] = parts.pop("fate")
     # JSON keeps no shape for a matrix without rows.
     parts["slopes"] = parts["slopes"].reshape(len(parts["slopes"]), width)
-    if any(own.shape[-1:] != (width,) for own in parts.values() if own is not None):
+    if any(part.shape[-1:] != (width,) for part in parts.values() if part is not None):
         raise ValueError("preprocessing")
     weights = np.array(record["weights"], np.float64).reshape(n_components, width)
     moments = np.array(record["score_moments"], np.float64).reshape(2, n_components)
@@ -210,4 +265,4 @@ def _block(record: dict[str, Any], n_components: int) -> BlockModel:
 
 
 def _arrays(record: dict[str, Any]) -> dict[str, Any]:
-    return {name: None if own is None else np.array(own, np.float64) for name, own in record.items()}
+    return {name: None if part is None else np.array(part, np.float64) for name, part in record.items()}

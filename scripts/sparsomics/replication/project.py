@@ -1,5 +1,6 @@
 """Apply saved models to a new cohort, from a notebook or the command line."""
 
+import logging
 from collections.abc import Mapping
 from itertools import compress
 from pathlib import Path
@@ -19,6 +20,8 @@ from sparsomics.results.analysis import Tables
 from sparsomics.results.folder import RUN_FILE, load_results, write_table
 from sparsomics.wording import component_line
 
+log = logging.getLogger(__name__)
+
 
 def project(
     model: Any,
@@ -28,12 +31,34 @@ def project(
     subject: str | None = None,
     transformed: bool = False,
     alpha: float = defaults.ALPHA,
+    force: bool = False,
 ) -> Tables:
-    """Score a new cohort with a saved model, and return the tables of docs/replication.md by name.
+    """Score a new cohort with a saved model, predict its outcome, and test whether components replicate.
 
-    `model` is a file, a loaded model or a fitted estimator. `blocks` and `samples`, the sample sheet, are
-    files as in a config, or else data as the estimators take them. Those get no per-sample transform: if
-    the model's blocks had one, apply it and set `transformed`.
+    Parameters
+    ----------
+    model : str, Path, Model or fitted estimator
+    blocks : mapping of names to files as in a config, or to data as the estimators take them
+        Any of the model's blocks may be absent.
+    samples : file or DataFrame, optional
+        The sample sheet, for the outcome, covariates and subjects.
+    subject : str, optional
+        Its column of subjects, if that is not named as in training.
+    transformed : bool
+        Data in memory get no per-sample transform. If training had one, apply it and set this.
+    alpha : float
+        The level of the tests.
+    force : bool
+        Predict even from a block that seems to be in other units, or that lacks or repeats features.
+
+    Returns
+    -------
+    dict of DataFrame
+        The tables of docs/replication.md, by name.
+
+    Examples
+    --------
+    >>> project("model.json", {"mrna": "new_mrna.tsv"}, "new_samples.tsv")["predictions"]  # doctest: +SKIP
     """
     from sparsomics.models.inputs import blocks_by_name  # scikit-learn is slow to import
 
@@ -44,7 +69,7 @@ def project(
         )
     if not (blocks := blocks_by_name(blocks)):
         raise InputError("There is no block to project. Give at least one, by its name in the model.")
-    is_file = [isinstance(own, str | Path | dict) for own in blocks.values()]
+    is_file = [isinstance(block, str | Path | dict) for block in blocks.values()]
     is_file += [] if samples is None else [isinstance(samples, str | Path) or _names_a_file(samples)]
     if all(is_file):
         cohort = read_second_cohort([model], blocks, samples, subject)
@@ -52,11 +77,16 @@ def project(
         raise InputError("Give the blocks and the sample sheet all as files, or all as data in memory.")
     else:
         cohort = _in_memory(model, blocks, samples, subject, transformed)
-    return replicate_all({"": model}, cohort, alpha)[""]
+    return _replicate({"": model}, cohort, alpha, force, "force=True")[""]
 
 
 def project_files(
-    source: Path, blocks: Mapping[str, Any], samples: Any, subject: str | None, output: Path
+    source: Path,
+    blocks: Mapping[str, Any],
+    samples: Any,
+    subject: str | None,
+    output: Path,
+    force: bool = False,
 ) -> dict[str, Tables]:
     """`source` is a model, or a run's results, whose analyses each get a subfolder of `output`."""
     if output.exists() and (output.is_file() or any(output.iterdir())):
@@ -67,7 +97,7 @@ def project_files(
     else:
         models = {"": load_model(source / MODEL_FILE if source.is_dir() else source)}
     cohort = read_second_cohort(list(models.values()), blocks, samples, subject)
-    found = replicate_all(models, cohort, defaults.ALPHA)
+    found = _replicate(models, cohort, defaults.ALPHA, force, "--force")
     with atomic(output.resolve()) as fresh:
         for analysis, tables in found.items():
             for name, table in tables.items():
@@ -85,6 +115,22 @@ def describe(found: Mapping[str, Tables]) -> str:
             overall = performance[(performance["blocks"] == "all") & performance["class"].isna()]
             lines.append("  " + ", ".join(f"{row.metric} {row.value:.3g}" for row in overall.itertuples()))
     return "\n".join(lines)
+
+
+def _replicate(
+    models: Mapping[str, Model], cohort: SecondCohort, alpha: float, force: bool, option: str
+) -> dict[str, Tables]:
+    if any(model.training is None for model in models.values()):
+        log.info("The model has no private file beside it. Check that training had none of these subjects.")
+    found = replicate_all(models, cohort, alpha, force)
+    doubted = pd.concat([tables["doubts"] for tables in found.values()])
+    if len(refused := doubted[doubted["withheld"]]):
+        block, reason = refused.iloc[0][["block", "reason"]]
+        raise InputError(
+            f"Predictions from {block} would be wrong: {reason}. Prepare it as in training, or leave the "
+            f"block out. To predict regardless, give {option}."
+        )
+    return found
 
 
 def _names_a_file(samples: Any) -> bool:
@@ -121,12 +167,12 @@ def _in_memory(
         raise InputError(
             f"`samples` repeats {sheet.index[sheet.index.duplicated()][0]!r}. Give each one row."
         )
-    if samples is not None and not any(sheet.index.isin(own.samples).any() for own in prepared.values()):
+    if samples is not None and not any(sheet.index.isin(block.samples).any() for block in prepared.values()):
         raise InputError("`samples` has none of the blocks' samples. Index it by their names.")
     cohort = SecondCohort(prepared, sheet, subject or (model.subject if model.subject in sheet else None))
     if cohort.subject is not None:
         subjects = cohort.column(
-            cohort.subject, [sample for own in prepared.values() for sample in own.samples]
+            cohort.subject, [sample for block in prepared.values() for sample in block.samples]
         )
         if subjects is None or subjects.isna().any():
             raise InputError(f"`samples` needs a column {cohort.subject!r} with a value for every sample.")

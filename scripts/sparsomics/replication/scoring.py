@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from sparsomics.cohort.prepared import PreparedBlock
-from sparsomics.design.samples import encode_covariates
 from sparsomics.errors import InputError
 from sparsomics.io.problems import some
 from sparsomics.models.saved import BlockModel, Model
 from sparsomics.outcomes.classes import Classes
 from sparsomics.outcomes.numeric import Numeric
 from sparsomics.outcomes.protocol import Outcome
+from sparsomics.replication.recognition import in_training
 from sparsomics.replication.second_cohort import SecondCohort, as_labels, as_numbers
 from sparsomics.wording import counted
 
@@ -35,6 +35,7 @@ class Projection:
     places: dict[int, np.ndarray]  # for each block present, the column of each of the model's features, or −1
     direct: np.ndarray  # (components, blocks, samples), NaN where a sample lacks the block
     in_training: np.ndarray
+    recentred: np.ndarray  # in a category that the model does not know, and so centred on its own mean
     observed: np.ndarray | None  # the outcome as written, if the cohort has it
     outcome: Outcome | None  # the same as the model codes it: NaN or −1 where it is unknown
 
@@ -46,12 +47,12 @@ class Projection:
 
 
 def apply_model(model: Model, cohort: SecondCohort) -> Projection:
+    model = model.anonymous()  # so that it scores as its file does
     present = {
-        b: cohort.blocks[own.name] for b, own in enumerate(model.measured) if own.name in cohort.blocks
+        b: cohort.blocks[block.name] for b, block in enumerate(model.measured) if block.name in cohort.blocks
     }
-    samples, covariates = _covariates(
-        model, cohort, sorted({s for own in present.values() for s in own.samples})
-    )
+    in_any = sorted({sample for block in present.values() for sample in block.samples})
+    samples, covariates = _covariates(model, cohort, in_any)
     encoded, new_groups = _encoded(model, covariates)
     direct = np.full((model.n_components, len(model.blocks), len(samples)), np.nan)
     places = {}
@@ -59,28 +60,25 @@ def apply_model(model: Model, cohort: SecondCohort) -> Projection:
         trained, places[b] = model.blocks[b], _places(model.blocks[b], block)
         rows = pd.Index(block.samples).get_indexer(samples)
         has = rows >= 0
-        own = None if encoded is None else encoded[has]
+        adjusted_for = None if encoded is None else encoded[has]
         direct[:, b, has] = trained.weights @ trained.values(
-            block.values, places[b], own, block.row_offsets, rows[has]
+            block.values, places[b], adjusted_for, block.row_offsets, rows[has]
         )
-    in_training = _in_training(model, samples, direct)
     observed, outcome = _outcome(model, cohort, samples)
     if outcome is not None:
         known, last = outcome.known, model.blocks[-1]
         scores = last.weights @ last.values(outcome.response(), np.arange(len(last.features)), encoded)
         direct[:, -1] = np.where(known, scores, np.nan)
+    as_given, recentred = direct.copy(), np.zeros(len(samples), bool)
     for group in new_groups:
-        own = direct[:, :, group]
-        counts = np.isfinite(own).sum(2, keepdims=True).clip(1)
-        direct[:, :, group] = own - np.nansum(own, 2, keepdims=True) / counts
-    in_training |= _in_training(model, samples, direct)
+        members = direct[:, :, group]
+        counts = np.isfinite(members).sum(2, keepdims=True).clip(1)
+        direct[:, :, group] = members - np.nansum(members, 2, keepdims=True) / counts
+        recentred |= group
+    seen = in_training(model, cohort, samples, [as_given, direct])
     return Projection(
-        model, cohort, samples, covariates, encoded, places, direct, in_training, observed, outcome
+        model, cohort, samples, covariates, encoded, places, direct, seen, recentred, observed, outcome
     )
-
-
-def _in_training(model: Model, samples: list[str], direct: np.ndarray) -> np.ndarray:
-    return np.any([own.was_trained_on(samples, direct[0, b]) for b, own in enumerate(model.measured)], axis=0)
 
 
 def _places(trained: BlockModel, block: PreparedBlock) -> np.ndarray:
@@ -109,40 +107,44 @@ def _covariates(
         raise InputError(f"No sample has all of the model's covariates: {some(list(columns))}. Fill them in.")
     if left_out := [sample for sample, has in zip(samples, complete, strict=True) if not has]:
         log.warning("Left out %s without a covariate: %s.", counted(len(left_out), "sample"), some(left_out))
-    if model.within is not None:
-        paired = complete & pd.Series(columns[model.within]).where(complete).duplicated(keep=False).to_numpy()
-        if not paired.any():
-            raise InputError(f"The model compares samples of one {model.within!r}. Give two or more of each.")
-        if lone := np.array(samples, object)[complete & ~paired].tolist():
-            log.warning("Left out, as the only sample of their %r: %s.", model.within, some(lone))
-        complete = paired
-    return np.array(samples, object)[complete].tolist(), {
-        name: own[complete] for name, own in columns.items()
-    }
+    for name, levels in model.covariates.items():
+        if levels is not None:
+            complete = _in_estimable_groups(name, pd.Series(columns[name], samples), levels, complete, model)
+    kept = np.array(samples, object)[complete].tolist()
+    return kept, {name: column[complete] for name, column in columns.items()}
+
+
+def _in_estimable_groups(
+    name: str, labels: pd.Series, known: list[str], usable: np.ndarray, model: Model
+) -> np.ndarray:
+    fewest = 2 if name == model.within else _SMALLEST_NEW_GROUP
+    sizes = labels.map(labels[usable].value_counts())
+    too_few = usable & (~labels.isin(known) & (sizes < fewest)).to_numpy()
+    if too_few.any():
+        reason = (
+            f"The model does not know {some(sorted(set(labels[too_few])))} of {name!r}, "
+            f"and it takes {fewest} samples to estimate each one's effect."
+        )
+        if not (usable & ~too_few).any():
+            raise InputError(f"{reason} Give more samples of each, or merge or correct the values.")
+        log.warning("%s Left out: %s.", reason, some(labels.index[too_few].tolist()))
+    return usable & ~too_few
 
 
 def _encoded(model: Model, covariates: dict[str, np.ndarray]) -> tuple[np.ndarray | None, list[np.ndarray]]:
     """The covariates as in training, with a new group as the average of the known ones; and those groups."""
     columns, groups = [], []
     for name, levels in model.covariates.items():
-        known, is_new = covariates[name], np.zeros(len(covariates[name]), bool)
-        if levels and name == model.within:
-            # Another cohort may number its subjects alike, so no training subject's own level is used.
-            groups += [known == label for label in sorted(set(known))]
-            known, is_new = np.full(len(known), levels[0]), ~is_new
-        for label in sorted(set(known) - set(levels)) if levels else []:
-            groups.append(covariates[name] == label)
-            if groups[-1].sum() < _SMALLEST_NEW_GROUP:
-                raise InputError(
-                    f"{name!r} is {label!r} for {counted(groups[-1].sum(), 'sample')}. Training did not "
-                    f"see that value, whose effect takes {_SMALLEST_NEW_GROUP} samples to estimate. "
-                    "Merge or correct it."
-                )
-            log.info("%s %r is new, so its samples are centred on their own mean.", name, label)
-            known, is_new = np.where(groups[-1], (levels or [])[0], known), is_new | groups[-1]
-        if (own := encode_covariates({name: known}, {name: levels})) is not None:
-            own[is_new] = 1 / (1 + own.shape[1])
-            columns.append(own)
+        if levels is None:
+            columns.append(covariates[name][:, None])
+            continue
+        indicators = (covariates[name][:, None] == np.array(levels, object)).astype(np.float64)
+        indicators[~indicators.any(axis=1)] = 1 / max(len(levels), 1)
+        columns.append(indicators[:, 1:])
+        new = sorted(set(covariates[name]) - set(levels))
+        groups += [covariates[name] == label for label in new]
+        if new and name != model.within:
+            log.info("These values of %r are new, so each is centred on its own mean: %s.", name, some(new))
     return np.hstack(columns) if columns else None, groups
 
 

@@ -52,7 +52,7 @@ def read_second_cohort(
             "There is no column %r, so every sample counts as a subject of its own.", models[0].subject
         )
     if cohort.sheet is not None:
-        sheet = pd.DataFrame({name: own.values for name, own in cohort.sheet.columns.items()})
+        sheet = pd.DataFrame({name: column.values for name, column in cohort.sheet.columns.items()})
     loaded = {name: cohort.load(name, keep_constant=True) for name in blocks}
     for name, block in loaded.items():
         log.info("%s: %d samples × %d features", name, len(block.samples), len(block.features))
@@ -80,7 +80,7 @@ def trained_blocks(models: Sequence[Model], names: Sequence[str]) -> dict[str, l
 
 
 def find_heading(headings: Any, name: str) -> Any:
-    alike = [own for own in headings if str(own).strip().casefold() == name.strip().casefold()]
+    alike = [heading for heading in headings if str(heading).strip().casefold() == name.strip().casefold()]
     return name if name in alike else next(iter(alike), None)
 
 
@@ -119,7 +119,7 @@ def _settings(name: str, source: FileSetting, trained: list[BlockModel]) -> dict
     if given.get("samples_in") is None:
         with concerning(block=name):
             first = outline(BlockOptions.of(given))[0]
-        features = {feature for own in trained for feature in own.features}
+        features = {feature for block in trained for feature in block.features}
         in_rows, in_columns = (
             len(features.intersection(map(str.strip, axis))) for axis in (first.rows, first.columns)
         )

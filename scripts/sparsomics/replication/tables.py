@@ -14,6 +14,7 @@ from sparsomics.io.problems import some
 from sparsomics.model_selection.prediction import Predictions, predict_each
 from sparsomics.models.saved import Model
 from sparsomics.outcomes.kinds import blank_outcome
+from sparsomics.replication.doubts import MOST_MISSING_WEIGHT, doubts
 from sparsomics.replication.scoring import Projection, apply_model
 from sparsomics.replication.second_cohort import SecondCohort, trained_blocks
 from sparsomics.replication.statistics import replicate_pair, replicate_variance
@@ -25,20 +26,18 @@ from sparsomics.validation.links import any_pair
 from sparsomics.validation.significance import holm
 from sparsomics.wording import counted
 
-# With more than this share of a component's squared weights missing, its score is hardly the same.
-_MOST_MISSING_WEIGHT = 0.5
-# Scores this many training standard deviations from their training mean point to other units or a batch.
-_LARGEST_DISTANCE = 3
 _FEWEST_SAMPLES = 5
 _COVERAGE_COLUMNS = ["block", "component", "n_selected", "n_missing", "missing_weight", "shift", "spread"]
 _LINK_COLUMNS = ["component", "block", "other_block", "to_outcome", "n_samples", "correlation", "p_value"]
 log = logging.getLogger(__name__)
 
 
-def replicate_all(models: Mapping[str, Model], cohort: SecondCohort, alpha: float) -> dict[str, Tables]:
-    """The tables of each model that has a block in the cohort."""
+def replicate_all(
+    models: Mapping[str, Model], cohort: SecondCohort, alpha: float, force: bool = False
+) -> dict[str, Tables]:
+    """The tables of each model that has a block in the cohort. One with `doubts` predicts only by `force`."""
     for name, trained in trained_blocks(list(models.values()), list(cohort.blocks)).items():
-        used = sorted({feature for own in trained for feature in own.features})
+        used = sorted({feature for block in trained for feature in block.features})
         if name in cohort.blocks and used:
             given = cohort.blocks[name].features
             if len(absent := sorted(set(used) - set(given))) == len(used):
@@ -51,32 +50,29 @@ def replicate_all(models: Mapping[str, Model], cohort: SecondCohort, alpha: floa
                     "%s lacks %d of the %d features in use: %s.", name, len(absent), len(used), some(absent)
                 )
     found = {
-        name: _tables(apply_model(model, cohort), alpha)
+        name: _tables(apply_model(model, cohort), alpha, force)
         for name, model in models.items()
         if any(block.name in cohort.blocks for block in model.measured)
     }
-    _warn_of_doubts(list(found.values()))
+    _warn(list(found.values()))
     return found
 
 
-def _warn_of_doubts(found: list[Tables]) -> None:
-    scores, coverage = (pd.concat([own[name] for own in found]) for name in ("scores", "coverage"))
+def _warn(found: list[Tables]) -> None:
+    scores, doubted = (pd.concat([tables[name] for tables in found]) for name in ("scores", "doubts"))
     if seen := sorted(set(scores["sample"][scores["in_training"]])):
         log.warning(
-            "Scored but not tested, as the training cohort had them: %s (%s).",
+            "Scored but not tested, as training had them or their subjects: %s (%s). "
+            "If other subjects merely have the same ids, rename them.",
             *(counted(len(seen), "sample"), some(seen)),
         )
-    distances = np.hypot(coverage["shift"], coverage["spread"])
-    for name, distance in distances.groupby(coverage["block"].to_numpy()).max().items():
-        if distance > _LARGEST_DISTANCE:
-            log.warning(
-                "The scores of %s lie %.1f standard deviations from the training mean. Check that it has the "
-                "same units and normalisation: correlations bear a shift, but predictions do not.",
-                *(name, distance),
-            )
+    for row in doubted.drop_duplicates("block").itertuples():
+        log.warning("Check %s: %s.", row.block, row.reason)
+    if doubted["withheld"].any():
+        log.warning("Such data get no predictions, except from `sparsomics project --force`.")
 
 
-def _tables(projection: Projection, alpha: float) -> Tables:
+def _tables(projection: Projection, alpha: float, force: bool) -> Tables:
     model, scores = projection.model, projection.model.deflate(projection.direct)
     tables = _coverage(projection, scores)
     tables["scores"] = _scores(projection, scores, tables["coverage"])
@@ -92,7 +88,10 @@ def _tables(projection: Projection, alpha: float) -> Tables:
     components["verdict"] = [
         _verdict(projection, row, worst[row.component]) for row in components.itertuples()
     ]
-    return {"replication": components, **tables, **_predictions(projection, scores)}
+    doubted = doubts(projection, scores)
+    tables["doubts"] = doubted.assign(withheld=model.predictor is not None and not force)
+    predictions = _predictions(projection, scores) if force or doubted.empty else {}
+    return {"replication": components, **tables, **predictions}
 
 
 def _coverage(projection: Projection, scores: np.ndarray) -> Tables:
@@ -140,7 +139,7 @@ def _design(projection: Projection, rows: np.ndarray) -> Design:
     cohort, samples = projection.cohort, np.array(projection.samples, object)[rows]
     subjects = None if cohort.subject is None else cohort.column(cohort.subject, samples.tolist())
     return make_design(
-        len(samples), subjects, {name: own[rows] for name, own in projection.covariates.items()}
+        len(samples), subjects, {name: column[rows] for name, column in projection.covariates.items()}
     )
 
 
@@ -158,7 +157,7 @@ def _pair_tests(projection: Projection, scores: np.ndarray) -> pd.DataFrame:
     for b, c in linked_pairs(model.links):
         if (rows := _unseen(projection, [b, c])).sum() < _FEWEST_SAMPLES:
             continue
-        direct, deflated = (own[:, [b, c]][:, :, rows] for own in (projection.direct, scores))
+        direct, deflated = (part[:, [b, c]][:, :, rows] for part in (projection.direct, scores))
         test = replicate_pair(direct, deflated, _design(projection, rows))
         to_outcome = c == len(model.measured)
         if to_outcome and projection.outcome is not None:
@@ -175,11 +174,11 @@ def _by_component(links: pd.DataFrame, n_components: int) -> pd.DataFrame:
     """The interval of several pairs' mean is that of the smallest pair, which is cautious."""
     rows = []
     for k in range(1, n_components + 1):
-        own = links[(links["component"] == k) & links["correlation"].notna()]
-        correlation = np.average(own["correlation"], weights=own["link"]) if len(own) else np.nan
-        margin = special.ndtri(0.975) / np.sqrt(min(own["n_independent"], default=np.nan) - 3)
+        pairs = links[(links["component"] == k) & links["correlation"].notna()]
+        correlation = np.average(pairs["correlation"], weights=pairs["link"]) if len(pairs) else np.nan
+        margin = special.ndtri(0.975) / np.sqrt(min(pairs["n_independent"], default=np.nan) - 3)
         low, high = np.tanh(fisher(np.asarray(correlation)) + np.array([-margin, margin]))
-        p_value = any_pair(own["p_value"].to_numpy(np.float64))
+        p_value = any_pair(pairs["p_value"].to_numpy(np.float64))
         rows.append((max(links["n_samples"], default=0), correlation, low, high, p_value))
     return pd.DataFrame(
         rows, columns=["n_samples", "correlation", "correlation_low", "correlation_high", "p_value"]
@@ -190,7 +189,7 @@ def _verdict(projection: Projection, row: Any, missing_weight: float) -> str:
     if np.isnan(row.p_value):
         return f"not tested: {_obstacle(projection, row)}"
     words = "replicates" if row.replicates else "does not replicate"
-    if missing_weight > _MOST_MISSING_WEIGHT:
+    if missing_weight > MOST_MISSING_WEIGHT:
         words += f", with {missing_weight:.0%} of a block's weight missing"
     return words
 
@@ -205,7 +204,7 @@ def _obstacle(projection: Projection, row: Any) -> str:
     if outcome is None and len(model.blocks) > 1 and not model.links[np.ix_(present, present)].any():
         return "it takes two linked blocks"
     if row.n_samples < _FEWEST_SAMPLES and projection.in_training.any():
-        return "the model was trained on these samples"
+        return "the model was trained on these samples or subjects"
     if row.n_samples < _FEWEST_SAMPLES:
         needed = (
             "the outcome" if outcome else "two linked blocks" if model.links.shape[0] > 1 else "the block"
