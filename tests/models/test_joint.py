@@ -137,7 +137,7 @@ def test_it_works_as_a_scikit_learn_classifier():
         (JointSparsePLS(), np.arange(79.0), "one value for each"),
         (JointSparsePLS(links=[("a", "b")]), None, "no path from 'a' to 'c'"),
         (JointSparsePLS(links=[("a", "z")]), None, "'z', which is not one of the blocks"),
-        (JointSparsePLS(keep={"z": 3}), None, "'z', which is not one of the blocks"),
+        (JointSparsePLS(keep={"z": 3}), None, "'z', which is not a block"),
         (JointSparsePLS(weighting="big"), None, "equal, size"),
     ],
 )

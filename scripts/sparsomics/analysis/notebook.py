@@ -1,23 +1,21 @@
 """The workflow's whole validation, for an estimator and data in memory."""
 
+from collections.abc import Collection
 from copy import copy
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from sparsomics.analysis.fit import tune_and_fit
+from sparsomics.analysis.summary import conclude, summarise
+from sparsomics.cohort.prepared import PreparedBlock
+from sparsomics.design.codes import codes_groups
 from sparsomics.errors import InputError
-from sparsomics.fitting.dispatch import fit_study
-from sparsomics.model_selection.tuning import tune
-from sparsomics.results.analysis import Analysis, Tables
-from sparsomics.results.associations import associate
-from sparsomics.results.rotated import rotated_tables
-from sparsomics.results.tables import tabulate
-from sparsomics.results.verdicts import give_verdicts
-from sparsomics.solvers.operators.block import Source
-from sparsomics.validation import evidence
-from sparsomics.wording import TOTAL_OF
+from sparsomics.fitting.build import build_study
+from sparsomics.io.matrix import Summary
+from sparsomics.results.analysis import Tables
+from sparsomics.validation.evidence import run_tasks
 
 
 def validate(
@@ -39,42 +37,42 @@ def validate(
     """
     if model.init is not None:
         raise InputError("init may have seen the samples that validation holds out. Leave it unset.")
-    model = copy(model)  # reading notes the blocks and classes, which a fitted model must keep
-    blocks = model.read_blocks(X, y)
-    study = model.make_study(blocks, groups, covariates)
-    study = replace(study, plan=replace(study.plan, **effort))
-    if rotation and not study.is_pca:
+    model = copy(model)  # reading notes the classes, which a fitted model must keep
+    spec, data = model.resolve(model.read_blocks(X, y), groups, covariates)
+    if rotation and spec.kind != "spca":
         raise InputError("rotation applies to one block's components. Use it with SparsePCA.")
-    if study.outcome is not None:
-        study.outcome.check(study.design.units)
-    samples = _names(blocks[0].samples, blocks[0].matrix.shape[0])
-    if (rows := study.sources[0].rows) is not None:
-        samples = samples[rows]
+    spec = replace(spec, rotation=rotation, validation=replace(spec.validation, **effort))
+    samples = pd.Index(data.samples)
     if sheet is not None and not (sheet.index.is_unique and sheet.index.isin(samples).any()):
         raise InputError(f"sheet must be indexed by sample, such as {samples[0]!r}, with a row for each.")
-    tuning = tune(study)
-    fit = fit_study(study, tuning.values)
-    features = [_names(block.features, block.matrix.shape[1]) for block in blocks]
-    weighed = evidence.summarise_validation(study, fit, evidence.run_tasks(study, fit))
-    analysis = Analysis(model.block_names(), samples.tolist(), features, study, tuning, fit, weighed)
-    tables = tabulate(analysis) | rotated_tables(analysis, rotation)
-    give_verdicts([tables], study.plan.alpha)
-    if pd.Index(samples).is_unique:
-        totals = {
-            TOTAL_OF + name: _totals(own) for name, own in zip(analysis.blocks, study.sources, strict=False)
-        }
-        variables = pd.concat([sheet, pd.DataFrame(totals, samples)], axis=1)
-        tables["associations"] = associate(
-            tables["scores"], variables, pd.Series(study.design.units, samples)
-        )
+
+    study = build_study(spec, data)
+    fitted = tune_and_fit(study)
+    tables, _ = summarise(spec, data, study, fitted, run_tasks(study, fitted.final))
+    subjects = data.design["subject"]
+    conclude(
+        {spec.id: spec},
+        {spec.id: tables},
+        _typed(pd.DataFrame(sheet), data.design["covariates"], spec.design.get("outcome")).reindex(samples),
+        pd.DataFrame({block.name: _totals(block) for block in data.blocks}),
+        None if subjects is None else pd.Series(subjects, samples),
+        pd.concat({block.name: pd.Index(block.features).unique().to_series() for block in data.blocks}),
+    )
     return tables
 
 
-def _totals(source: Source) -> np.ndarray:
-    block = source.single
-    totals = block.values.sum(axis=0, dtype=np.float64) + block.shift.sum()
-    return totals if block.gaps is None else totals - block.shift @ block.gaps
+def _typed(sheet: pd.DataFrame, covariates: Collection[str], outcome: str | None) -> pd.DataFrame:
+    """Integers that name groups become text, as when the workflow reads a sample sheet."""
+    coded = [
+        name
+        for name, column in sheet.items()
+        if column.dtype.kind in "iu"
+        and codes_groups(
+            str(name), column.dropna(), is_covariate=name in covariates, is_outcome=name == outcome
+        )
+    ]
+    return sheet.astype(dict.fromkeys(coded, "string"))
 
 
-def _names(labels: pd.Index | None, count: int) -> np.ndarray:
-    return np.arange(count) if labels is None else labels.to_numpy()
+def _totals(block: PreparedBlock) -> pd.Series:
+    return pd.Series(Summary.of(block.values).totals, block.samples)

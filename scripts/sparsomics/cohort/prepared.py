@@ -27,8 +27,8 @@ class PreparedBlock:
     """
 
     name: str
-    samples: list[str]
-    features: list[str]
+    samples: Sequence[Any]
+    features: Sequence[Any]
     values: Matrix
     row_offsets: np.ndarray | None = None
     idf: bool = False
@@ -62,9 +62,16 @@ def load_block(folder: Path, name: str) -> PreparedBlock:
     return PreparedBlock(name, samples, features, values, offsets, about["idf"], about["standardised"], depth)
 
 
-def shared_samples(blocks: Sequence[PreparedBlock]) -> tuple[list[str], list[np.ndarray]]:
-    """The sorted ids that all of `blocks` have, and the rows that hold them in each block."""
-    names = sorted(set.intersection(*(set(block.samples) for block in blocks)))
+def shared_samples(blocks: Sequence[PreparedBlock]) -> tuple[list[Any], list[np.ndarray]]:
+    """The ids that all of `blocks` have, and the rows that hold them in each block.
+
+    They are sorted, so that the order of a file or a table changes no fold. A range numbers unnamed rows.
+    """
+    first = blocks[0].samples
+    if isinstance(first, range) and all(block.samples == first for block in blocks):
+        return list(first), [np.arange(len(first))] * len(blocks)
+    shared = set.intersection(*(set(block.samples) for block in blocks))
+    names = sorted(shared, key=lambda name: (isinstance(name, str), name))
     return names, [positions(block.samples, names) for block in blocks]
 
 

@@ -8,6 +8,7 @@ from math import isfinite, isnan
 from pathlib import Path
 from typing import Any
 
+from sparsomics.design.codes import codes_groups
 from sparsomics.io.columns import is_named_like
 from sparsomics.io.containers import ANNOTATED, read_obs
 from sparsomics.io.ids import apply_pattern, keep_apart, near_matches, require_unique
@@ -17,8 +18,6 @@ from sparsomics.io.problems import ReadError, needs, setting, some
 from sparsomics.io.table import Table, find_column
 from sparsomics.wording import counted
 
-MAX_CODED_GROUPS = 12
-_NAMES_GROUPS = re.compile(r"batch|plate|lane|site|cent(er|re)|chip|slide|pool|litter|cage", re.IGNORECASE)
 _NAMES_SUBJECTS = re.compile(
     r"((host|bcr|study|characteristics)_)?"
     r"(patient|subject|u?subj|donor|participant|volunteer|individual|animal|mouse|rat|(pat|pt)(?=_?id))"
@@ -173,7 +172,8 @@ def _typed(
             missing_values=unread[:5],
         )
     values = {sample: number for sample, cell in text.items() if not isnan(number := numbers[cell] or 0.0)}
-    if numeric is None and _codes_groups(sheet, heading, list(values.values())):
+    roles = {"is_covariate": heading in sheet.covariates, "is_outcome": heading == sheet.outcome}
+    if numeric is None and codes_groups(heading, values.values(), **roles):
         if in_design:
             sheet.notes.append(
                 f"The numbers in {heading!r} ({some(levels, 4)}) were taken to name groups; "
@@ -199,13 +199,3 @@ def _check_groups(heading: str, levels: list[str], n_samples: int, may_be_single
             "which is too many for `design`. "
             "Merge groups, or write a date or a measurement as a plain number."
         )
-
-
-def _codes_groups(sheet: Sheet, heading: str, numbers: list[float]) -> bool:
-    levels = set(numbers)
-    if not all(number.is_integer() for number in levels) or 2 * len(levels) > len(numbers):
-        return False
-    if _NAMES_GROUPS.search(heading) or (heading == sheet.outcome and len(levels) == 2):
-        return True
-    # Adjusting for groups also removes a linear trend; the reverse would leave a batch effect in.
-    return heading in sheet.covariates and 2 < len(levels) <= min(MAX_CODED_GROUPS, len(numbers) / 4)

@@ -3,6 +3,12 @@
 A host that has only Snakemake must be able to import this, so it needs PyYAML and jsonschema alone.
 """
 
-from sparsomics.config.resolve import load
+from importlib import import_module
+from typing import Any
 
-__all__ = ["load"]
+
+def __getattr__(name: str) -> Any:
+    # On first use, because fitting jobs read `spec` in an environment that has neither package.
+    if name != "load":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return import_module(f"{__name__}.resolve").load

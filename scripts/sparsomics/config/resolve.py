@@ -1,37 +1,31 @@
 """Putting the sections of a config together, for the main settings and for each variant."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from sparsomics import defaults
-from sparsomics.config import spca, spls
+from sparsomics.config import spls
 from sparsomics.config.effort import refuse_too_many_fits
 from sparsomics.config.grids import PENALTIES, require_block
 from sparsomics.config.schema import checked
 from sparsomics.config.source import read
+from sparsomics.config.spec import PREPROCESS, AnalysisSpec, Resampling, specify
 from sparsomics.errors import InputError
 from sparsomics.names import analysis_id, in_variant, path_safe
 
-# Each takes its section and the sorted block names, and lists its analyses. One that is not named
-# after its blocks gives its own "id".
-STAGES = {"spls": spls.analyses, "spca": spca.analyses}
 
-PREPROCESS = {
-    "center": defaults.CENTER,
-    "scale": defaults.SCALE,
-    "top_variance": defaults.WORKFLOW_TOP_VARIANCE,
-    "max_missing": defaults.MAX_MISSING,
-}
-VALIDATION = {
-    "folds": defaults.FOLDS,
-    "repeats": defaults.REPEATS,
-    "outer_folds": defaults.OUTER_FOLDS,
-    "stability_pairs": defaults.STABILITY_PAIRS,
-    "permutations": "auto",
-    "alpha": defaults.ALPHA,
-}
+def _spca_analyses(section: Mapping[str, Any], blocks: Sequence[str]) -> list[AnalysisSpec]:
+    shared = specify("spca", blocks, section, "spca")
+    return [shared.for_blocks([name]) for name in blocks]
+
+
+# Each takes its section and the sorted block names, and lists its analyses. One that is not named
+# after its blocks gives its own `id`.
+STAGES = {"spls": spls.analyses, "spca": _spca_analyses}
+
 # Two names share one folder name, which file systems limit to 255 bytes.
 _LONGEST_NAME = 100
 
@@ -130,25 +124,24 @@ def _analyses(config: Mapping[str, Any], variant: str | None) -> dict[str, dict[
             continue
         section = _mapping(config.get(stage)) | ({"outcome": design["outcome"]} if stage == "spls" else {})
         found = list_analyses(section, list(blocks))
-        validation = VALIDATION | (config.get("validation") or {})
-        if validation["permutations"] == "auto":
+        validation = dict(config.get("validation") or {})
+        if validation.get("permutations", "auto") == "auto":
             # Enough for the smallest p-value to survive the correction across a stage's tests.
-            tests = max(Counter(own["model"] for own in found).values(), default=1) if stage == "spls" else 1
+            tests = max(Counter(spec.model for spec in found).values(), default=1) if stage == "spls" else 1
             validation["permutations"] = max(defaults.PERMUTATIONS, defaults.PERMUTATIONS_PER_PAIR * tests)
-        for analysis in found:
-            main_id = analysis.get("id") or analysis_id(analysis["kind"], analysis["blocks"])
-            analyses[in_variant(main_id, variant)] = analysis | {
-                "id": in_variant(main_id, variant),
-                "main_id": main_id,
-                "variant": variant,
-                "stage": stage,
-                "preprocess": {
-                    name: {key: blocks[name][key] for key in PREPROCESS} for name in analysis["blocks"]
-                },
-                "design": design,
-                "seed": config.get("seed", defaults.SEED),
-                "validation": validation,
-            }
+        for spec in found:
+            main_id = spec.id or analysis_id(spec.kind, spec.blocks)
+            analyses[in_variant(main_id, variant)] = replace(
+                spec,
+                id=in_variant(main_id, variant),
+                main_id=main_id,
+                variant=variant,
+                stage=stage,
+                preprocess={name: {key: blocks[name][key] for key in PREPROCESS} for name in spec.blocks},
+                design=design,
+                seed=config.get("seed", spec.seed),
+                validation=Resampling(**validation),
+            ).to_json()
     return analyses
 
 
@@ -159,12 +152,12 @@ def _mapping(section: Any) -> dict[str, Any]:
 
 def _variant_analyses(config: Mapping[str, Any], name: str, changes: Mapping[str, Any]) -> dict[str, Any]:
     """The analyses of each stage that the variant changes. A whole stage, as p-values are adjusted in it."""
-    main, own = _analyses(config, None), _analyses(_changed(config, changes), name)
-    as_main = {a["main_id"]: a | {"id": a["main_id"], "variant": None} for a in own.values()}
+    main, varied = _analyses(config, None), _analyses(_changed(config, changes), name)
+    as_main = {a["main_id"]: a | {"id": a["main_id"], "variant": None} for a in varied.values()}
     changed = {analysis["stage"] for main_id, analysis in as_main.items() if main.get(main_id) != analysis}
     if not changed:
         raise InputError("nothing would be analysed differently. Change a setting or remove the variant.")
-    return {key: analysis for key, analysis in own.items() if analysis["stage"] in changed}
+    return {key: analysis for key, analysis in varied.items() if analysis["stage"] in changed}
 
 
 def _changed(config: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

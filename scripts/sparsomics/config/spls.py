@@ -1,61 +1,44 @@
 """The `spls` section: which sparse PLS analyses to run, and how."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
 from sparsomics import defaults
-from sparsomics.config.grids import for_blocks, require_block, stage_settings
+from sparsomics.config.grids import require_block
+from sparsomics.config.spec import AnalysisSpec, specify
 from sparsomics.errors import InputError
-from sparsomics.links import block_weights, cca_ridge, link_matrix
+from sparsomics.links import block_weights, link_matrix
 from sparsomics.names import path_safe
 
 # Each analysis gets only those of these keys that concern it, so that the others cannot rerun it.
-_CHOICES = (
-    "outcome",
-    "response",
-    "pairs",
-    "joint",
-    "outcome_blocks",
-    "outcome_each",
-    "links",
-    "weighting",
-    "objective",
-    "ridge",
-)
+_CHOICES = ("outcome", "response", "pairs", "joint", "outcome_blocks", "outcome_each", "links", "weighting")
 
 
-def analyses(section: Mapping[str, Any], blocks: Sequence[str]) -> list[dict[str, Any]]:
+def analyses(section: Mapping[str, Any], blocks: Sequence[str]) -> list[AnalysisSpec]:
     """The pairs of the sorted `blocks`, with X first; then the joint model, and those against the outcome."""
-    settings = {
-        "deflation": defaults.PLS_DEFLATION,
-        "shrink": defaults.PLS_SHRINK,
-        **stage_settings("spls", section, blocks),
-    }
-    choices = {key: settings.pop(key, None) for key in _CHOICES}
+    shared = specify("spls", blocks, {key: section[key] for key in section if key not in _CHOICES}, "spls")
+    choices = {key: section.get(key) for key in _CHOICES}
     _check_names(choices, blocks)
-    outcome, response, deflation = choices["outcome"], choices["response"], settings["deflation"]
+    outcome, response, deflation = choices["outcome"], choices["response"], shared.deflation
     if deflation == "regression" and response is None and (outcome is None or len(blocks) > 1):
         raise InputError(
             'spls.deflation is "regression", which predicts one block from another. '
             f"Set spls.response to one of: {', '.join(blocks)}."
         )
-    objective, ridge = choices["objective"] or "covariance", choices["ridge"]
-    settings["cca_ridge"] = cca_ridge(
-        objective, "auto" if ridge is None else ridge, settings["penalty"], deflation
-    )
 
-    def analysis(model: str, names: Sequence[str]) -> dict[str, Any]:
+    def analysis(model: str, names: Sequence[str]) -> AnalysisSpec:
         ordered = sorted(names, key=lambda name: (model != "outcome" and name == response, name))
-        return for_blocks(settings, "spls", ordered) | {"model": model}
+        return shared.for_blocks(ordered, model=model)
 
     joint = _joint_blocks(choices["joint"], blocks)
     pairs = _pairs(choices["pairs"], blocks, response if deflation == "regression" else None, bool(joint))
     found = [analysis("pair", pair) for pair in pairs]
     if joint:
         # The cross-covariance of more than two blocks has no deflation of its own.
-        own = "regression" if deflation == "regression" and response in joint else "canonical"
-        found.append(_linked(analysis("joint", joint), "joint", own, choices))
+        joint_deflation = "regression" if deflation == "regression" and response in joint else "canonical"
+        found.append(_linked(analysis("joint", joint), "joint", joint_deflation, choices))
     if outcome is not None:
         together = choices["outcome_blocks"] or blocks
         found.append(_linked(analysis("outcome", together), "outcome", "regression", choices))
@@ -101,12 +84,10 @@ def _pairs(
     return [] if chosen in (False, "none") or (too_many and chosen in (None, "auto")) else pairs
 
 
-def _linked(
-    analysis: dict[str, Any], folder: str, deflation: str, choices: Mapping[str, Any]
-) -> dict[str, Any]:
+def _linked(analysis: AnalysisSpec, folder: str, deflation: str, choices: Mapping[str, Any]) -> AnalysisSpec:
     """With the links and weights of its own blocks."""
-    names, has_outcome = analysis["blocks"], analysis["model"] == "outcome"
-    links, weighting = choices.get("links"), choices.get("weighting") or "equal"
+    names, has_outcome = analysis.blocks, analysis.model == "outcome"
+    links, weighting = choices.get("links"), choices.get("weighting") or analysis.weighting
     if isinstance(links, list):
         links = [link for link in links if {str(name) for name in link[:2]} <= set(names)]
     elif not has_outcome:
@@ -118,4 +99,4 @@ def _linked(
         block_weights(names, weighting, [1] * len(names))
     except InputError as error:
         raise InputError(f"spls.{error}") from error
-    return analysis | {"id": f"spls/{folder}", "deflation": deflation, "links": links, "weighting": weighting}
+    return replace(analysis, id=f"spls/{folder}", deflation=deflation, links=links, weighting=weighting)

@@ -1,20 +1,19 @@
-"""One analysis, with all that tuning and validation need. The estimators and the workflow both build one."""
+"""One analysis, with all that tuning and validation need. `build.py` makes it."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from numbers import Integral
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from sparsomics import defaults
+from sparsomics.config.spec import Resampling
 from sparsomics.design.samples import Design
 from sparsomics.design.splits import OUTER, TUNING, Folds
-from sparsomics.errors import InputError
 from sparsomics.fitting.store import Store
-from sparsomics.outcomes.outcome import Outcome
+from sparsomics.outcomes.protocol import Outcome
 from sparsomics.solvers.alternating.fits import Fits
 from sparsomics.solvers.alternating.state import RESAMPLE_EFFORT, DeflationState, Effort, batch_size
 from sparsomics.solvers.method import Method, linked_pairs
@@ -25,25 +24,6 @@ from sparsomics.solvers.pca.together import constrain
 
 # For each block, the candidates of each component (None keeps everything); or None to choose its counts.
 Grid = Sequence[Sequence[Sequence[float | None]] | None]
-
-_LEAST_EFFORT = {"folds": 2, "repeats": 1, "outer_folds": 2, "stability_pairs": 1, "permutations": 1}
-
-
-@dataclass(frozen=True)
-class Resampling:
-    folds: int = defaults.FOLDS
-    repeats: int = defaults.REPEATS
-    outer_folds: int = defaults.OUTER_FOLDS
-    stability_pairs: int = defaults.STABILITY_PAIRS
-    permutations: int = defaults.PERMUTATIONS
-    alpha: float = defaults.ALPHA
-
-    def __post_init__(self) -> None:
-        for name, least in _LEAST_EFFORT.items():
-            if not isinstance(value := getattr(self, name), Integral) or value < least:
-                raise InputError(f"{name} is {value!r}. Give a whole number of at least {least}.")
-        if not 0 < self.alpha < 1:
-            raise InputError(f"alpha is {self.alpha!r}. Give a level between 0 and 1, such as 0.05.")
 
 
 class Refits(NamedTuple):
@@ -68,7 +48,7 @@ class Study:
     method: Method
     grid: Grid
     n_components: int = defaults.COMPONENTS
-    plan: Resampling = Resampling()
+    plan: Resampling = field(default_factory=Resampling)
     seed: int = defaults.SEED
     store: Store = field(default_factory=Store)
     outcome: Outcome | None = None  # if any, it is also the last source: see joint.py

@@ -1,7 +1,8 @@
 """What all the estimators share: their arguments, and the way from data to a reported fit."""
 
 import warnings
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, fields
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, ClassVar
@@ -10,24 +11,26 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.model_selection import check_cv
 from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted
 
 from sparsomics import defaults
-from sparsomics.design.samples import encode_covariates, make_design
+from sparsomics.config.grids import PENALTIES
+from sparsomics.config.spec import PREPROCESS, AnalysisSpec, Resampling, specify
+from sparsomics.design.samples import encode_covariates
 from sparsomics.errors import InputError
+from sparsomics.fitting.build import Matched, build_study
 from sparsomics.fitting.dispatch import fit_study
 from sparsomics.fitting.final import FinalFit
-from sparsomics.fitting.study import Resampling, Study
+from sparsomics.fitting.study import Study
 from sparsomics.model_selection.tuning import tune
-from sparsomics.models import inputs
-from sparsomics.models.inputs import Labelled
+from sparsomics.models.inputs import Inputs, Labelled, in_fitted_order
+from sparsomics.models.matching import match_inputs
+from sparsomics.models.rows import Rows
 from sparsomics.models.saved import Model
-from sparsomics.models.sparsity import as_argument, read_sparsity
+from sparsomics.models.sparsity import as_argument, as_grid, by_block
 from sparsomics.solvers.alternating.sweep import CONVERGED, EMPTY, ITERATION_LIMIT, STOPPING_REASONS
-from sparsomics.solvers.method import Method, all_linked
-from sparsomics.solvers.operators.block import Preprocessing, Source
-from sparsomics.solvers.penalties import Penalty
 
 
 class EmptyComponentWarning(UserWarning):
@@ -44,7 +47,7 @@ class SparseModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
     l1_bound: Any = None
     shrink: bool = defaults.PLS_SHRINK
     deflation: str = ""
-    n_starts: int | str = "auto"
+    n_starts: int | str = AnalysisSpec.n_starts
     init: Any = None
     center: bool = defaults.CENTER
     scale: bool = defaults.SCALE
@@ -54,40 +57,25 @@ class SparseModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
     max_iter: int = defaults.MAX_ITERATIONS
     random_state: Any = defaults.SEED
 
+    _kind: ClassVar[str] = "spls"
     _deflations: ClassVar[tuple[str, ...]] = ()
     _lists_are_grids: ClassVar[bool] = False
 
-    def make_study(self, blocks: list[Labelled], groups: Any = None, covariates: Any = None) -> Study:
-        """The analysis that these arguments and data describe, as the workflow would build it."""
+    def read_blocks(self, X: Any, y: Any = None) -> Inputs:
+        """X and y as named blocks and any outcome."""
+        raise NotImplementedError
+
+    def resolve(
+        self, given: Inputs, groups: Any = None, covariates: Any = None
+    ) -> tuple[AnalysisSpec, Matched]:
+        """The specification and the data of the analysis, as the workflow would have them."""
         self._check_arguments()
-        rows = inputs.matched_rows(blocks)
-        filters = (
-            self.top_variance
-            if isinstance(self.top_variance, tuple | list)
-            else [self.top_variance] * len(blocks)
-        )
-        sources = []
-        for block, own_rows, top in zip(blocks, rows, filters, strict=True):
-            if top is not None:
-                check_scalar(top, "top_variance", Integral, min_val=1)
-            sources.append(
-                Source(block.matrix, Preprocessing(self.center, self.scale, top, self.max_missing), own_rows)
-            )
-        if (n_samples := sources[0].n_samples) < 2:
-            raise InputError(f"A covariance needs at least 2 samples, and there is {n_samples} sample.")
-        subjects = (
-            None
-            if groups is None
-            else inputs.complete(inputs.by_sample(groups, blocks[0], rows[0]), "groups")
-        )
-        design = make_design(n_samples, subjects, inputs.covariate_columns(covariates, blocks[0], rows[0]))
-        name, grid = read_sparsity(self, len(blocks), lists_are_grids=self._lists_are_grids)
-        seed = self.random_state
-        if not isinstance(seed, Integral):
-            seed = check_random_state(seed).randint(2**31)
-        return Study(
-            sources, design, self._method(name, len(blocks)), grid, self.n_components, self._plan(), int(seed)
-        )
+        spec = specify(self._kind, list(given.blocks), self._options(given), type(self).__name__)
+        return spec, match_inputs(spec, given, groups, covariates, self._read_outcome, self._splitter())
+
+    def make_study(self, given: Inputs, groups: Any = None, covariates: Any = None) -> Study:
+        """The study that these arguments and data describe."""
+        return build_study(*self.resolve(given, groups, covariates), will_split=self._lists_are_grids)
 
     def fit_transform(self, X: Any, y: Any = None, groups: Any = None, covariates: Any = None) -> np.ndarray:
         return self.fit(X, y, groups, covariates).transform(X, covariates=covariates)
@@ -97,51 +85,50 @@ class SparseModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         check_is_fitted(self)
         self.model_.save(path)
 
-    def block_names(self) -> list[str]:
-        return ["x"]
+    def _options(self, given: Inputs) -> dict[str, Any]:
+        """The arguments in the config's words. One not named here sets the spec's field of its name."""
+        options, blocks = {each.name: getattr(self, each.name) for each in fields(self)}, list(given.blocks)
+        del options["init"]
+        options["components"] = int(options.pop("n_components"))
+        seed = options.pop("random_state")
+        options["seed"] = int(seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31))
+        steps = {key: by_block(key, options.pop(key), blocks) for key in PREPROCESS}
+        options["preprocess"] = {name: {key: steps[key][name] for key in steps} for name in blocks}
+        for name in PENALTIES:
+            if (argument := options.pop(name)) is not None:
+                options[name] = as_grid(name, argument, blocks, lists_are_grids=self._lists_are_grids)
+        if not self._lists_are_grids and not options.keys() & PENALTIES:
+            options["keep"] = "all"
+        return options
 
-    def _method(self, penalty: str, n_blocks: int) -> Method:
-        return Method(
-            all_linked(n_blocks),
-            Penalty(penalty, self.shrink),
-            self.deflation,
-            self.n_starts,
-            self.tol,
-            self.max_iter,
-        )
+    def _read_outcome(self, column: pd.Series) -> np.ndarray:
+        raise NotImplementedError
 
-    def _plan(self) -> Resampling:
-        return Resampling()
+    def _splitter(self) -> Any:
+        return None
 
-    def _values(self, study: Study) -> np.ndarray:
-        return np.array(study.grid, np.float64)[:, :, 0].T
+    def _values(self, spec: AnalysisSpec, study: Study) -> np.ndarray:
+        return tune(study).values if spec.is_tuned else np.array(study.grid, np.float64)[:, :, 0].T
 
-    def _fit(self, blocks: list[Labelled], groups: Any, covariates: Any) -> FinalFit:
-        return self._fit_study(self.make_study(blocks, groups, covariates), blocks)
+    def _fit(self, given: Inputs, groups: Any, covariates: Any) -> tuple[Study, FinalFit]:
+        spec, data = self.resolve(given, groups, covariates)
+        study = build_study(spec, data, will_split=spec.is_tuned or self._lists_are_grids)
+        fit = fit_study(study, self._values(spec, study), self._initial_weights(study))
+        rows = Rows(given.blocks.values(), given.listed)
+        order = rows.in_listed_order(data.samples)
+        self._samples, self._scores = rows.labels(data.samples)[order], fit.scores[:, :, order]
+        self.model_ = Model.of(study, fit, spec.blocks, [each.features for each in data.blocks], data.samples)
+        self._remember(study, given, fit)
+        return study, fit
 
-    def _fit_study(self, study: Study, blocks: list[Labelled]) -> FinalFit:
-        fit = fit_study(study, self._values(study), self._initial_weights(study))
-        self._remember(study, blocks, fit)
-        return fit
-
-    def _remember(self, study: Study, blocks: list[Labelled], fit: FinalFit) -> None:
-        self._names = [
-            None if block.features is None else block.features.to_numpy(object) for block in blocks
-        ]
+    def _remember(self, study: Study, given: Inputs, fit: FinalFit) -> None:
+        self._features = {name: block.features for name, block in given.blocks.items()}
         self._levels, self._standardisers = study.design.levels, fit.standardisers
-        features = [
-            range(block.matrix.shape[1]) if own is None else own
-            for block, own in zip(blocks, self._names, strict=True)
-        ]
-        samples, rows = blocks[0].samples, study.sources[0].rows
-        if samples is not None:
-            samples = (samples if rows is None else samples[rows]).tolist()
-        self.model_ = Model.of(study, fit, self.block_names(), features, samples)
-        self._n_features_out = self.n_components
+        self._n_features_out = study.n_components
         self.n_features_in_ = study.sources[0].n_features
         self.__dict__.pop("feature_names_in_", None)
-        if self._names[0] is not None and blocks[0].features.inferred_type == "string":  # type: ignore[union-attr]
-            self.feature_names_in_ = self._names[0]
+        if (names := next(iter(self._features.values()))) is not None and names.inferred_type == "string":
+            self.feature_names_in_ = names.to_numpy(object)
         self.objective_, self.n_iter_, self.starts_ = fit.objective, int(fit.sweeps.max()), fit.starts
         self.converged_ = fit.status == CONVERGED
         self.stopping_reason_ = [STOPPING_REASONS[status] for status in fit.status]
@@ -158,35 +145,48 @@ class SparseModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
             f"Components {components} did not converge in {self.max_iter} iterations. Raise max_iter."
         )
 
+    def _in_fitted_order(self, name: str, block: Labelled) -> Any:
+        width = len(self._standardisers[list(self._features).index(name)].factor)
+        label = name.upper() if name in ("x", "y") else name
+        return in_fitted_order(block, self._features[name], width, label, type(self).__name__)
+
     def _project(
-        self, data: Any, block: int, weights: np.ndarray, covariates: Any, label: str = ""
+        self, name: str, block: Labelled, places: np.ndarray, weights: np.ndarray, encoded: np.ndarray | None
     ) -> np.ndarray:
-        """New samples of one block, preprocessed as in the fit, times `weights`."""
-        label, standardiser = label or "XY"[block], self._standardisers[block]
-        given = inputs.labelled(data, label, vector_is_column=block > 0)
-        matrix = inputs.in_fitted_order(
-            given, self._names[block], len(standardiser.factor), label, type(self).__name__
-        )
-        scores = standardiser.project(matrix, weights, self._encode(covariates, given))
+        """Rows `places` of a block, preprocessed as in the fit, times `weights`. A place of −1 gives NaN.
+
+        `encoded` has the covariates of each place.
+        """
+        standardiser, found = self._standardisers[list(self._features).index(name)], places >= 0
+        by_row = None
+        if encoded is not None:
+            by_row = np.zeros((block.matrix.shape[0], encoded.shape[1]))
+            by_row[places[found]] = encoded[found]
+        scores = standardiser.project(self._in_fitted_order(name, block), weights, by_row)
         if not np.isfinite(scores).all():
-            raise InputError(f"{label} holds an infinite value. Use NaN for a value that is missing.")
-        return scores
+            raise InputError(f"The block {name!r} holds an infinite value. Use NaN for a missing one.")
+        return np.where(found[:, None], scores[places], np.nan)
 
-    def _encode(self, covariates: Any, samples: Labelled | None = None) -> np.ndarray | None:
-        return encode_covariates(
-            inputs.covariate_columns(covariates, samples or Labelled(None, None, None)), self._levels
-        )
+    def _project_first(self, block: Labelled, weights: np.ndarray, covariates: Any) -> np.ndarray:
+        """Every row of the first block."""
+        encoded = self._encode(covariates, Rows([block]))
+        return self._project("x", block, np.arange(block.matrix.shape[0]), weights, encoded)
 
-    def _restore(self, scores: Any, block: int, loadings: np.ndarray, covariates: Any) -> np.ndarray:
-        check_is_fitted(self)
-        return self._standardisers[block].restore(np.asarray(scores) @ loadings.T, self._encode(covariates))
+    def _encode(self, covariates: Any, rows: Rows, samples: Sequence[Any] | None = None) -> np.ndarray | None:
+        """The covariates of `samples`, by default the listed ones, with the columns of the fit."""
+        columns = rows.covariates(covariates, rows.listed if samples is None else samples)
+        return encode_covariates(columns, self._levels)
+
+    def _restore(self, scores: Labelled, block: int, loadings: np.ndarray, covariates: Any) -> np.ndarray:
+        encoded = self._encode(covariates, Rows([scores]))
+        return self._standardisers[block].restore(scores.matrix @ loadings.T, encoded)
 
     def _initial_weights(self, study: Study) -> list[np.ndarray] | None:
         if self.init is None:
             return None
-        weights = [np.atleast_2d(np.asarray(own, np.float64)) for own in self._init_by_block()]
+        weights = [np.atleast_2d(np.asarray(start, np.float64)) for start in self._init_by_block()]
         widths = [source.n_features for source in study.sources]
-        if [own.shape for own in weights] != [(len(weights[0]), width) for width in widths]:
+        if [start.shape for start in weights] != [(len(weights[0]), width) for width in widths]:
             raise InputError(
                 f"init must hold weights for each block, of {widths} features, shaped as the fitted ones."
             )
@@ -201,6 +201,8 @@ class SparseModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         check_scalar(self.max_iter, "max_iter", Integral, min_val=1)
         check_scalar(self.tol, "tol", Real, min_val=0)
         check_scalar(self.max_missing, "max_missing", Real, min_val=0, max_val=1)
+        for top in self.top_variance if isinstance(self.top_variance, list | tuple) else [self.top_variance]:
+            check_scalar(1 if top is None else top, "top_variance", Integral, min_val=1)
         if self.n_starts != "auto":
             check_scalar(self.n_starts, "n_starts", Integral, min_val=1)
         if self.deflation not in self._deflations:
@@ -219,18 +221,28 @@ class CrossValidated:
     Sets `best_params_`, which fits the plain estimator, and `cv_results_`, with a row for each grid point.
     """
 
-    cv: int = defaults.FOLDS
+    cv: Any = defaults.FOLDS
     n_repeats: int = defaults.REPEATS
 
     _lists_are_grids: ClassVar[bool] = True
 
-    def _plan(self) -> Resampling:
-        check_scalar(self.cv, "cv", Integral, min_val=2)
-        check_scalar(self.n_repeats, "n_repeats", Integral, min_val=1)
-        return Resampling(folds=self.cv, repeats=self.n_repeats)
+    def _options(self, given: Inputs) -> dict[str, Any]:
+        options = super()._options(given)  # type: ignore[misc]
+        folds, repeats = options.pop("cv"), options.pop("n_repeats")
+        folds = check_scalar(folds, "cv", Integral, min_val=2) if isinstance(folds, Real) else defaults.FOLDS
+        check_scalar(repeats, "n_repeats", Integral, min_val=1)
+        return options | {"validation": Resampling(folds=folds, repeats=repeats)}
 
-    def _values(self, study: Study) -> np.ndarray:
-        tuning, name = tune(study), study.method.penalty.name
-        self.best_params_ = {name: as_argument(name, tuning.values[:, : study.n_measured])}
-        self.cv_results_ = pd.DataFrame(tuning.records(name, self.block_names()))  # type: ignore[attr-defined]
+    def _splitter(self) -> Any:
+        return None if self.cv is None or isinstance(self.cv, Real) else check_cv(self.cv)
+
+    def _values(self, spec: AnalysisSpec, study: Study) -> np.ndarray:
+        tuning = tune(study)
+        if spec.is_tuned and not any(tuning.trials):
+            raise InputError(
+                f"{study.design.n_units} subjects are too few to choose the sparsity by cross-validation. "
+                f"Give {type(self).__name__.removesuffix('CV')} a sparsity instead."
+            )
+        self.best_params_ = {spec.penalty: as_argument(spec.penalty, tuning.values[:, : study.n_measured])}
+        self.cv_results_ = pd.DataFrame(tuning.records(spec.penalty, spec.blocks))
         return tuning.values

@@ -10,15 +10,13 @@ from sklearn.metrics import balanced_accuracy_score, r2_score
 from sklearn.utils.validation import check_is_fitted
 
 from sparsomics import defaults
+from sparsomics.config.spec import AnalysisSpec
 from sparsomics.errors import InputError
-from sparsomics.fitting.linking import linked
-from sparsomics.fitting.study import Study
-from sparsomics.models import inputs
 from sparsomics.models.base import CrossValidated
-from sparsomics.models.inputs import Labelled, blocks_by_name, is_collection
+from sparsomics.models.inputs import Inputs, blocks_by_name, is_collection, read_collection
 from sparsomics.models.pls import LinkedModel
+from sparsomics.models.rows import Rows
 from sparsomics.models.saved import has_values
-from sparsomics.outcomes.outcome import Outcome
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -49,100 +47,103 @@ class JointSparsePLS(LinkedModel):
     outcome_weights_, outcome_scores_ : the same of the outcome's standardised column or class indicators
     """
 
-    links: Any = None
-    weighting: Any = "equal"
+    links: Any = AnalysisSpec.links
+    weighting: Any = AnalysisSpec.weighting
     deflation: str = defaults.PLS_DEFLATION
 
     _deflations: ClassVar[tuple[str, ...]] = ("canonical", "regression")
 
     def fit(self, X: Any, y: Any = None, groups: Any = None, covariates: Any = None) -> Self:
         """Rows with one `groups` label are a subject. `covariates` are regressed out of every block."""
-        blocks = self.read_blocks(X, y)
-        study = self.make_study(blocks, groups, covariates)
-        fit = self._fit_study(study, blocks)
-        numbered = list(enumerate(self.block_names()))
+        study, fit = self._fit(self.read_blocks(X, y), groups, covariates)
+        numbered = list(enumerate(self._features))
         self.weights_ = {name: fit.weights[b].T for b, name in numbered}
-        self.scores_ = {name: fit.scores[:, b].T for b, name in numbered}
+        self.scores_ = {name: self._scores[:, b].T for b, name in numbered}
         self.explained_variance_ratio_ = {name: fit.share_reconstructed(b) for b, name in numbered}
         self.links_ = study.method.links
         if y is not None:
-            self.outcome_weights_, self.outcome_scores_ = fit.weights[-1].T, fit.scores[:, -1].T
+            self.outcome_weights_, self.outcome_scores_ = fit.weights[-1].T, self._scores[:, -1].T
         return self
 
-    def read_blocks(self, X: Any, y: Any = None) -> list[Labelled]:
-        """Also takes note of the blocks' names and of the outcome, for `make_study`."""
-        given = blocks_by_name(X)
-        if len(given) < 1 + (y is None):
+    def read_blocks(self, X: Any, y: Any = None) -> Inputs:
+        if len(blocks_by_name(X)) < 1 + (y is None):
             raise InputError(f"{type(self).__name__} needs two blocks, or a block and an outcome y.")
-        self._block_names, self._y = list(given), y
-        return [inputs.labelled(data, name) for name, data in given.items()]
-
-    def block_names(self) -> list[str]:
-        return self._block_names
-
-    def make_study(self, blocks: list[Labelled], groups: Any = None, covariates: Any = None) -> Study:
-        study, outcome = super().make_study(blocks, groups, covariates), None
-        if self._y is not None:
-            y = inputs.by_sample(self._y, blocks[0], study.sources[0].rows)
-            if np.shape(y) not in ((study.n_samples,), (study.n_samples, 1)):
-                raise InputError(f"y has the shape {np.shape(y)}. Give one value for each of the samples.")
-            if pd.isna(values := np.ravel(y)).any():
-                raise InputError("y has a missing value. Fill it in or drop the sample.")
-            column = y.iloc[:, 0] if isinstance(y, pd.DataFrame) else y
-            outcome = self._outcome(str(getattr(column, "name", None) or "outcome"), values)
-            outcome.check(study.design.units if self._lists_are_grids else None)
-            for name, block, source in zip(self.block_names(), blocks, study.sources, strict=True):
-                outcome.refuse_copy(name, [] if block.features is None else block.features, source)
-        return linked(study, self.block_names(), self.links, self.weighting, outcome)
+        return read_collection(X, y)
 
     def transform(self, X: Any, covariates: Any = None) -> Any:
-        """The scores (samples, components) of each block given, by name; of a lone block, just its scores."""
-        scores, given = self._scores(X, covariates), blocks_by_name(X)
-        by_name = {name: scores[:, b].T for b, name in enumerate(self.block_names()) if name in given}
+        """The scores (samples, components) of each block given, by name; of a lone block, just its scores.
+
+        A sample that lacks a block has NaN there. The scores of a MuData are labelled, and so are those of
+        blocks with samples that the first one lacks.
+        """
+        given, rows = self._read_new(X)
+        scores = self._deflated(given, rows, rows.every, self._encode(covariates, rows, rows.every))
+        by_name = {name: scores[:, b].T for b, name in enumerate(self._features) if name in given.blocks}
+        if given.listed is not None or len(rows.every) > len(rows.listed):
+            index, columns = rows.labels(rows.every), self.get_feature_names_out()
+            return {name: pd.DataFrame(values, index, columns) for name, values in by_name.items()}
         return by_name if is_collection(X) else by_name["x"]
 
     def predict(self, X: Any, covariates: Any = None) -> np.ndarray:
-        """The outcome, from any of the blocks. Rows are the first block's samples."""
+        """The outcome, from any of the blocks. Rows are a MuData's samples, or else the first block's."""
         return self._predict(X, covariates)[:, 0]
 
     def score(self, X: Any, y: Any, covariates: Any = None) -> float:
         """R² of the predictions."""
-        return float(r2_score(inputs.by_sample(y, _first(X), None), self.predict(X, covariates)))
+        return float(r2_score(self._observed(X, y), self.predict(X, covariates)))
 
-    def _outcome(self, name: str, values: np.ndarray) -> Outcome:
-        if (numbers := pd.Series(values).infer_objects()).dtype.kind not in "fiub" or np.isinf(numbers).any():
+    def _options(self, given: Inputs) -> dict[str, Any]:
+        if (y := given.outcome) is None:
+            return super()._options(given) | {"model": "joint"}
+        name = y.columns[0] if isinstance(y, pd.DataFrame) else getattr(y, "name", None)
+        return super()._options(given) | {"model": "outcome", "design": {"outcome": str(name or "outcome")}}
+
+    def _read_outcome(self, column: pd.Series) -> np.ndarray:
+        if (numbers := column.infer_objects()).dtype.kind not in "fiub" or np.isinf(numbers).any():
             raise InputError("y must hold finite numbers. For classes, use SparsePLSDA.")
-        return Outcome.of(name, numbers.to_numpy(np.float64))
+        return numbers.to_numpy(np.float64)
+
+    def _read_new(self, X: Any) -> tuple[Inputs, Rows]:
+        check_is_fitted(self)
+        given, names = read_collection(X), list(self._features)
+        if unknown := [name for name in given.blocks if name not in names]:
+            raise InputError(f"The model has no block {unknown[0]!r}. Name them as in the fit: {names}.")
+        rows = Rows(given.blocks.values(), given.listed)
+        if not all(keys.isin(rows.listed).any() for keys in rows.keys):
+            rows.check_overlap(0)
+        return given, rows
+
+    def _observed(self, X: Any, y: Any) -> pd.Series:
+        _, rows = self._read_new(X)
+        return rows.column(y, rows.listed, "y")
 
     def _predict(self, X: Any, covariates: Any) -> np.ndarray:
-        scores = self._scores(X, covariates, skip_blank=True)
+        given, rows = self._read_new(X)
         if self.model_.predictor is None:
             raise InputError("The model was fitted without an outcome, so it has nothing to predict. Give y.")
-        return self.model_.predictor.predict(scores, self._encode(covariates, _first(X)))
+        encoded = self._encode(covariates, rows)
+        scores = self._deflated(given, rows, rows.listed, encoded, skip_blank=True)
+        return self.model_.predictor.predict(scores, encoded)
 
-    def _scores(self, X: Any, covariates: Any, *, skip_blank: bool = False) -> np.ndarray:
-        """(components, blocks, the first block's samples), NaN where a sample lacks a block.
+    def _deflated(
+        self, given: Inputs, rows: Rows, samples: pd.Index, encoded: Any, *, skip_blank: bool = False
+    ) -> np.ndarray:
+        """Scores (components, blocks, samples), NaN where a sample lacks a block.
 
         With `skip_blank`, a row without any value counts as lacking, if the sample has another block.
         """
-        check_is_fitted(self)
-        given, names, first = blocks_by_name(X), self.block_names(), _first(X)
-        if unknown := [name for name in given if name not in names]:
-            raise InputError(f"The model has no block {unknown[0]!r}. Name them as in the fit: {names}.")
-        direct = np.full((self.n_components, len(self.model_.blocks), first.matrix.shape[0]), np.nan)
+        direct = np.full((self.model_.n_components, len(self.model_.blocks), len(samples)), np.nan)
         measured = np.zeros(direct.shape[1:], bool)
-        for name, data in given.items():
-            b, block = names.index(name), inputs.labelled(data, name)
-            rows = inputs.rows_like(first, block)
-            own = self._project(data, b, self.weights_[name], covariates, name)
-            direct[:, b, rows >= 0] = own[rows[rows >= 0]].T
-            measured[b] = (rows >= 0) & has_values(block.matrix)[rows]
+        for (name, block), keys in zip(given.blocks.items(), rows.keys, strict=True):
+            b, places = list(self._features).index(name), keys.get_indexer(samples)
+            direct[:, b] = self._project(name, block, places, self.weights_[name], encoded).T
+            measured[b] = (places >= 0) & has_values(block.matrix)[places]
         if skip_blank:
             direct[:, ~measured & measured.any(axis=0)] = np.nan
         return self.model_.deflate(direct)
 
     def _init_by_block(self) -> list[Any]:
-        return [np.transpose(own) for own in blocks_by_name(self.init).values()]
+        return [np.transpose(weights) for weights in blocks_by_name(self.init).values()]
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -154,7 +155,7 @@ class JointSparsePLSCV(CrossValidated, JointSparsePLS):
 class SparsePLSDA(ClassifierMixin, JointSparsePLS):
     """`JointSparsePLS` against the classes `y`: sPLS-DA for one block, and DIABLO for several."""
 
-    def read_blocks(self, X: Any, y: Any = None) -> list[Labelled]:
+    def read_blocks(self, X: Any, y: Any = None) -> Inputs:
         if y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         return super().read_blocks(X, y)
@@ -168,29 +169,22 @@ class SparsePLSDA(ClassifierMixin, JointSparsePLS):
         return self._predict(X, covariates)
 
     def predict(self, X: Any, covariates: Any = None) -> np.ndarray:
-        """The likeliest class, from any of the blocks. Rows are the first block's samples."""
+        """The likeliest class, from any of the blocks. Rows are as in `JointSparsePLS.predict`."""
         likeliest = self.predict_proba(X, covariates).argmax(axis=1)
         return self.classes_[likeliest]
 
     def score(self, X: Any, y: Any, covariates: Any = None) -> float:
         """Balanced accuracy of the predictions."""
-        return float(
-            balanced_accuracy_score(inputs.by_sample(y, _first(X), None), self.predict(X, covariates))
-        )
+        return float(balanced_accuracy_score(self._observed(X, y), self.predict(X, covariates)))
 
-    def _outcome(self, name: str, values: np.ndarray) -> Outcome:
+    def _read_outcome(self, column: pd.Series) -> np.ndarray:
+        values = np.asarray(column)
         if values.dtype.kind == "f" and (values != values.round()).any():
             raise InputError("y is continuous. Give classes, or use JointSparsePLS for a number.")
-        self._classes, codes = np.unique(values, return_inverse=True)
-        return Outcome(name, codes, [str(own) for own in self._classes])
+        self._classes = np.unique(values)
+        return values.astype(object)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class SparsePLSDACV(CrossValidated, SparsePLSDA):
     """`SparsePLSDA` with its sparsity chosen by held-out correlation with the classes."""
-
-
-def _first(X: Any) -> Labelled:
-    for name, data in blocks_by_name(X).items():
-        return inputs.labelled(data, name)
-    raise InputError("X has no block. Give at least one.")

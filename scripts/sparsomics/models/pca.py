@@ -11,15 +11,16 @@ from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted
 
 from sparsomics import defaults
+from sparsomics.config.spec import AnalysisSpec
 from sparsomics.errors import InputError
+from sparsomics.fitting.build import build_study
 from sparsomics.fitting.dense import dense_components
 from sparsomics.fitting.final import FinalFit
 from sparsomics.fitting.study import Study
 from sparsomics.model_selection import path
 from sparsomics.models.base import CrossValidated, SparseModel
-from sparsomics.models.inputs import Labelled, labelled
+from sparsomics.models.inputs import Inputs, Labelled, labelled
 from sparsomics.models.pca_covariance import samples_like
-from sparsomics.solvers.method import Method
 from sparsomics.solvers.operators.deflation import PCA_DEFLATIONS
 from sparsomics.solvers.pca.axes import SOLVERS
 from sparsomics.solvers.pca.bound import variance_bounds
@@ -64,35 +65,37 @@ class SparsePCA(SparseModel):
 
     shrink: bool = defaults.PCA_SHRINK
     deflation: str = defaults.PCA_DEFLATION
-    constraint: str | None = None
-    nonnegative: bool = False
-    ridge: float = 0.0
-    robust: bool = False
-    solver: str = "auto"
+    constraint: str | None = AnalysisSpec.constraint
+    nonnegative: bool = AnalysisSpec.nonnegative
+    ridge: float = AnalysisSpec.ridge
+    robust: bool = AnalysisSpec.robust
+    solver: str = AnalysisSpec.solver
 
+    _kind: ClassVar[str] = "spca"
     _deflations: ClassVar[tuple[str, ...]] = PCA_DEFLATIONS
 
     def fit(self, X: Any, y: Any = None, groups: Any = None, covariates: Any = None) -> Self:
         """Rows with one `groups` label are a subject. `covariates` are regressed out of the block."""
-        self._describe(self._fit(self.read_blocks(X), groups, covariates))
+        self._describe(*self._fit(self.read_blocks(X), groups, covariates))
         return self
 
     def fit_covariance(self, S: Any, mean: Any = None) -> Self:
         """Fit a covariance matrix, which `scale` turns into correlations. `transform` subtracts `mean`."""
-        self._describe(self._fit([self._read_covariance(S, mean)], None, None))
+        self._describe(*self._fit(Inputs({"x": self._read_covariance(S, mean)}), None, None))
         del self.scores_
         return self
 
-    def read_blocks(self, X: Any, y: Any = None) -> list[Labelled]:
-        return [labelled(X, "X")]
+    def read_blocks(self, X: Any, y: Any = None) -> Inputs:
+        return Inputs({"x": labelled(X, "X")})
 
     def transform(self, X: Any, covariates: Any = None) -> np.ndarray:
         check_is_fitted(self)
-        return self._project(X, 0, self.rotations_, covariates)
+        return self._project_first(labelled(X, "X"), self.rotations_, covariates)
 
     def inverse_transform(self, X: Any, covariates: Any = None) -> np.ndarray:
         """The block as these scores reconstruct it, in its own units."""
-        return self._restore(X, 0, self.loadings_, covariates)
+        check_is_fitted(self)
+        return self._restore(labelled(X, "X"), 0, self.loadings_, covariates)
 
     def variance_path(
         self, X: Any = None, *, covariance: Any = None, covariates: Any = None, counts: Any = path.COUNTS
@@ -118,7 +121,12 @@ class SparsePCA(SparseModel):
         if X is None:
             block = self._read_covariance(covariance, self._standardisers[0].centre if self.center else None)
             X = pd.DataFrame(block.matrix, columns=block.features)
-        return self.make_study(self.read_blocks(X), None, covariates), self.transform(X, covariates).T
+        block = labelled(X, "X")
+        block = Labelled(self._in_fitted_order("x", block), block.samples, self._features["x"])
+        spec, data = self.resolve(Inputs({"x": block}), None, covariates)
+        return build_study(spec, data), self._project_first(block, self.rotations_, covariates)[
+            data.rows[0]
+        ].T
 
     def _read_covariance(self, S: Any, mean: Any) -> Labelled:
         if self.robust or self._lists_are_grids:
@@ -128,50 +136,39 @@ class SparsePCA(SparseModel):
             raise InputError("mean is given, but center is False. Leave one of them out.")
         return samples_like(S, mean)
 
-    def _describe(self, fit: FinalFit) -> None:
+    def _describe(self, study: Study, fit: FinalFit) -> None:
         scores, products, mixing = fit.scores[:, 0], fit.products[0][:, :, 0], fit.mixing[:, 0, :, 0]
-        self.components_, self.scores_ = fit.weights[0], scores.T
+        self.components_, self.scores_ = fit.weights[0], self._scores[:, 0].T
         self.rotations_, self.loadings_ = self.components_.T @ mixing.T, loadings(products, scores)
         variances, total = explained(products, scores, mixing), fit.total_variance[0] or 1
         self.explained_variance_ = variances.adjusted
         self.explained_variance_ratio_ = variances.adjusted / total
         self.projected_variance_ratio_ = variances.projected / total
         self.plain_variance_ratio_ = variances.plain / total
-        self.violation_ = float(violations(self.components_, scores, self.constraint).max())
+        self.violation_ = float(violations(self.components_, scores, study.method.constraint).max())
         self.feasible_ = not self.violation_ > FEASIBLE
 
     def _unfinished(self, components: list[int], fit: FinalFit) -> Warning:
-        violation = violations(fit.weights[0], fit.scores[:, 0], self.constraint).max()
+        if self.constraint in CONSTRAINTS:
+            return self._unfinished_together(
+                violations(fit.weights[0], fit.scores[:, 0], self.constraint).max()
+            )
+        return super()._unfinished(components, fit)
+
+    def _unfinished_together(self, violation: float) -> Warning:
         if violation > FEASIBLE:
             return InfeasibleWarning(
                 f"No {self.constraint} components were found with these counts: two overlap by "
                 f"{violation:.2g}. Keep more features, or fit fewer components."
             )
-        if self.constraint:
-            return ConvergenceWarning(
-                "The components meet the constraint, but did not converge. Raise n_starts."
-            )
-        return super()._unfinished(components, fit)
-
-    def _method(self, penalty: str, n_blocks: int) -> Method:
-        if self.ridge and penalty != "l1":
-            raise InputError("ridge adds to the l1 penalty. Set l1, or leave ridge out.")
-        method = super()._method(penalty, n_blocks)
-        return replace(
-            method,
-            penalty=replace(method.penalty, nonnegative=bool(self.nonnegative)),
-            constraint=self.constraint,
-            ridge=float(self.ridge or 0),
-            robust=bool(self.robust),
-            solver=self.solver,
-        )
+        return ConvergenceWarning("The components meet the constraint, but did not converge. Raise n_starts.")
 
     def _check_arguments(self) -> None:
         super()._check_arguments()
         check_scalar(self.ridge or 0, "ridge", Real, min_val=0, max_val=np.inf, include_boundaries="left")
         for name in ("nonnegative", "robust"):
             check_scalar(getattr(self, name), name, (bool, np.bool_))
-        for name, allowed in (("constraint", (None, *CONSTRAINTS)), ("solver", SOLVERS)):
+        for name, allowed in (("constraint", (None, "none", *CONSTRAINTS)), ("solver", SOLVERS)):
             if (value := getattr(self, name)) not in allowed:
                 raise InputError(f"{name} is {value!r}. Choose one of {', '.join(map(str, allowed))}.")
 

@@ -31,6 +31,5 @@ def samples_like(S: Any, mean: Any = None) -> Labelled:
     samples = samples_with_covariance((matrix + matrix.T) / 2)
     if mean is not None:
         given = labelled(mean.to_frame().T if isinstance(mean, pd.Series) else np.atleast_2d(mean), "mean")
-        names = None if features is None else features.to_numpy(object)
-        samples += in_fitted_order(given, names, len(matrix), "mean", "the covariance")
+        samples += in_fitted_order(given, features, len(matrix), "mean", "the covariance")
     return Labelled(samples, None, features)

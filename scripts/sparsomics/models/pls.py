@@ -1,6 +1,6 @@
 """Sparse partial least squares between two blocks."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -11,10 +11,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from sparsomics import defaults
 from sparsomics.errors import InputError
-from sparsomics.links import cca_ridge
 from sparsomics.models.base import CrossValidated, SparseModel
-from sparsomics.models.inputs import Labelled, by_sample, in_fitted_order, labelled, matched_rows
-from sparsomics.solvers.method import Method
+from sparsomics.models.inputs import Inputs, Labelled, labelled
+from sparsomics.models.rows import Rows
 from sparsomics.solvers.operators.deflation import PLS_DEFLATIONS
 from sparsomics.solvers.operators.projector import mix
 from sparsomics.solvers.pca.variance import loadings
@@ -26,10 +25,6 @@ class LinkedModel(SparseModel):
 
     objective: str = "covariance"
     ridge: float | str = "auto"
-
-    def _method(self, penalty: str, n_blocks: int) -> Method:
-        ridge = cca_ridge(self.objective, self.ridge, penalty, self.deflation)
-        return replace(super()._method(penalty, n_blocks), cca_ridge=ridge)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -72,11 +67,10 @@ class SparsePLS(RegressorMixin, MultiOutputMixin, LinkedModel):
 
     def fit(self, X: Any, y: Any, groups: Any = None, covariates: Any = None) -> Self:
         """Rows with one `groups` label are a subject. `covariates` are regressed out of both blocks."""
-        blocks = self.read_blocks(X, y)
-        fit = self._fit(blocks, groups, covariates)
+        _, fit = self._fit(self.read_blocks(X, y), groups, covariates)
         x_scores, y_scores = fit.scores[:, 0], fit.scores[:, 1]
-        self.x_weights_, self.y_weights_ = (own.T for own in fit.weights)
-        self.x_scores_, self.y_scores_ = x_scores.T, y_scores.T
+        self.x_weights_, self.y_weights_ = (weights.T for weights in fit.weights)
+        self.x_scores_, self.y_scores_ = self._scores[:, 0].T, self._scores[:, 1].T
         self.x_rotations_ = self.x_weights_ @ fit.mixing[:, 0, :, 0].T
         self.x_loadings_ = loadings(fit.products[0][:, :, 0], x_scores)
         self._y_on_x_scores = loadings(fit.products[1][:, :, 0], x_scores)
@@ -88,49 +82,58 @@ class SparsePLS(RegressorMixin, MultiOutputMixin, LinkedModel):
         self._y_is_vector = len(y.shape if hasattr(y, "shape") else np.asarray(y).shape) == 1
         return self
 
-    def read_blocks(self, X: Any, y: Any) -> list[Labelled]:
+    def read_blocks(self, X: Any, y: Any = None) -> Inputs:
         if y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
-        return [labelled(X, "X"), labelled(y, "Y", vector_is_column=True)]
+        return Inputs({"x": labelled(X, "X"), "y": labelled(y, "Y", vector_is_column=True)})
 
-    def block_names(self) -> list[str]:
-        return ["x", "y"]
+    def _options(self, given: Inputs) -> dict[str, Any]:
+        return super()._options(given) | {"model": "pair"}
 
     def transform(self, X: Any, y: Any = None, covariates: Any = None) -> Any:
         """The scores of X, or with `y` the scores of both, in the order of X's samples."""
         check_is_fitted(self)
         if y is None:
-            return self._project(X, 0, self.x_rotations_, covariates)
+            return self._project_first(labelled(X, "X"), self.x_rotations_, covariates)
+        blocks = self.read_blocks(X, y).blocks
+        samples = (rows := Rows(blocks.values())).shared()
+        encoded = self._encode(covariates, rows, samples)
         direct = [
-            self._project(X, 0, self.x_weights_, covariates),
-            self._project(y, 1, self.y_weights_, covariates),
+            self._project(name, blocks[name], keys.get_indexer(samples), weights, encoded)
+            for name, keys, weights in zip(blocks, rows.keys, (self.x_weights_, self.y_weights_), strict=True)
         ]
-        rows = matched_rows(self.read_blocks(X, y))
-        direct = [own if order is None else own[order] for own, order in zip(direct, rows, strict=True)]
         return mix(self._mixing, direct, 0), mix(self._mixing, direct, 1)
 
     def inverse_transform(self, X: Any, covariates: Any = None) -> np.ndarray:
         """X as its scores reconstruct it, in its own units."""
-        return self._restore(X, 0, self.x_loadings_, covariates)
+        check_is_fitted(self)
+        return self._restore(labelled(X, "X"), 0, self.x_loadings_, covariates)
 
     def predict(self, X: Any, covariates: Any = None) -> np.ndarray:
         """Y in its own units, by least squares on the scores of X."""
         check_is_fitted(self)
-        predicted = self._restore(
-            self._project(X, 0, self.x_rotations_, covariates), 1, self._y_on_x_scores, covariates
-        )
+        block = labelled(X, "X")
+        predicted = self._predict(block, rows := Rows([block]), rows.listed, covariates)
         return predicted[:, 0] if self._y_is_vector else predicted
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, covariates: Any = None) -> float:
         """R² of `predict`, averaged over Y's features, with labelled samples and features matched by name."""
-        blocks, predicted = self.read_blocks(X, y), self.predict(X, covariates)
-        x_rows, y_rows = matched_rows(blocks)
-        observed = in_fitted_order(blocks[1], self._names[1], len(self.y_weights_), "Y", type(self).__name__)
-        observed = observed.toarray() if sparse.issparse(observed) else observed
-        if x_rows is not None:
-            observed, predicted = observed[y_rows], predicted[x_rows]
-            sample_weight = None if sample_weight is None else by_sample(sample_weight, blocks[0], x_rows)
-        return r2_score(observed, predicted, sample_weight=sample_weight)
+        check_is_fitted(self)
+        blocks = self.read_blocks(X, y).blocks
+        samples = (rows := Rows(blocks.values())).shared()
+        observed = self._in_fitted_order("y", blocks["y"])[rows.keys[1].get_indexer(samples)]
+        return r2_score(
+            observed.toarray() if sparse.issparse(observed) else observed,
+            self._predict(blocks["x"], rows, samples, covariates),
+            sample_weight=None
+            if sample_weight is None
+            else rows.take(sample_weight, samples, "sample_weight"),
+        )
+
+    def _predict(self, block: Labelled, rows: Rows, samples: Any, covariates: Any) -> np.ndarray:
+        encoded = self._encode(covariates, rows, samples)
+        scores = self._project("x", block, rows.keys[0].get_indexer(samples), self.x_rotations_, encoded)
+        return self._standardisers[1].restore(scores @ self._y_on_x_scores.T, encoded)
 
     @property
     def coef_(self) -> np.ndarray:
@@ -141,7 +144,7 @@ class SparsePLS(RegressorMixin, MultiOutputMixin, LinkedModel):
         )
 
     def _init_by_block(self) -> list[Any]:
-        return [np.transpose(own) for own in self.init]
+        return [np.transpose(weights) for weights in self.init]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -7,17 +7,16 @@ from typing import Any
 import pandas as pd
 
 from sparsomics import __version__
+from sparsomics.analysis.summary import conclude
 from sparsomics.cohort import frames
 from sparsomics.cohort.prepared import load_block, load_manifest
+from sparsomics.config.spec import AnalysisSpec
 from sparsomics.errors import InputError
 from sparsomics.fitting.store import load
 from sparsomics.models.saved import MODEL_FILE, Model
 from sparsomics.results.analysis import Tables
-from sparsomics.results.associations import associate
 from sparsomics.results.folder import write_results
 from sparsomics.results.h5mu import write_h5mu
-from sparsomics.results.verdicts import give_verdicts
-from sparsomics.wording import TOTAL_OF
 from sparsomics.workflow.fingerprints import versions
 
 _PACKAGES = ("numpy", "scipy", "numba", "pandas", "anndata", "mudata", "snakemake")
@@ -27,28 +26,23 @@ def run(settings: dict[str, Any], cohort: Path, summaries: list[Path], results: 
     wanted = settings["analyses"]
     loaded = {name: load(path) for name, path in zip(wanted, summaries, strict=True)}
     analyses: dict[str, Tables] = {name: tables for name, (tables, _) in loaded.items()}
-    # The pairs, the joint model and an outcome answer different questions, so each is a family of tests.
-    questions = {name: (own["variant"], own.get("model")) for name, own in wanted.items()}
-    for question in set(questions.values()):
-        family = [name for name, own in questions.items() if own == question]
-        give_verdicts([analyses[name] for name in family], wanted[family[0]]["validation"]["alpha"])
-
     sheet, quality = frames.load_sheet(cohort), frames.load_quality(cohort)
     features = {name: frames.load_features(cohort, name) for name in settings["blocks"]}
-    totals = quality.pivot(index="sample", columns="block", values="total")
-    labels = pd.concat({name: own["label"] for name, own in features.items()})
     subject = load_manifest(cohort)["samples"]["subject"]  # the reader may have found it unasked
     settings = settings | {"design": settings["design"] | {"subject": subject}}
-    for name, tables in analyses.items():
-        variables = sheet.join(totals[wanted[name]["blocks"]].add_prefix(TOTAL_OF), rsuffix=" (block)")
-        tables["associations"] = associate(tables["scores"], variables, sheet[subject] if subject else None)
-        for table in (tables[key] for key in ("weights", "rotation_loadings") if key in tables):
-            table["label"] = labels.reindex(pd.MultiIndex.from_frame(table[["block", "feature"]])).to_numpy()
+    conclude(
+        {name: AnalysisSpec.from_json(record) for name, record in wanted.items()},
+        analyses,
+        sheet,
+        quality.pivot(index="sample", columns="block", values="total"),
+        sheet[subject] if subject else None,
+        pd.concat({name: table["label"] for name, table in features.items()}),
+    )
 
     if paths := settings["report"]["gene_sets"]:
         _enrich(settings, paths, features, analyses)
 
-    models = {name: own.as_read(settings["blocks"], subject) for name, (_, own) in loaded.items() if own}
+    models = {name: fit.as_read(settings["blocks"], subject) for name, (_, fit) in loaded.items() if fit}
     for name, model in models.items():
         model.save(results / name / MODEL_FILE)
     if settings.get("replication"):

@@ -13,6 +13,5 @@ def run(
 ) -> None:
     if (study := open_study(settings, cohort, store).study) is None:
         return save({}, output)
-    _, reported = load(fit)
-    save(run_tasks(study, reported, shard, shards), output)
+    save(run_tasks(study, load(fit).final, shard, shards), output)
     log_reuse(study.store, "grid points of the outer folds")

@@ -1,0 +1,72 @@
+"""The last stages: the tables of each analysis, then what needs all analyses or the sample sheet."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from sparsomics.analysis.fit import Fitted
+from sparsomics.cohort.prepared import shared_samples
+from sparsomics.config.spec import AnalysisSpec
+from sparsomics.fitting.build import Matched
+from sparsomics.fitting.study import Study
+from sparsomics.models.saved import Model
+from sparsomics.results.analysis import Analysis, Tables
+from sparsomics.results.associations import associate
+from sparsomics.results.rotated import rotated_tables
+from sparsomics.results.tables import tabulate
+from sparsomics.results.verdicts import give_verdicts
+from sparsomics.validation.evidence import Parts, summarise_validation
+from sparsomics.wording import TOTAL_OF
+
+
+def summarise(
+    spec: AnalysisSpec, data: Matched, study: Study, fitted: Fitted, parts: Parts
+) -> tuple[Tables, Model]:
+    """One analysis's tables, still without verdicts, and its model."""
+    evidence = summarise_validation(study, fitted.final, parts)
+    features = [np.fromiter(block.features, object) for block in data.blocks]
+    analysis = Analysis(spec.blocks, data.samples, features, study, fitted.tuning, fitted.final, evidence)
+    tables = tabulate(analysis) | rotated_tables(analysis, spec.rotation)
+    if unmatched := _unmatched(data):
+        left_out = tables["left_out"]
+        tables["left_out"] = pd.concat(
+            [pd.DataFrame(unmatched, columns=left_out.columns), left_out], ignore_index=True
+        )
+    return tables, analysis.model
+
+
+def conclude(
+    specs: Mapping[str, AnalysisSpec],
+    analyses: Mapping[str, Tables],
+    sheet: pd.DataFrame,
+    totals: pd.DataFrame,
+    subjects: pd.Series | None,
+    labels: pd.Series,
+) -> None:
+    """Add the verdicts, the associations and the features' labels, in place.
+
+    `sheet`, `totals` (a column a block) and `subjects` are indexed by sample; `labels` by block and feature.
+    """
+    # The pairs, the joint model and an outcome answer different questions, so each is a family of tests.
+    families = defaultdict(list)
+    for name, spec in specs.items():
+        families[spec.variant, spec.model, spec.validation.alpha].append(analyses[name])
+    for (*_, alpha), family in families.items():
+        give_verdicts(family, alpha)
+    for name, tables in analyses.items():
+        variables = sheet.join(totals[list(specs[name].blocks)].add_prefix(TOTAL_OF), rsuffix=" (block)")
+        tables["associations"] = associate(tables["scores"], variables, subjects)
+        for table in (tables[key] for key in ("weights", "rotation_loadings") if key in tables):
+            table["label"] = labels.reindex(pd.MultiIndex.from_frame(table[["block", "feature"]])).to_numpy()
+
+
+def _unmatched(data: Matched) -> list[tuple[str, str, str, str]]:
+    used, in_all = set(data.samples), set(shared_samples(data.blocks)[0])
+    return [
+        (block.name, "sample", name, "no outcome" if name in in_all else "not in every block")
+        for block in data.blocks
+        for name in block.samples
+        if name not in used
+    ]

@@ -1,0 +1,124 @@
+"""What one analysis is, apart from its data. A config and an estimator both resolve to an `AnalysisSpec`."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from numbers import Integral
+from typing import Any, Self
+
+from sparsomics import defaults
+from sparsomics.config.grids import PENALTIES, read_grid
+from sparsomics.errors import InputError
+from sparsomics.links import cca_ridge
+
+# What each fit learns from its training rows, with the workflow's defaults. Each can differ by block.
+PREPROCESS = {
+    "center": defaults.CENTER,
+    "scale": defaults.SCALE,
+    "top_variance": defaults.WORKFLOW_TOP_VARIANCE,
+    "max_missing": defaults.MAX_MISSING,
+}
+_DEFAULTS_BY_KIND: dict[str, dict[str, Any]] = {
+    "spls": {"deflation": defaults.PLS_DEFLATION, "shrink": defaults.PLS_SHRINK},
+    "spca": {"deflation": defaults.PCA_DEFLATION, "shrink": defaults.PCA_SHRINK},
+}
+_LEAST_EFFORT = {"folds": 2, "repeats": 1, "outer_folds": 2, "stability_pairs": 1, "permutations": 1}
+
+
+@dataclass(frozen=True)
+class Resampling:
+    """The config's `validation` section."""
+
+    folds: int = defaults.FOLDS
+    repeats: int = defaults.REPEATS
+    outer_folds: int = defaults.OUTER_FOLDS
+    stability_pairs: int = defaults.STABILITY_PAIRS
+    permutations: int = defaults.PERMUTATIONS
+    alpha: float = defaults.ALPHA
+
+    def __post_init__(self) -> None:
+        for name, least in _LEAST_EFFORT.items():
+            if not isinstance(value := getattr(self, name), Integral) or value < least:
+                raise InputError(f"{name} is {value!r}. Give a whole number of at least {least}.")
+        if not 0 < self.alpha < 1:
+            raise InputError(f"alpha is {self.alpha!r}. Give a level between 0 and 1, such as 0.05.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class AnalysisSpec:
+    """Every setting of one analysis, with its default. run.json holds `to_json()` of each.
+
+    A config key or an estimator's argument sets the field of its name, and a field of `solvers.method.Method`
+    receives the one of its name.
+    """
+
+    kind: str  # "spls" or "spca"
+    blocks: Sequence[str]
+    model: str | None = None  # of a sparse PLS: "pair", "joint" or "outcome"
+
+    components: int
+    penalty: str
+    grid: Mapping[str, Sequence[Sequence[float | None]]] | None  # see `read_grid`
+    shrink: bool
+    deflation: str
+    n_starts: int | str = "auto"
+    tol: float = defaults.TOLERANCE
+    max_iter: int = defaults.MAX_ITERATIONS
+
+    # Sparse PLS. See `sparsomics.links` for these.
+    cca_ridge: float | str | None = None
+    links: Any = None
+    weighting: Any = "equal"
+
+    # Sparse PCA.
+    constraint: str | None = None
+    nonnegative: bool = False
+    ridge: float = 0.0
+    robust: bool = False
+    solver: str = "auto"
+    rotation: Any = None
+
+    preprocess: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # by block: see PREPROCESS
+    design: Mapping[str, Any] = field(default_factory=dict)  # the column, or columns, in each role
+    validation: Resampling = Resampling()
+    seed: int = defaults.SEED
+
+    # Its place in a run: the config's section, its folder, and that of the analysis which a variant repeats.
+    stage: str = ""
+    id: str = ""
+    main_id: str = ""
+    variant: str | None = None
+
+    @property
+    def is_tuned(self) -> bool:
+        """Whether the data choose any of the sparsity."""
+        return self.grid is None or any(len(values) > 1 for grid in self.grid.values() for values in grid)
+
+    def for_blocks(self, blocks: Sequence[str], **changes: Any) -> Self:
+        """Narrowed to some of the blocks, so that no other block's grid can rerun it."""
+        grid = self.grid and {name: self.grid[name] for name in blocks}
+        return replace(self, blocks=list(blocks), grid=grid, **changes)
+
+    def to_json(self) -> dict[str, Any]:
+        """As plain lists, mappings, numbers and text."""
+        return json.loads(json.dumps(asdict(self), default=lambda array: array.tolist()))
+
+    @classmethod
+    def from_json(cls, record: Mapping[str, Any]) -> Self:
+        """The inverse of `to_json`. A key that is left out gets its default."""
+        return cls(**{**record, "validation": Resampling(**record.get("validation", {}))})
+
+
+def specify(kind: str, blocks: Sequence[str], options: Mapping[str, Any], place: str) -> AnalysisSpec:
+    """Resolve options in the config's words. `place` is what messages call their section or estimator."""
+    fields = _DEFAULTS_BY_KIND[kind] | {key: value for key, value in options.items() if key not in PENALTIES}
+    fields["penalty"], fields["components"], fields["grid"] = read_grid(options, blocks, place)
+    if kind == "spls":
+        objective, ridge = fields.pop("objective", "covariance"), fields.pop("ridge", "auto")
+        fields["cca_ridge"] = cca_ridge(objective, ridge, fields["penalty"], fields["deflation"])
+    if fields.get("constraint") == "none":
+        del fields["constraint"]
+    spec = AnalysisSpec(kind=kind, blocks=list(blocks), **fields)
+    if spec.ridge and spec.penalty != "l1":
+        raise InputError(f"{place}.ridge adds to the l1 penalty. Set l1, or leave ridge out.")
+    return replace(spec, ridge=float(spec.ridge or 0))

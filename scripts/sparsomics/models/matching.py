@@ -1,0 +1,74 @@
+"""An estimator's data, in the form in which the workflow holds a prepared cohort."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sparsomics.cohort.prepared import PreparedBlock
+from sparsomics.config.spec import AnalysisSpec
+from sparsomics.design.codes import codes_groups
+from sparsomics.errors import InputError
+from sparsomics.fitting.build import Matched, match
+from sparsomics.models.inputs import Inputs, Labelled
+from sparsomics.models.rows import Rows
+
+
+def match_inputs(
+    spec: AnalysisSpec,
+    given: Inputs,
+    groups: Any,
+    covariates: Any,
+    read_outcome: Callable[[pd.Series], np.ndarray],
+    splitter: Any,
+) -> Matched:
+    """`read_outcome` turns y into floats for a number, and into anything else for classes."""
+    rows = Rows(given.blocks.values(), given.listed)
+
+    def design_of(samples: Sequence[Any]) -> dict[str, Any]:
+        rows.check_overlap(len(samples))
+        if len(samples) < 2:
+            raise InputError("A covariance needs at least 2 samples, and there is 1 sample.")
+        y, columns = given.outcome, rows.covariates(covariates, samples)
+        return {
+            "outcome": None if y is None else read_outcome(rows.column(y, samples, "y")),
+            "subject": None if groups is None else rows.column(groups, samples, "groups").to_numpy(),
+            "covariates": {name: _typed(name, values) for name, values in columns.items()},
+        }
+
+    blocks = [
+        _prepared(name, block, keys)
+        for (name, block), keys in zip(given.blocks.items(), rows.keys, strict=True)
+    ]
+    data = match(spec, blocks, design_of)
+    if splitter is None:
+        return data
+    return replace(data, splitter=_InGivenOrder(splitter, rows.in_listed_order(data.samples)))
+
+
+def _prepared(name: str, block: Labelled, keys: pd.Index) -> PreparedBlock:
+    is_numbering = keys.equals(pd.RangeIndex(len(keys)))
+    features = range(block.matrix.shape[1]) if block.features is None else block.features.tolist()
+    return PreparedBlock(name, range(len(keys)) if is_numbering else keys.tolist(), features, block.matrix)
+
+
+def _typed(name: str, values: np.ndarray) -> np.ndarray:
+    """Integers are read as a sample sheet's are. Floats are always quantities."""
+    if values.dtype.kind in "iu" and codes_groups(name, values, is_covariate=True, is_outcome=False):
+        return values.astype(str)
+    return values
+
+
+@dataclass(frozen=True)
+class _InGivenOrder:
+    """A study sorts its samples by name, while a splitter's folds may depend on the user's order."""
+
+    splitter: Any
+    order: np.ndarray
+
+    def split(self, X: np.ndarray, y: np.ndarray, groups: np.ndarray) -> Iterator[tuple[Any, Any]]:
+        order = self.order if len(X) == len(self.order) else np.arange(len(X))  # else they are subjects
+        for training, held_out in self.splitter.split(X, y[order], groups[order]):
+            yield order[training], order[held_out]
