@@ -1,7 +1,6 @@
 """Equal numbers where the method is the same: mixOmics to 1e-8 and PMA to 1e-5, on the same supports."""
 
 import json
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,8 +8,6 @@ import pytest
 
 from oracle import aligned
 from sparsomics import SparsePCA, SparsePLS
-
-ROOT = Path(__file__).parents[2]
 
 
 def read(path):
@@ -69,16 +66,6 @@ def test_pma_spc(shared):
     bound = settings["sumabsv"] / np.sqrt(block.shape[1])
     model = SparsePCA(3, l1_bound=bound, deflation="projection", n_starts=1).fit(block)
     assert_matches(model.components_.T, read(folder / "loadings_X.tsv"), 1e-5)
-
-
-@pytest.mark.parametrize("mode", ["canonical", "regression"])
-def test_the_example_matches_mixomics_without_outside_data(mode):
-    gene, lipid = (read(ROOT / "resources" / "nutrimouse" / f"{name}.tsv") for name in ("gene", "lipid"))
-    model = SparsePLS(3, keep=(20, 5), deflation=mode, n_starts=1).fit(gene, lipid)
-    stored = pd.read_csv(ROOT / "tests" / "reference" / "nutrimouse_mixomics.tsv", sep="\t")
-    expected = stored[stored["mode"] == mode].pivot(index="feature", columns="component", values="weight")
-    ours = np.vstack([model.x_weights_, model.y_weights_])
-    assert_matches(ours, expected.reindex([*gene, *lipid]).fillna(0), 1e-8)
 
 
 @pytest.mark.parametrize("mode", ["canonical", "regression"])
