@@ -5,14 +5,15 @@ and is skew-symmetric for an orthogonal rotation.
 """
 
 import numpy as np
-from numba import njit
+
+from sparsomics.solvers.compiled import compiled
 
 CURVATURE_FLOOR = 1e-9
 # Below 1, so that every block stays positive definite.
 STRONGEST_COUPLING = 0.9
 
 
-@njit(cache=True)
+@compiled()
 def project_gradient(
     moments: np.ndarray, transform: np.ndarray, inverse: np.ndarray, oblique: bool
 ) -> tuple[np.ndarray, float]:
@@ -32,7 +33,7 @@ def project_gradient(
     return gradient.ravel(), float(np.sqrt(projected @ projected))
 
 
-@njit(cache=True)
+@compiled()
 def inverse_curvature(
     products: np.ndarray, transform: np.ndarray, oblique: bool, coupled: bool
 ) -> np.ndarray:
@@ -67,7 +68,7 @@ def inverse_curvature(
     return inverse
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _precondition(vector: np.ndarray, inverse: np.ndarray) -> np.ndarray:
     k = inverse.shape[1]
     result = np.empty(k * k)
@@ -77,7 +78,7 @@ def _precondition(vector: np.ndarray, inverse: np.ndarray) -> np.ndarray:
     return result
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def quasi_newton_step(
     gradient: np.ndarray, preconditioner: np.ndarray, steps: np.ndarray, changes: np.ndarray, count: int
 ) -> np.ndarray:
@@ -105,7 +106,7 @@ def quasi_newton_step(
     return step
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def step_length(step: np.ndarray, k: int) -> float:
     """The length of E's longest column: about the largest angle, in radians, by which an axis turns."""
     longest = 0.0
@@ -117,7 +118,7 @@ def step_length(step: np.ndarray, k: int) -> float:
     return np.sqrt(longest)
 
 
-@njit(cache=True)
+@compiled()
 def retract(transform: np.ndarray, step: np.ndarray, oblique: bool) -> tuple[np.ndarray, np.ndarray]:
     """The transform after a step, with its inverse: columns of unit length, or the Cayley rotation."""
     k = len(transform)

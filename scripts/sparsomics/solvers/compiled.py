@@ -14,21 +14,29 @@ from numba.extending import intrinsic
 _versions = {__name__: hashlib.sha256(Path(__file__).read_bytes()).hexdigest()[:12]}
 
 
-def kernel(function: Callable[..., Any]) -> Any:
-    """Compile a function that allocates nothing, and cache it under the version of all that it may call.
+def compiled(**options: Any) -> Callable[[Callable[..., Any]], Any]:
+    """`numba.njit`, cached under the version of all that the function may call.
 
-    numba itself notices an edit only in a kernel's own file.
+    numba itself notices an edit only in a function's own file.
     """
-    config: Any = numba.config
-    # Without reference counting (_nrt), passing tuples of arrays between kernels costs nothing.
-    options: dict[str, Any] = {"cache": True, "fastmath": True, "error_model": "numpy", "_nrt": False}
-    users_folder = config.CACHE_DIR
-    base = users_folder or Path(__file__).parent / "__pycache__"
-    config.CACHE_DIR = str(Path(base, _version(function.__globals__)))
-    try:
-        return numba.njit(**options)(function)
-    finally:
-        config.CACHE_DIR = users_folder
+
+    def decorate(function: Callable[..., Any]) -> Any:
+        config: Any = numba.config
+        users_folder = config.CACHE_DIR
+        base = users_folder or Path(__file__).parent / "__pycache__"
+        config.CACHE_DIR = str(Path(base, _version(function.__globals__)))
+        try:
+            return numba.njit(cache=True, **options)(function)
+        except RuntimeError:  # no folder can be written to
+            return numba.njit(**options)(function)
+        finally:
+            config.CACHE_DIR = users_folder
+
+    return decorate
+
+
+# For a function that allocates nothing. Without reference counting (_nrt), passing tuples of arrays is free.
+kernel = compiled(fastmath=True, error_model="numpy", _nrt=False)
 
 
 def cache_key() -> str:

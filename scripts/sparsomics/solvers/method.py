@@ -1,5 +1,6 @@
 """What is fitted, apart from the data and the penalties' values."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from sparsomics import defaults
 from sparsomics.solvers.penalties.keep import Keep
 from sparsomics.solvers.penalties.sparsity import Sparsity
+from sparsomics.solvers.penalties.structure import Structure
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class Method:
     ridge: float = 0.0  # see elastic.py
     robust: bool = False  # see huber.py
     solver: str = "auto"  # see axes.py
+    structure: tuple[Structure, ...] = ()  # in the order of penalties.registry.STRUCTURES
+    outcome_block: int | None = None  # its weights may have either sign
 
     @property
     def n_blocks(self) -> int:
@@ -37,14 +41,32 @@ class Method:
     def is_elastic_net(self) -> bool:
         return self.ridge > 0 and self.penalty.takes_ridge
 
+    def is_nonnegative(self, block: int) -> bool:
+        return self.penalty.nonnegative and block != self.outcome_block
+
+    def strengths(self, values: np.ndarray) -> np.ndarray:
+        """The part of grid points that follows the blocks' values. Points without it have no structure."""
+        return values[..., self.n_blocks : self.n_blocks + len(self.structure)]
+
+    def is_structured(self, values: np.ndarray) -> bool:
+        return not np.isnan(self.strengths(values)).all()
+
+    def structure_at(self, strengths: np.ndarray) -> list[Structure]:
+        pairs = zip(self.structure, strengths.tolist(), strict=True)
+        return [replace(penalty, strength=strength) for penalty, strength in pairs if not np.isnan(strength)]
+
+    def after(self, weights: Sequence[np.ndarray]) -> "Method":
+        """For the next component, given each block's weights (resamples, columns) in this one."""
+        return replace(self, structure=tuple(penalty.after(weights) for penalty in self.structure))
+
     def counting(self) -> "Method":
         """The same method with a plain count of features as its penalty."""
-        return replace(self, penalty=Keep(self.penalty.shrink, self.penalty.nonnegative))
+        return replace(self, penalty=Keep(self.penalty.shrink, self.penalty.nonnegative), structure=())
 
     def baseline(self) -> "Method":
         """The dense method that this one is compared with, once its penalties' values are NaN."""
         penalty = replace(self.penalty, nonnegative=False)
-        return replace(self, penalty=penalty, n_starts=1, constraint=None, ridge=0.0)
+        return replace(self, penalty=penalty, n_starts=1, constraint=None, ridge=0.0, structure=())
 
 
 def linked_pairs(links: np.ndarray) -> list[tuple[int, int]]:

@@ -14,7 +14,7 @@ import numpy as np
 
 from sparsomics.solvers.alignment import unit_rows
 from sparsomics.solvers.alternating.fits import Fits
-from sparsomics.solvers.alternating.sweep import CONVERGED, EMPTY, ITERATION_LIMIT, RUNNING
+from sparsomics.solvers.alternating.sweep import CONVERGED, EMPTY, ITERATION_LIMIT
 from sparsomics.solvers.method import Method
 from sparsomics.solvers.operators.block import spans
 from sparsomics.solvers.operators.resamples import Resampled, Resamples, rows_of
@@ -45,15 +45,7 @@ def solve_correlation(
     traced: int,
 ) -> Fits:
     """As `engine.solve`, with `values` as counts. A round of swaps, with its sweeps, counts as one."""
-    blocks, n_fits = resamples.blocks, len(resample)
-    fits = Fits(
-        tuple(np.zeros((n_fits, len(block.columns)), block.dtype) for block in blocks),
-        np.array(starts, np.float64),
-        np.zeros(n_fits),
-        np.full(n_fits, RUNNING),
-        np.zeros(n_fits, np.int64),
-        np.full((n_fits, traced), np.nan),
-    )
+    blocks, fits = resamples.blocks, Fits.unfitted(resamples.blocks, starts, traced)
     counts = np.fmin(values, [len(block.columns) for block in blocks]).astype(np.int64)
     standard, tolerance = standardised(resamples), max(tolerance, 100 * np.finfo(blocks[0].dtype).eps)
     for sizes in np.unique(counts, axis=0):

@@ -5,6 +5,7 @@ import numpy as np
 from sparsomics.solvers.alternating.correlation import solve_correlation
 from sparsomics.solvers.alternating.elastic import solve_elastic_net
 from sparsomics.solvers.alternating.fits import Fits
+from sparsomics.solvers.alternating.general import solve_general
 from sparsomics.solvers.alternating.sweep import (
     CONVERGED,
     EMPTY,
@@ -19,6 +20,9 @@ from sparsomics.solvers.method import Method
 from sparsomics.solvers.operators.resamples import Resamples, rows_of
 from sparsomics.solvers.penalties.thresholds import code_of
 from sparsomics.solvers.records import as_records
+
+# A sweep under structure costs a full pass, so fits that are only compared with each other stop early.
+_STRUCTURED_SEARCH_TOLERANCE = 3e-4
 
 
 def solve(
@@ -36,19 +40,48 @@ def solve(
     """Fit i uses resample `resample[i]`, the penalty `values[i]` of each block, and the scores `starts[i]`.
 
     Every fit ends at a point that the plain iteration over all features leaves unchanged. With `exact_path`
-    it also gets there by the same steps.
+    it also gets there by the same steps. Strengths of `method.structure` may follow the blocks' values.
     """
+    if method.is_structured(values):
+        fits, strengths = Fits.unfitted(resamples.blocks, starts, traced), method.strengths(values)
+        limit = tolerance if exact_path else max(tolerance, _STRUCTURED_SEARCH_TOLERANCE)
+        settings, setting = np.unique(np.nan_to_num(strengths), axis=0, return_inverse=True)
+        for index in range(len(settings)):
+            alike = np.flatnonzero(setting == index)
+            batch = (resample[alike], values[alike], starts[alike])
+            if structure := method.structure_at(strengths[alike[0]]):
+                found = solve_general(resamples, method, structure, *batch, limit, max_sweeps, traced)
+            else:
+                found = _solve_compiled(resamples, method, *batch, tolerance, max_sweeps, exact_path, traced)
+            fits.put(alike, found)
+        return fits
     if method.cca_ridge is not None:
         return solve_correlation(resamples, method, resample, values, starts, tolerance, max_sweeps, traced)
     if method.is_elastic_net:
         weights, *rest = solve_elastic_net(resamples, method, resample, values, starts, tolerance, max_sweeps)
         return Fits._make([(weights,), *rest, np.full((len(starts), traced), np.nan)])
+    return _solve_compiled(
+        resamples, method, resample, values, starts, tolerance, max_sweeps, exact_path, traced
+    )
+
+
+def _solve_compiled(
+    resamples: Resamples,
+    method: Method,
+    resample: np.ndarray,
+    values: np.ndarray,
+    starts: np.ndarray,
+    tolerance: float,
+    max_sweeps: int,
+    exact_path: bool,
+    traced: int,
+) -> Fits:
     blocks, (n_fits, _, n_rows) = resamples.blocks, starts.shape
     dtype, widest = blocks[0].dtype, max(len(block.columns) for block in blocks)
     sides = tuple(
         Side(
             code_of(method.penalty),
-            method.penalty.nonnegative,
+            method.is_nonnegative(b),
             method.penalty.levels(values[:, b], rows_of(block.n_kept, resample)),
             weights=np.zeros((n_fits, len(block.columns)), dtype),
             working=np.empty((n_fits, len(block.columns)), np.uint32),

@@ -1,10 +1,12 @@
 """What a batch of fits returns."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from sparsomics.solvers.alternating.sweep import CONVERGED
+from sparsomics.solvers.alternating.sweep import CONVERGED, RUNNING
+from sparsomics.solvers.operators.resamples import Resampled
 
 # A later start must beat an earlier one by more than the search's own error.
 CLEARLY_BETTER = 1e-5
@@ -21,6 +23,22 @@ class Fits(NamedTuple):
     sweeps: np.ndarray
     trace: np.ndarray  # (fits, sweeps recorded): the objective, and NaN once a fit has ended
 
+    @classmethod
+    def unfitted(cls, blocks: Sequence[Resampled], starts: np.ndarray, traced: int) -> "Fits":
+        n_fits = len(starts)
+        return cls(
+            tuple(np.zeros((n_fits, len(block.columns)), block.dtype) for block in blocks),
+            np.array(starts, np.float64),
+            np.zeros(n_fits),
+            np.full(n_fits, RUNNING),
+            np.zeros(n_fits, np.int64),
+            np.full((n_fits, traced), np.nan),
+        )
+
+    def put(self, fits: np.ndarray, others: "Fits") -> None:
+        for ours, theirs in zip((*self.weights, *self[1:]), (*others.weights, *others[1:]), strict=True):
+            ours[fits] = theirs
+
     def take(self, fits: np.ndarray | slice) -> "Fits":
         return Fits(tuple(w[fits] for w in self.weights), *(array[fits] for array in self[1:]))
 
@@ -31,8 +49,7 @@ class Fits(NamedTuple):
     def improve(self, fits: np.ndarray, rivals: "Fits") -> None:
         """Replace each of `fits` by its rival, where that has a clearly larger objective."""
         wins = rivals.objective > self.objective[fits] + CLEARLY_BETTER * np.abs(self.objective[fits])
-        for ours, theirs in zip((*self.weights, *self[1:]), (*rivals.weights, *rivals[1:]), strict=True):
-            ours[fits[wins]] = theirs[wins]
+        self.put(fits[wins], rivals.take(wins))
 
     def merit(self) -> np.ndarray:
         """Ranks starts. A shrinking iteration has no objective to compare until it has converged."""

@@ -39,7 +39,7 @@ class Sparsity(Penalty):
         return np.maximum(gradient, 0) if self.nonnegative else np.abs(gradient)
 
     def update(self, gradient: np.ndarray, batch: Batch, rest: Sequence[Penalty]) -> np.ndarray:
-        magnitudes = np.multiply(self.magnitudes(gradient), batch.allowed, order="C")
+        magnitudes = np.multiply(batch.magnitudes(gradient), batch.allowed, order="C")
         for row, level in zip(magnitudes, batch.levels, strict=True):
             self.threshold(row, level)
         return np.copysign(magnitudes, gradient, out=magnitudes)
