@@ -43,3 +43,7 @@ MIN_UNITS = 15
 RECURRING_AGREEMENT = 0.8
 # A class must keep a member when an outer fold, and then an inner one, is held out.
 MIN_CLASS_UNITS = 3
+# Each of the five outer folds must be able to hold an event, and its inner folds some more.
+MIN_EVENTS = 10
+# A signature takes at most one of these numbers of features from each block, or else all of them.
+PANEL_SIZES = (1, 2, 3, 5, 10, 15, 20, 30, 50, 75, 100, 150)
