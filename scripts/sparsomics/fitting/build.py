@@ -17,7 +17,7 @@ from sparsomics.fitting.store import Store
 from sparsomics.fitting.study import Study
 from sparsomics.outcomes.kinds import is_known, outcome_of
 from sparsomics.solvers.method import Method, all_linked
-from sparsomics.solvers.operators.block import Preprocessing, Source
+from sparsomics.solvers.operators.block import Preprocessing, Source, within_range
 from sparsomics.solvers.penalties.registry import SPARSITIES
 
 # Given samples, their "subject", "covariates" and "outcome", as `prepared.load_design` returns them.
@@ -76,8 +76,8 @@ def build_study(
         for block, source in zip(data.blocks, sources, strict=True):
             outcome.refuse_copy(block.name, block.features, source)
     if spec.model in ("joint", "outcome"):
-        return linked(study, spec.blocks, spec.links, spec.weighting, outcome)
-    return study
+        study = linked(study, spec.blocks, spec.links, spec.weighting, outcome)
+    return replace(study, sources=within_range(study.sources))
 
 
 def _source(block: PreparedBlock, rows: np.ndarray, settings: Mapping[str, Any]) -> Source:

@@ -141,20 +141,21 @@ def _in_memory(
     model: Model, blocks: Mapping[str, Any], samples: Any, subject: str | None, transformed: bool
 ) -> SecondCohort:
     from sparsomics.models.inputs import labelled  # scikit-learn is slow to import, and files need none
+    from sparsomics.models.rows import Rows
 
     known, prepared = trained_blocks([model], list(blocks)), {}
-    for name, data in blocks.items():
-        trained, (matrix, rows, columns) = known[name][0], labelled(data, name)
+    given = {name: labelled(data, name) for name, data in blocks.items()}
+    rows = Rows(given.values())
+    for (name, (matrix, _, columns)), keys in zip(given.items(), rows.keys, strict=True):
+        trained = known[name][0]
         if not transformed and (transform := trained.reading.get("transform")) not in (None, "none"):
             raise InputError(f"{name} was trained after {transform}. Give its file, or set transformed=True.")
         if columns is None and matrix.shape[1] != trained.n_features:
             raise InputError(
                 f"{name} has {matrix.shape[1]} features, not {trained.n_features}. Name its columns."
             )
-        ids, features = (
-            [str(label) for label in (range(size) if labels is None else labels)]
-            for labels, size in zip((rows, columns), matrix.shape, strict=True)
-        )
+        ids = [str(label) for label in rows.labels(keys)]
+        features = [str(label) for label in (range(matrix.shape[1]) if columns is None else columns)]
         if len(set(ids)) < len(ids):
             raise InputError(f"{name} repeats a sample name. Make the names unique.")
         if np.isinf(matrix if isinstance(matrix, np.ndarray) else matrix.data).any():

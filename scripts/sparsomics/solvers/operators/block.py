@@ -1,6 +1,6 @@
 """A block's values: as the user gave them, and as the engine stores them once for all fits."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -15,6 +15,9 @@ from sparsomics.solvers.operators.studies import StudySpread, rescale, standardi
 # Pieces of this many cells stay in cache while they are converted.
 _PIECE_CELLS = 2**17
 _SPARSE_PIECE_CELLS = 2**21
+# A search multiplies values of two blocks and sums them, which must stay within float32's 1e±38.
+_FLOAT32_DECADES = 12
+_ROWS_FOR_RANGE = 64
 
 
 @dataclass(frozen=True)
@@ -88,6 +91,7 @@ class Source:
     rows: np.ndarray | None = None
     offsets: np.ndarray | None = None
     studies: np.ndarray | None = None
+    precision: type = np.float32  # of `single`: see `within_range`
 
     @property
     def n_samples(self) -> int:
@@ -104,8 +108,8 @@ class Source:
 
     @cached_property
     def single(self) -> Block:
-        """The float32 copy that every search shares."""
-        return self.store(np.float32)
+        """The one copy that every search shares."""
+        return self.store(self.precision)
 
     def unfiltered(self) -> "Source":
         """Without the variance filter, for features that have passed it already."""
@@ -183,6 +187,19 @@ class Source:
             values.data = values.data.copy()
             values.data[missing] = 0 if offsets is None else -offsets[values.indices[missing]]
         return Block(values, gaps, offsets, np.zeros(values.shape[0]), present, spread)
+
+
+def within_range(sources: Sequence[Source]) -> Sequence[Source]:
+    """The sources, all searched in float64 if a feature's units are too small or large for float32."""
+    for source in sources:
+        if sparse.issparse(source.matrix):
+            matrix = sparse.csc_array(source.matrix)
+            peaks = np.fmax.reduceat(np.abs(matrix.data), matrix.indptr[:-1][np.diff(matrix.indptr) > 0])
+        else:
+            peaks = np.fmax.reduce(np.abs(source.matrix[:: len(source.matrix) // _ROWS_FOR_RANGE + 1]))
+        if (np.abs(np.log10(peaks[peaks > 0])) > _FLOAT32_DECADES).any():
+            return [replace(each, precision=np.float64) for each in sources]
+    return sources
 
 
 def spans(length: int, size: int) -> list[slice]:
