@@ -5,5 +5,6 @@ dependencies:
   - python=3.13
   - numba=0.68
   - numpy=2.5
+  - pandas=3.0
   - scikit-learn=1.9
   - scipy=1.18

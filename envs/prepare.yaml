@@ -8,6 +8,7 @@ dependencies:
   - h5py=3.16
   - numpy=2.5
   - pandas=3.0
+  - psutil=7.2
   - pyarrow=25
   - python-calamine=0.6
   - scanpy=1.12

@@ -12,6 +12,7 @@ dependencies:
   - numba=0.68
   - numpy=2.5
   - pandas=3.0
+  - psutil=7.2
   - pyarrow=25
   - python-calamine=0.6
   - scanpy=1.12

@@ -32,8 +32,12 @@ def main(argv: Sequence[str] | None = None) -> None:
     if rest and options.action is not _run:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     options.rest = rest
-    with plain_errors():
-        options.action(options)
+    os.environ.setdefault("HDF5_USE_FILE_LOCKING", "FALSE")  # some file systems have no locks
+    try:
+        with plain_errors():
+            options.action(options)
+    except KeyboardInterrupt:
+        sys.exit(130)
 
 
 def _add_init(commands: argparse._SubParsersAction) -> None:
@@ -93,10 +97,10 @@ def _add_run(commands: argparse._SubParsersAction) -> None:
     parser = commands.add_parser(
         "run",
         help="analyse a cohort and write the report",
-        usage="%(prog)s [CONFIG] [SNAKEMAKE OPTION ...]",
+        usage="%(prog)s [CONFIG] [--verbose] [SNAKEMAKE OPTION ...]",
         description="Analyse the cohort in CONFIG, by default config.yaml, config/config.yaml or else the "
-        "example. Other options go to Snakemake: for example --cores 4 (default: all), --dry-run, "
-        "--config seed=1, or --profile slurm.",
+        "example. --verbose shows every job's messages. Other options go to Snakemake: for example "
+        "--cores 4 (default: all), --dry-run, --config seed=1, or --profile slurm.",
         allow_abbrev=False,
     )
     parser.set_defaults(action=_run)
@@ -134,5 +138,6 @@ def _config_position(words: Sequence[str]) -> int | None:
 
 
 def _run(options: argparse.Namespace) -> None:
-    # Replacing this process lets signals and the exit status pass straight through.
-    os.execv(sys.executable, [sys.executable, "-P", "-m", "snakemake", *snakemake_arguments(options.rest)])
+    from sparsomics.workflow.launch import launch
+
+    sys.exit(launch(snakemake_arguments(options.rest)))

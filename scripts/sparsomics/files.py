@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-PARTIAL_PREFIX = ".sparsomics-partial-"
+NOT_CURRENT = "NOT_CURRENT.txt"  # in a results folder, from the start of a run until it has finished
 
 
 @contextmanager
@@ -18,7 +18,7 @@ def atomic(path: Path) -> Iterator[Path]:
     Missing parents of `path` are made.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
-    staging = Path(tempfile.mkdtemp(prefix=PARTIAL_PREFIX, dir=path.parent))
+    staging = Path(tempfile.mkdtemp(prefix=".sparsomics-partial-", dir=path.parent))
     try:
         fresh = staging / path.name
         yield fresh

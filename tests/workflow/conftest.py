@@ -29,8 +29,8 @@ def once(tmp_path_factory, worker_id):
 
 @pytest.fixture(scope="session")
 def example(once):
-    """The example, run with no config on 8 cores."""
-    return once("example", lambda project: project.run("--cores", "8"))
+    """The example, run with no config by `sparsomics run`."""
+    return once("example", lambda project: project.command("run").finish())
 
 
 @pytest.fixture(scope="session")

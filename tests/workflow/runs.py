@@ -17,6 +17,7 @@ import yaml
 from sparsomics.home import ROOT
 
 SNAKEMAKE = (sys.executable, "-m", "snakemake")
+SPARSOMICS = (sys.executable, "-c", "from sparsomics.cli import main; main()")
 EXAMPLE_FILES = ROOT / "resources" / "nutrimouse"
 # One analysis with little resampling, for tests of the workflow rather than of the statistics.
 QUICK = {
@@ -61,9 +62,10 @@ class Run:
 
     @property
     def jobs(self):
-        """How many jobs of each rule finished."""
+        """How many jobs finished, of each rule that computes something."""
         rules = Counter(re.findall(r"Finished jobid: \d+ \(Rule: (\w+)\)", self.text))
-        return {rule: count for rule, count in rules.items() if rule not in ("all", "default")}
+        instant = ("all", "default", "collect", "report")
+        return {rule: count for rule, count in rules.items() if rule not in instant}
 
     def await_text(self, words):
         deadline = time.monotonic() + _TIMEOUT
@@ -102,7 +104,20 @@ class Project:
     def tables(self):
         """The text of every table that `collect` writes."""
         paths = {str(path.relative_to(self.results)): path for path in self.results.rglob("*.tsv")}
-        return {name: path.read_text() for name, path in paths.items() if not name.startswith("figures/")}
+        others = ("figures/", ".work/", "earlier/")
+        return {name: path.read_text() for name, path in paths.items() if not name.startswith(others)}
+
+    def files(self):
+        """The bytes of everything that a user sees in the results, other than logs."""
+        paths = {str(path.relative_to(self.results)): path for path in self.results.rglob("*")}
+        shown = (
+            name for name, path in paths.items() if path.is_file() and not name.startswith((".", "logs/"))
+        )
+        return {name: paths[name].read_bytes() for name in shown}
+
+    def command(self, *words, **options):
+        """Start `sparsomics` with these words."""
+        return Run([*SPARSOMICS, *words], self.folder, **options)
 
 
 def findings(results):

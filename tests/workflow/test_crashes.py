@@ -16,10 +16,11 @@ pytestmark = pytest.mark.slow
     ("stage", "latest", "victim"),
     [
         ("Reading the cohort", 1.0, "everything"),
-        ("Tuning, fitting and validating", 1.5, "everything"),
+        ("Tuning and fitting", 1.5, "everything"),
         ("Validating", 0.5, "the scheduler"),
         ("Writing the tables", 1.2, "everything"),
         ("Drawing the report", 0.5, "the scheduler"),
+        ("Putting the results in place", 0.1, "everything"),
     ],
 )
 def test_the_next_plain_run_finishes_after_kill_9(project, quick_tables, stage, latest, victim):
@@ -44,7 +45,7 @@ def test_the_next_plain_run_finishes_after_kill_9(project, quick_tables, stage, 
 
 def test_a_second_run_is_refused_and_the_first_is_unharmed(project, quick_tables):
     with project.configure().start("collect") as first:
-        first.await_text("Tuning, fitting and validating")
+        first.await_text("Tuning and fitting")
         first.process.send_signal(signal.SIGSTOP)
         second = project.run(succeeds=False)
         first.process.send_signal(signal.SIGCONT)
@@ -69,3 +70,13 @@ def test_the_next_plain_run_finishes_after_a_full_disk(project, quick_tables, re
     (project.folder / "kept").replace(project.results)
     project.run()
     assert project.tables() == quick_tables
+
+
+@pytest.mark.parametrize("stage", ["Reading the cohort", "Validating"])
+def test_ctrl_c_gives_no_traceback(project, stage):
+    with project.configure().command("run") as run:
+        run.await_text(stage)
+        time.sleep(0.3)
+        os.killpg(run.process.pid, signal.SIGINT)
+        run.finish(succeeds=False)
+    assert "Traceback" not in run.text and "KeyboardInterrupt" not in run.text

@@ -1,6 +1,5 @@
 """The conda environments stay in step with pyproject.toml and with what the steps import."""
 
-import ast
 import re
 import subprocess
 import sys
@@ -8,20 +7,26 @@ import tomllib
 from functools import cache
 from importlib.metadata import packages_distributions
 
+import grimp
 import pytest
 import yaml
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
 from sparsomics.home import PACKAGE, ROOT
-from sparsomics.workflow.fingerprints import Fingerprints
+from sparsomics.workflow import fingerprints
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
-REQUIRED = {item.name: item.specifier for item in map(Requirement, PROJECT["project"]["dependencies"])}
-PRINTS = Fingerprints()
+REQUIRED = {
+    item.name: item.specifier
+    for item in map(Requirement, PROJECT["project"]["dependencies"])
+    if not item.marker
+}
 RULES = "".join(path.read_text() for path in sorted((ROOT / "workflow/rules").glob("*.smk")))
 ENVIRONMENT_OF = {
-    step: name for name, step in re.findall(r'envs/(\w+)\.yaml".*?step\("(\w+)"\)', RULES, re.DOTALL)
+    step: name
+    for name, step in re.findall(r'envs/(\w+)\.yaml".*?step\("(\w+)"', RULES, re.DOTALL)
+    if step != "publish"
 }
 
 
@@ -32,18 +37,16 @@ def pins(name):
 
 
 @cache
-def imported_by(file):
-    modules = set()
-    for node in ast.walk(ast.parse(file.read_text())) if file.suffix == ".py" else ():
-        if isinstance(node, ast.Import):
-            modules |= {alias.name.split(".")[0] for alias in node.names}
-        elif isinstance(node, ast.ImportFrom) and not node.level:
-            modules.add(node.module.split(".")[0])
-    return modules
+def import_graph():
+    return grimp.build_graph("sparsomics", include_external_packages=True, cache_dir=None)
+
+
+def reached(step):
+    return import_graph().find_upstream_modules(f"sparsomics.workflow.steps.{step}")
 
 
 def imported_distributions(step):
-    modules = set().union(*map(imported_by, PRINTS.reached(f"workflow.steps.{step}")))
+    modules = {name.split(".")[0] for name in reached(step)}
     # numba brings llvmlite, and matplotlib cycler.
     return modules - set(sys.stdlib_module_names) - {"sparsomics", "llvmlite", "cycler"}
 
@@ -69,6 +72,25 @@ def test_the_environments_agree_on_each_version():
 def test_an_environment_lists_what_its_step_imports(step, distribution_of):
     needed = {distribution_of[module] for module in imported_distributions(step)}
     assert needed - set(pins(ENVIRONMENT_OF[step])) == set()
+
+
+@pytest.mark.parametrize("step", sorted(ENVIRONMENT_OF))
+def test_a_step_is_fingerprinted_with_all_the_code_that_it_imports(step):
+    watched = fingerprints.sources([], draws=step in ("report", "battery"))
+    files = (PACKAGE.parent / f"{name.replace('.', '/')}.py" for name in reached(step))
+    assert {file for file in files if file.exists()} <= set(watched)
+
+
+def test_a_new_version_of_a_package_changes_the_environments_that_list_it(monkeypatch):
+    def digests():
+        return {name: fingerprints.environment(name, in_conda=False) for name in ("prepare", "fit", "report")}
+
+    before, installed = digests(), fingerprints.versions
+    for package, listing in [("numba", {"fit", "report"}), ("matplotlib", {"report"})]:
+        monkeypatch.setattr(
+            fingerprints, "versions", lambda names, new=package: installed(set(names) - {new})
+        )
+        assert {name for name, value in digests().items() if value != before[name]} == listing
 
 
 def test_what_starts_every_job_needs_no_package():

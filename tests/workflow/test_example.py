@@ -1,5 +1,7 @@
+import re
 import shutil
 import zipfile
+from itertools import pairwise
 
 import pytest
 
@@ -9,7 +11,7 @@ from sparsomics.wording import component_line
 
 def test_the_example_ends_with_verdicts_and_the_reports_path(example):
     ending = (example.folder / "first run.txt").read_text().rsplit("\n\n", 1)[1].splitlines()
-    assert ending[0] == "spls of gene and lipid"
+    assert ending[0] == "spls/gene__lipid"
     assert ending[1].startswith("  1: ") and "held-out r 0." in ending[1]
     assert ending[-1] == f"Report: {example.results / 'report.html'}"
     tables = ("components", "weights", "scores", "tuning", "starts")
@@ -30,8 +32,8 @@ def test_a_second_run_does_nothing(example):
 @pytest.mark.parametrize(
     ("edited", "rules"),
     [
-        ("plots/__init__.py", {"report"}),
-        ("solvers/alternating/engine.py", {"analyse", "collect", "report"}),
+        ("plots/__init__.py", {"collect_tables", "draw_report"}),
+        ("solvers/alternating/engine.py", {"sparse_pls", "validate", "collect_tables", "draw_report"}),
     ],
 )
 def test_edited_code_reruns_only_the_steps_that_use_it(example, tmp_path, edited, rules):
@@ -43,8 +45,20 @@ def test_edited_code_reruns_only_the_steps_that_use_it(example, tmp_path, edited
     with (tmp_path / "scripts/sparsomics" / edited).open("a") as file:
         file.write("# edited\n")
     planned = example.run("--dry-run", root=tmp_path).text
-    steps = ("prepare", "analyse", "collect", "report")
+    steps = ("sparse_pls", "validate", "collect_tables", "draw_report")
     assert {step for step in steps if f"\n{step}  " in planned} == rules
+
+
+def test_a_new_folder_has_a_connected_graph_of_the_stages_and_names_its_analyses(project):
+    graph = project.run("--rulegraph").text
+    names = dict(re.findall(r'(\d+)\[label = "(\w+)"', graph))
+    edges = {(names[first], names[second]) for first, second in re.findall(r"(\d+) -> (\d+)", graph)}
+    for fit in ("sparse_pls", "sparse_pca"):
+        assert set(pairwise(["prepare", fit, "validate", "collect_tables", "draw_report", "report"])) <= edges
+    planned = project.run("--dry-run").text
+    for name in ("spls/gene__lipid", "spca/gene", "spca/lipid"):
+        assert f"Tuning and fitting {name}" in planned and f"Validating {name}" in planned
+    assert not project.results.exists()
 
 
 def test_snakemakes_own_report_has_the_results_with_captions(example, tmp_path):
@@ -69,7 +83,7 @@ def test_a_mistake_that_a_job_finds_is_the_last_thing_on_the_terminal(project):
     rows = [line.split("\t") for line in lipid.read_text().splitlines()]
     rows[3][2] = "oops"
     lipid.write_text("\n".join("\t".join(row) for row in rows))
-    text = project.configure().run(succeeds=False).text
+    text = project.configure().command("run").finish(succeeds=False).text
     ending = text.rsplit("\n\n", 1)[1]
     assert ending.startswith("Error: ") and "lipid.tsv" in ending and "oops" in ending
-    assert "Traceback" not in text
+    assert "Traceback" not in text and len(text.splitlines()) < 6

@@ -13,13 +13,13 @@ from pathlib import Path
 import pandas as pd
 import psutil
 import pytest
+from snakemake.cli import parse_args
 
 from sparsomics.home import ROOT
 from workflow.runs import SNAKEMAKE, findings
 
-pytestmark = pytest.mark.slow
 
-
+@pytest.mark.slow
 def test_conda_environments_on_a_host_with_only_snakemake(example, project, require, tmp_path):
     require(shutil.which("conda") and shutil.which("uv"), "needs conda and uv")
     subprocess.run(["uv", "venv", "--quiet", "--python", sys.executable, tmp_path / "host"], check=True)
@@ -30,11 +30,12 @@ def test_conda_environments_on_a_host_with_only_snakemake(example, project, requ
     # With shards, every environment is used.
     options = ("--config", "jobs={shards: 2}", "--conda-prefix", tmp_path / "envs", "--sdm", "conda")
     run = project.run(*options, launcher=(python, "-m", "snakemake"))
-    assert run.jobs["fit"] == 3
-    assert run.text.count("Activating conda environment") == sum(run.jobs.values())
+    assert run.jobs["validate_shard"] == 6
+    assert run.text.count("Activating conda environment") == sum(run.jobs.values()) + 1  # and `report`
     assert findings(project.results) == findings(example.results)
 
 
+@pytest.mark.slow
 def test_shuffled_files_on_one_core_with_one_thread_a_job(example, project):
     for name in ("gene", "lipid", "samples"):
         table = pd.read_csv(project.folder / f"{name}.tsv", sep="\t", index_col=0, dtype=str)
@@ -47,7 +48,7 @@ def test_shuffled_files_on_one_core_with_one_thread_a_job(example, project):
         while run.process.poll() is None:
             with suppress(psutil.Error):
                 for job in psutil.Process(run.process.pid).children(recursive=True):
-                    if "analyse" in job.cmdline():
+                    if "--fit" in job.cmdline():
                         threads.append(job.num_threads())
             time.sleep(0.1)
         run.finish()
@@ -60,7 +61,7 @@ CANCEL_A_FIT = """
 while [ -z "$id" ]; do
   kill -0 $! || exit 1
   sleep 0.2
-  id=$(squeue --noheader --states running --format '%i %k' | awk '/rule_analyse.*spls/ {print $1}')
+  id=$(squeue --noheader --states running --format '%i %k' | awk '/rule_sparse_pls/ {print $1}')
 done
 scancel "$id"
 wait $!
@@ -70,6 +71,7 @@ exit $status
 """
 
 
+@pytest.mark.slow
 def test_slurm_retries_a_cancelled_job_with_more_memory_and_time(example, project, require):
     programs = ("slurmctld", "slurmd", "munged", "unshare", "ip")
     require(
@@ -79,7 +81,7 @@ def test_slurm_retries_a_cancelled_job_with_more_memory_and_time(example, projec
     quick = ("--slurm-init-seconds-before-status-checks", "5", "--seconds-between-status-checks", "1")
     run = project.run("--profile", ROOT / "profiles/slurm", *quick, launcher=(*cluster, *SNAKEMAKE))
 
-    first, second = re.findall(r"listed: rule_analyse\S*spls\S* (\w+) (\d+)M (\d+):00", run.text)
+    first, second = re.findall(r"listed: rule_sparse_pls\S* (\w+) (\d+)M (\d+):00", run.text)
     assert (first[0], second[0]) == ("CANCELLED", "COMPLETED")
     assert [int(amount) for amount in second[1:]] == [2 * int(amount) for amount in first[1:]]
     assert findings(project.results) == findings(example.results)
@@ -90,13 +92,20 @@ QSUB = """#!/bin/bash
 echo "$*" >>submitted
 id=$(wc -l <submitted)
 touch "queued-$id"
-( [ "$id" = 1 ] || bash "${@: -1}"; rm "queued-$id" ) >/dev/null 2>&1 &
+( [ "$id" = 1 ] || { sleep 3; bash "${@: -1}"; }; rm "queued-$id" ) >/dev/null 2>&1 &
 echo "$id"
+"""
+# Its server is too busy to answer every other question.
+QSTAT = """#!/bin/bash
+echo >>asked
+(($(wc -l <asked) % 2)) && { echo "qstat: cannot connect to server" >&2; exit 1; }
+test -e "queued-$1" || { echo "qstat: Unknown Job Id $1" >&2; exit 153; }
 """
 
 
-def test_the_generic_profile_retries_a_job_that_the_scheduler_killed(project, quick_tables, tmp_path):
-    for name, text in {"qsub": QSUB, "qstat": '#!/bin/sh\ntest -e "queued-$1"\n'}.items():
+@pytest.mark.slow
+def test_the_generic_profile_retries_only_the_job_that_the_scheduler_killed(project, quick_tables, tmp_path):
+    for name, text in {"qsub": QSUB, "qstat": QSTAT}.items():
         (tmp_path / name).write_text(text)
         (tmp_path / name).chmod(0o755)
     quick = ("--latency-wait", "1", "--seconds-between-status-checks", "1")
@@ -109,3 +118,14 @@ def test_the_generic_profile_retries_a_job_that_the_scheduler_killed(project, qu
     ]
     assert len(memory) == 7 and memory[1] == 2 * memory[0]
     assert project.tables() == quick_tables
+
+
+@pytest.mark.parametrize(("storage", "command"), [("slurmdbd", "sacct"), ("none", "squeue")])
+def test_slurm_is_asked_through_its_accounting_where_it_has_any(tmp_path, monkeypatch, storage, command):
+    (tmp_path / "scontrol").write_text(
+        f"#!/bin/sh\necho AccountingStorageType = accounting_storage/{storage}\n"
+    )
+    (tmp_path / "scontrol").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    _, options = parse_args(["--profile", str(ROOT / "profiles/slurm")])
+    assert options.slurm_status_command == command

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import signal
 import subprocess
 import sys
 
@@ -61,5 +62,42 @@ def test_as_a_module(project, quick_tables):
     run = Run(
         [sys.executable, "-m", "snakemake", "--cores", "2", "--configfile", "host.yaml"], project.folder
     )
-    assert run.finish().jobs["omics_analyse"] == 1
+    assert run.finish().jobs["omics_sparse_pls"] == 1
+    assert project.tables() == quick_tables and (project.results / "report.html").exists()
+
+
+def test_as_a_remote_module_with_its_own_library_and_a_lock(project, quick_tables, require, tmp_path):
+    """As snakedeploy writes it, with the default profile, which turns Snakemake's own lock off."""
+    require(shutil.which("git"), "needs git")
+    remote = tmp_path / "remote/lab/sparsomics"
+    for name in ("workflow", "envs", "scripts"):
+        shutil.copytree(ROOT / name, remote / name, ignore=shutil.ignore_patterns("__pycache__"))
+    identity = ("-c", "user.name=test", "-c", "user.email=test@example.org")
+    for words in [("init",), ("add", "."), (*identity, "commit", "-m", "Release"), ("tag", "v1")]:
+        subprocess.run(["git", *words], cwd=remote, check=True, capture_output=True)
+    shutil.copytree(ROOT / "profiles", project.configure().folder / "profiles")
+    (project.folder / "Snakefile").write_text(
+        "configfile: 'config.yaml'\n"
+        "module omics:\n    snakefile: github('lab/sparsomics', path='workflow/Snakefile', tag='v1')\n"
+        "    config: config\n"
+        "use rule * from omics\n"
+    )
+    # git takes the local folder for GitHub, and may use no other transport.
+    environment = {
+        "GIT_CONFIG_COUNT": "1",
+        "GIT_CONFIG_KEY_0": f"url.{(tmp_path / 'remote').as_uri()}/.insteadOf",
+        "GIT_CONFIG_VALUE_0": "https://github.com/",
+        "GIT_ALLOW_PROTOCOL": "file",
+        "GITHUB_TOKEN": "",
+        "XDG_CACHE_HOME": str(tmp_path / "cache"),
+    }
+    command = [*SNAKEMAKE, "--cores", "2", "--printshellcmds"]
+    with Run(command, project.folder, environment) as first:
+        first.await_text("Reading the cohort")
+        first.process.send_signal(signal.SIGSTOP)
+        second = Run(command, project.folder, environment).finish(succeeds=False)
+        first.process.send_signal(signal.SIGCONT)
+        first.finish()
+    assert "Another run is already writing" in second.text
+    assert ".snakemake/sparsomics/source/" in first.text and str(ROOT / "scripts") not in first.text
     assert project.tables() == quick_tables and (project.results / "report.html").exists()

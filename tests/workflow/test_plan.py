@@ -24,7 +24,8 @@ def plan(tmp_path, monkeypatch):
         made = RunPlan(load_settings({"blocks": {"a": "a.tsv", "b": "b.tsv"}} | yaml.safe_load(text)))
         blocks = {name: shape | {"digest": (tmp_path / f"{name}.tsv").read_text()} for name in "ab"}
         made.prepared.parent.mkdir(parents=True, exist_ok=True)
-        made.prepared.write_text(
+        made.prepared.touch()
+        made.manifest.write_text(
             json.dumps({"blocks": blocks, "design_digest": "", "outcome_digest": outcome})
         )
         return made
@@ -91,6 +92,18 @@ def test_every_other_file_is_watched_by_content(plan, tmp_path, text, expected):
     (tmp_path / "c.tsv").write_text("e")
     os.utime(tmp_path / "c.tsv", (0, 0))
     assert changed(before, outputs(plan(text))) == whole() | expected
+
+
+def test_a_file_in_an_analysis_refits_that_analysis_alone(plan, tmp_path):
+    def with_graph():
+        settings = plan().settings
+        settings["files"]["spca"] = ["c.tsv"]
+        settings["analyses"]["spca/a"] |= {"graph": {"a": "c.tsv"}}
+        return outputs(RunPlan(settings))
+
+    before = with_graph()
+    (tmp_path / "c.tsv").write_text("e")
+    assert changed(before, with_graph()) == whole("spca/a")
 
 
 def test_a_renamed_folder_of_a_sample_is_read_again(plan, tmp_path):

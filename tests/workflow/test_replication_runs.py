@@ -67,5 +67,5 @@ def test_models_are_replicated_by_the_workflow_and_by_the_command(project):
     np.testing.assert_allclose(both["score_x"], both["score_y"], atol=1e-9)
 
     write(planted.fresh(30, seed=1), folder, "new")
-    assert project.run("collect").jobs == {"collect": 1}
+    assert project.run("collect").jobs == {"collect_tables": 1}
     assert load_results(project.results).analyses["spls/joint"]["replication"]["n_samples"][0] == 30

@@ -9,7 +9,9 @@ from workflow.runs import EXAMPLE_FILES, Project
 
 pytestmark = pytest.mark.slow
 
-ONE_ANALYSIS = {"analyse": 1, "collect": 1}
+TABLES = {"collect_tables": 1}
+REPORT = TABLES | {"draw_report": 1}
+ONE_ANALYSIS = {"sparse_pls": 1, "validate": 1} | TABLES
 
 
 def grid(gene, lipid):
@@ -34,7 +36,7 @@ def test_a_changed_grid_reuses_its_points_and_equals_a_fresh_run(project):
     def run_grid(gene):
         """The jobs that ran, and how many grid points were fitted and reused."""
         run = project.configure(spls=grid(gene, 3), spca={"components": 1, "keep": 5}).run("collect")
-        (counts,) = re.findall(r"\[analyse spls.*grid points: (\d+) fitted, (\d+) reused", run.text)
+        (counts,) = re.findall(r"\[fit spls.*grid points: (\d+) fitted, (\d+) reused", run.text)
         return run.jobs, tuple(map(int, counts))
 
     assert run_grid([3, 120])[1] == (4, 0)
@@ -72,7 +74,7 @@ def test_a_replaced_input_with_an_old_date_reruns_its_analyses_alone(project):
     table = pd.read_csv(lipid, sep="\t", index_col=0)
     (table**0.5).to_csv(lipid, sep="\t")
     os.utime(lipid, (0, 0))
-    assert project.run("collect").jobs == {"prepare": 1, "analyse": 2, "collect": 1}
+    assert project.run("collect").jobs == ONE_ANALYSIS | {"prepare": 1, "sparse_pca": 1, "validate": 2}
     assert first != project.tables() == fresh_tables(project)
 
     lipid.write_bytes(original)
@@ -107,8 +109,8 @@ def test_replaced_sheets_sets_and_second_cohorts_give_the_tables_of_a_fresh_run(
     first = project.tables()
     write(3)
     run = project.run()
-    assert run.jobs == {"prepare": 1, "analyse": 1, "collect": 1, "report": 1}
-    assert "[analyse spls/outcome]" in run.text and "second cohort, 1: " in run.text
+    assert run.jobs == {"prepare": 1} | ONE_ANALYSIS | REPORT
+    assert "[fit spls/outcome]" in run.text
     tables = project.tables()
     assert tables == fresh_tables(project)
     for name in ("outcome/components", "gene__lipid/weights", "gene__lipid/replication_scores"):
@@ -123,7 +125,7 @@ def test_a_variant_equals_a_run_of_its_own_and_leaves_nothing_when_removed(finis
     assert "no scale/é" in (project.results / "report.html").read_text()
     (project.results / folder / "notes.txt").write_text("mine")
 
-    assert project.configure().run("collect").jobs == {"collect": 1}
+    assert project.configure().run("collect").jobs == TABLES
     assert not (project.results / "report.html").exists(), "it shows the variant"
     left = [path for path in (project.results / "variants").rglob("*") if path.is_file()]
     assert left == [project.results / folder / "notes.txt"]
@@ -136,26 +138,44 @@ def test_a_variant_equals_a_run_of_its_own_and_leaves_nothing_when_removed(finis
 
 def test_shards_do_not_change_the_tables(project, quick_tables):
     project.configure(jobs={"shards": 3})
-    assert project.run("collect").jobs["validate"] == 3
+    assert project.run("collect").jobs["validate_shard"] == 3
     assert project.tables() == quick_tables
 
 
 def test_deleted_results_come_back_without_refitting(finished, quick_tables):
     project = finished
-    assert project.run().jobs == {"report": 1}
+    assert project.run().jobs == REPORT
     (project.results / "spls/gene__lipid/tuning.tsv").unlink()
-    assert project.run().jobs == {"collect": 1, "report": 1}
+    assert project.run().jobs == REPORT
     assert project.tables() == quick_tables
     assert "Nothing to be done" in project.run().text
+
+
+def test_forceall_refits_every_grid_point(finished, quick_tables):
+    run = finished.run("collect", "--forceall")
+    assert run.jobs == {"prepare": 1} | ONE_ANALYSIS and "grid points: 8 fitted, 0 reused" in run.text
+    assert finished.tables() == quick_tables
+
+
+def test_touch_hides_no_change_and_delete_all_output_leaves_only_the_users_files(finished):
+    project = finished
+    project.run()
+    (project.results / "spls/gene__lipid/notes.txt").write_text("mine")
+    lipid = project.folder / "lipid.tsv"
+    (pd.read_csv(lipid, sep="\t", index_col=0) ** 0.5).to_csv(lipid, sep="\t")
+    assert "Traceback" not in project.run("--touch").text
+    assert "Tuning and fitting spls/gene__lipid" in project.run("--dry-run").text
+    project.run("--delete-all-output")
+    assert project.files() == {"spls/gene__lipid/notes.txt": b"mine"}
 
 
 def test_hostile_names_stay_text(project):
     name = "$(touch hacked) 'a' \"b\" {c} <results> ;é"
     (project.folder / "gene.tsv").rename(project.folder / f"{name}.tsv")
     results = "out $(touch hacked) 'é'"
-    run = project.configure(
+    project.configure(
         blocks={name: f"{name}.tsv", "=1/..": "lipid.tsv"}, spls={"components": 1}, results=results
     ).run()
-    assert f"spls of {name} and =1/.." in run.text
+    assert "Nothing to be done" in project.run().text
     assert (project.folder / results / "report.html").exists()
     assert not list(project.folder.rglob("hacked"))

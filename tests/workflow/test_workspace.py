@@ -11,10 +11,12 @@ from sparsomics.workflow.workspace import Workspace
 
 
 def publish(space, files):
-    with space.publishing("collect") as staging:
+    with atomic(space.work / "staged") as staged:
         for name, text in files.items():
-            (staging / name).parent.mkdir(parents=True, exist_ok=True)
-            (staging / name).write_text(text)
+            (staged / name).parent.mkdir(parents=True, exist_ok=True)
+            (staged / name).write_text(text)
+    space.refuse_foreign(space.destinations(space.work / "staged").values())
+    space.publish({"collect": space.work / "staged"})
 
 
 def visible(folder):
@@ -39,15 +41,15 @@ def test_publishing_does_not_overwrite_a_users_file(tmp_path):
 
 
 def test_files_of_an_interrupted_publishing_are_still_ours(tmp_path, monkeypatch):
-    space, replace = Workspace(tmp_path), Path.replace
+    space, link = Workspace(tmp_path), Path.hardlink_to
 
     def fail_at_second_file(self, target):
         if self.name == "second":
-            raise OSError
-        return replace(self, target)
+            raise KeyboardInterrupt
+        return link(self, target)
 
-    with monkeypatch.context() as patch, pytest.raises(OSError):
-        patch.setattr(Path, "replace", fail_at_second_file)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Path, "hardlink_to", fail_at_second_file)
         publish(space, {"first": "1", "second": "1"})
     assert visible(tmp_path) == {"first": "1"}
     publish(space, {"third": "2"})

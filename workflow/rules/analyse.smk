@@ -1,90 +1,80 @@
-# The wildcard `job` ends in a digest of the job's settings, data and code, so an output that exists
-# is current. These rules do not list the prepared cohort as an input: a change to one block would
-# then refit them all.
+# The wildcard `job` ends in a digest of the job's settings, data, code and environment, so an output
+# that exists is current. The cohort is `ancient`, or a change to one block would refit them all.
 
 
-# An analysis that needs only one shard is one job. A larger one goes through the three rules below.
-rule analyse:
+# Tunes the sparsity by cross-validation, then fits all samples from many starts.
+rule sparse_pls:
+    input:
+        ancient(plan.manifest),
     output:
-        ANALYSES / "{job}" / "analysis",
+        ANALYSES / "{job}" / "sparse_pls",
     log:
-        LOGS / "analyse" / "{job}.log",
-    priority: lambda wildcards: job(wildcards).priority
-    conda:
-        "../../envs/report.yaml"
-    resources:
-        mem_mb=memory(job_size),
-        runtime=minutes(job_size),
-    params:
-        step=step("analyse"),
-        settings=job_settings,
-    message:
-        "Tuning, fitting and validating {wildcards.job}"
-    shell:
-        "{params.step} --settings {params.settings:q} --output {output:q} --log {log:q}"
-
-
-rule fit:
-    output:
-        ANALYSES / "{job}" / "fit",
-    log:
-        LOGS / "fit" / "{job}.log",
-    priority: lambda wildcards: job(wildcards).priority
+        LOGS / "sparse_pls" / "{job}.log",
+    priority: of_job("priority")
     conda:
         "../../envs/fit.yaml"
     resources:
-        mem_mb=memory(job_size),
-        runtime=minutes(job_size),
+        mem_mb=memory(of_job("size")),
+        runtime=minutes(of_job("size")),
     params:
-        step=step("fit"),
-        settings=job_settings,
+        step=step("fit", of_job("settings")),
+        analysis=analysis_name,
     message:
-        "Tuning and fitting {wildcards.job}"
+        "Tuning and fitting {params.analysis}"
     shell:
-        "{params.step} --settings {params.settings:q} --output {output:q} --log {log:q}"
+        "{params.step} --output {output:q} --log {log:q}"
 
 
-rule validate:
+use rule sparse_pls as sparse_pca with:
+    output:
+        ANALYSES / "{job}" / "sparse_pca",
+    log:
+        LOGS / "sparse_pca" / "{job}.log",
+
+
+# A large analysis shares its permutations, outer folds and half-samples among several jobs.
+rule validate_shard:
     input:
-        fit=lambda wildcards: job(wildcards).fit,
+        fit=of_job("fit"),
     output:
         ANALYSES / "{job}" / "part-{shard}-of-{shards}",
     log:
         LOGS / "validate" / "{job}.{shard}-of-{shards}.log",
-    priority: lambda wildcards: job(wildcards).priority
+    priority: of_job("priority")
     conda:
         "../../envs/fit.yaml"
     resources:
-        mem_mb=memory(job_size),
-        runtime=minutes(job_size),
+        mem_mb=memory(of_job("size")),
+        runtime=minutes(of_job("size")),
     params:
-        step=step("validate"),
-        settings=job_settings,
+        step=step("validate", of_job("settings")),
+        analysis=analysis_name,
     message:
-        "Validating {wildcards.job}, shard {wildcards.shard} of {wildcards.shards}"
+        "Validating {params.analysis}, shard {wildcards.shard} of {wildcards.shards}"
     shell:
-        "{params.step} --settings {params.settings:q} --fit {input.fit:q}"
-        " --shard $(({wildcards.shard} - 1)) --shards {wildcards.shards} --output {output:q} --log {log:q}"
+        "{params.step} --fit {input.fit:q} --shard $(({wildcards.shard} - 1)) --shards {wildcards.shards}"
+        " --output {output:q} --log {log:q}"
 
 
-rule summarise:
+# Held-out strength, tests, stability and sensitivity, from the shards. A small analysis needs none.
+rule validate:
     input:
-        fit=lambda wildcards: job(wildcards).fit,
-        parts=lambda wildcards: job(wildcards).parts,
+        fit=of_job("fit"),
+        parts=of_job("parts"),
     output:
         ANALYSES / "{job}" / "summary",
     log:
-        LOGS / "summarise" / "{job}.log",
+        LOGS / "validate" / "{job}.log",
+    priority: of_job("priority")
     conda:
-        "../../envs/report.yaml"
+        "../../envs/fit.yaml"
     resources:
-        mem_mb=memory(job_size),
-        runtime=minutes(job_size),
+        mem_mb=memory(of_job("size")),
+        runtime=minutes(of_job("size")),
     params:
-        step=step("summarise"),
-        settings=job_settings,
+        step=step("summarise", of_job("settings")),
+        analysis=analysis_name,
     message:
-        "Summarising {wildcards.job}"
+        "Validating {params.analysis}"
     shell:
-        "{params.step} --settings {params.settings:q} --fit {input.fit:q}"
-        " --parts {input.parts:q} --output {output:q} --log {log:q}"
+        "{params.step} --fit {input.fit:q} --parts {input.parts:q} --output {output:q} --log {log:q}"

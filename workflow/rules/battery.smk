@@ -9,6 +9,11 @@ BATTERY = {
 }
 
 
+def battery_records(*sizes):
+    digests = {size: plan.fingerprint(BATTERY[size], "report", draws=True) for size in sizes}
+    return [RESULTS / "battery" / size / f"battery-{digest}.json" for size, digest in digests.items()]
+
+
 rule battery:
     input:
         lambda wildcards: battery_records(*BATTERY),
@@ -30,9 +35,8 @@ rule battery_size:
         mem_mb=2000,
         runtime=30,
     params:
-        step=step("battery"),
-        settings=lambda wildcards: plan.settings_file(BATTERY[wildcards.size]),
+        step=step("battery", lambda wildcards: BATTERY[wildcards.size]),
     message:
         "Running the recovery battery at {wildcards.size}"
     shell:
-        "{params.step} --settings {params.settings:q} --output {output:q} --log {log:q}"
+        "{params.step} --output {output:q} --log {log:q}"

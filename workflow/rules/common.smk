@@ -1,53 +1,54 @@
 # The settings and the plan, checked before any job, and the helpers that rules share.
 
-import sys
-from pathlib import Path
-
 from snakemake.settings.types import DeploymentMethod
-
-# A checkout brings the library, so the host needs only Snakemake. Otherwise the installed one is used.
-scripts = Path(str(workflow.current_basedir)).parents[1] / "scripts"
-if scripts.is_dir():
-    sys.path.insert(0, str(scripts))
 
 from sparsomics.config import load, source
 from sparsomics.workflow import terminal
-from sparsomics.workflow.fingerprints import digest
 from sparsomics.workflow.plan import RunPlan
 
 with terminal.plain_errors():
     # A module's config comes from the workflow that uses it, not from the command line.
     given = workflow.overwrite_configfiles if workflow.modifier.is_main_snakefile() else []
-    plan = RunPlan(load(*source.choose(config, given or [])))
+    in_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+    plan = RunPlan(load(*source.choose(config, given or [])), None if in_conda else sys.executable)
 
 RESULTS = plan.space.results
 LOGS = plan.space.logs
 ANALYSES = plan.space.analyses
-fingerprint = plan.fingerprints.code
-held_locks = []
+other_results = plan.other_results(deleting=any(word.startswith("--delete-a") for word in sys.argv))
 
 
-def step(name):
-    """The start of a rule's command.
+def fits_are_forced():
+    asked = workflow.dag_settings
+    return asked.forceall or any("sparse_p" in name or "validate" in name for name in asked.forcerun)
+
+
+if workflow.is_main_process and not workflow.output_settings.dryrun:
+    terminal.attend(plan, fits_are_forced)
+
+
+def step(name, settings):
+    """The start of a rule's command. `settings` may be a function of the wildcards.
 
     Snakemake does not track a param that takes `threads`, so moving Python reruns nothing.
     """
-    in_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
-    python = "python" if in_conda else sys.executable
-    return lambda wildcards, threads: plan.command(name, python)
+    return lambda wildcards, threads: plan.command(
+        name, settings(wildcards) if callable(settings) else settings
+    )
 
 
-def job(wildcards):
-    with terminal.plain_errors():
-        return plan.job(wildcards.job)
+def of_job(field):
+    """A function of the wildcards that gives a field of the plan's `Job`."""
+
+    def get(wildcards):
+        with terminal.plain_errors():
+            return getattr(plan.job(wildcards.job), field)
+
+    return get
 
 
-def job_settings(wildcards):
-    return plan.settings_file(job(wildcards).settings)
-
-
-def job_size(wildcards):
-    return job(wildcards).size
+def analysis_name(wildcards):
+    return of_job("settings")(wildcards)["id"]
 
 
 def memory(size):
@@ -56,16 +57,6 @@ def memory(size):
 
 def minutes(size):
     return lambda wildcards, attempt: size(wildcards).at_attempt(attempt).minutes
-
-
-def summaries(wildcards):
-    checkpoints.prepare.get()
-    return plan.summaries()
-
-
-def battery_records(*sizes):
-    code = fingerprint("workflow.steps.battery")
-    return [RESULTS / "battery" / size / f"battery-{digest(BATTERY[size], code)}.json" for size in sizes]
 
 
 def captioned(path, category, **labels):

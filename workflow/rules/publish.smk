@@ -1,16 +1,19 @@
-# Both steps write more files than are listed. They finish them in a staging folder, move them into
-# place, and remove their own earlier files that are no longer current.
+# The tables and the report are finished out of sight. Only then do `report` or `collect` replace the
+# earlier results, in a moment, so a run that fails leaves those whole.
 
 
-rule collect:
+localrules:
+    report,
+    collect,
+
+
+# Adjusts the p-values across analyses and gives the verdicts.
+rule collect_tables:
     input:
-        summaries=summaries,
+        cohort=plan.prepared,
+        summaries=lambda wildcards: plan.summaries(),
     output:
-        [captioned(path, "Tables", analysis=name) for (name, _), path in plan.tables.items()],
-        captioned(plan.record, "Provenance"),
-        plan.mudata,
-        plan.collected,
-        plan.lost["collect"],
+        temp(directory(plan.staged_tables)),
     log:
         LOGS / "collect.log",
     conda:
@@ -19,22 +22,18 @@ rule collect:
         mem_mb=memory(lambda wildcards: plan.writing_size()),
         runtime=minutes(lambda wildcards: plan.writing_size()),
     params:
-        step=step("collect"),
-        settings=plan.settings_file(plan.settings),
+        step=step("collect", plan.settings),
     message:
         "Writing the tables"
     shell:
-        "{params.step} --settings {params.settings:q} --summaries {input.summaries:q} --log {log:q}"
+        "{params.step} --summaries {input.summaries:q} --output {output:q} --log {log:q}"
 
 
-rule report:
+rule draw_report:
     input:
-        plan.collected,
-        plan.record,
+        plan.staged_tables,
     output:
-        html=captioned(plan.report, "Report"),
-        stamp=plan.reported,
-        lost=plan.lost["report"],
+        temp(directory(plan.staged_report)),
     log:
         LOGS / "report.log",
     conda:
@@ -44,10 +43,48 @@ rule report:
         mem_mb=memory(lambda wildcards: plan.writing_size()),
         runtime=minutes(lambda wildcards: plan.writing_size()),
     params:
-        step=step("report"),
-        settings=plan.settings_file(plan.settings),
+        step=step("report", {"report": plan.settings["report"]}),
     message:
         "Drawing the report"
     shell:
-        "{params.step} --settings {params.settings:q} --threads {threads}"
-        " --output {output.html:q} --log {log:q}"
+        "{params.step} --results {input:q} --threads {threads} --output {output:q} --log {log:q}"
+
+
+rule report:
+    input:
+        tables=plan.staged_tables,
+        page=plan.staged_report,
+    output:
+        plan.reported,
+        captioned(plan.report, "Report"),
+        captioned(plan.space.record, "Provenance"),
+        [captioned(path, "Tables", analysis=name) for path, name in plan.tables.items()],
+        other_results,
+    log:
+        LOGS / "publish.log",
+    conda:
+        "../../envs/fit.yaml"
+    params:
+        step=step("publish", {}),
+    message:
+        "Putting the results in place"
+    shell:
+        "{params.step} --tables {input.tables:q} --report {input.page:q} --log {log:q}"
+
+
+# A target for the tables without the report.
+rule collect:
+    input:
+        tables=plan.staged_tables,
+    output:
+        plan.collected,
+    log:
+        LOGS / "publish.log",
+    conda:
+        "../../envs/fit.yaml"
+    params:
+        step=step("publish", {}),
+    message:
+        "Putting the tables in place"
+    shell:
+        "{params.step} --tables {input.tables:q} --log {log:q}"

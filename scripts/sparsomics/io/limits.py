@@ -1,6 +1,6 @@
 """Limits on the size of one block, checked from headers and estimates before any value is read."""
 
-import os
+import psutil
 
 from sparsomics.io.problems import ReadError
 
@@ -15,7 +15,7 @@ def check_size(rows: int, columns: int, nonzero: float | None = None) -> None:
     """Refuse a block that is too large. Give `nonzero` if zeros will not be stored."""
     values = rows * columns if nonzero is None else nonzero
     needed = values * (DENSE_BYTES if nonzero is None else SPARSE_BYTES)
-    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    memory = psutil.virtual_memory().total
     if max(rows, columns) > MAX_NAMES:
         limit = f"The limit is {MAX_NAMES:,} samples or features"
     elif values > MAX_VALUES:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
@@ -11,6 +12,7 @@ from typing import Any
 import pandas as pd
 
 from sparsomics.errors import InputError
+from sparsomics.files import NOT_CURRENT
 from sparsomics.results.status import with_status
 
 FORMAT_VERSION = 2
@@ -98,6 +100,8 @@ def load_results(folder: str | Path) -> Results:
     folder = Path(folder)
     if not (folder / RUN_FILE).is_file():
         raise InputError(f"{folder} has no {RUN_FILE}. Give the results folder of a finished run.")
+    if (folder / NOT_CURRENT).exists():
+        warnings.warn(f"The results in {folder} are not current: a later run has not finished.", stacklevel=2)
     run = json.loads((folder / RUN_FILE).read_bytes())
     if run["format_version"] > FORMAT_VERSION:
         raise InputError(

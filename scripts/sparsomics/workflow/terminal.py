@@ -1,13 +1,13 @@
-"""What a run says when it starts and when it ends."""
+"""What a run does when it starts, and what it says when it ends."""
 
 import atexit
 import csv
+import logging
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
 
 from sparsomics.errors import InputError
 from sparsomics.wording import component_line
@@ -25,48 +25,51 @@ def plain_errors() -> Iterator[None]:
         sys.exit(2)
 
 
-def claim(plan: RunPlan) -> IO[str]:
-    """Take the results folder for this run, for as long as the returned file stays open."""
+def attend(plan: RunPlan, fits_are_forced: Callable[[], bool]) -> None:
+    """Begin when Snakemake logs the start of a run, since it calls no `onstart` of a module."""
+
+    def watch(record: logging.LogRecord) -> bool:
+        if getattr(record, "event", None) == "workflow_started":
+            with plain_errors():
+                _begin(plan, refit=fits_are_forced())
+        return True
+
+    logging.getLogger("snakemake.logging").addFilter(watch)
+
+
+def _begin(plan: RunPlan, refit: bool) -> None:
+    space = plan.space
     try:
-        held = lock(plan.space.run_lock, wait=False)
+        atexit.register(lock(space.work / "run.lock", wait=False).close)
     except BlockingIOError:
         raise InputError(
-            f"Another run is already writing to {plan.space.results}. Wait for it to end, or stop it."
+            f"Another run is already writing to {space.results}. Wait for it to end, or stop it."
         ) from None
-    shutil.rmtree(plan.space.problems, ignore_errors=True)
-    return held
+    shutil.rmtree(space.messages, ignore_errors=True)
+    if refit:  # or the fits would find their grid points there
+        shutil.rmtree(plan.stores, ignore_errors=True)
+    if not all(map(Path.exists, space.written("collect", "report"))):
+        space.mark_not_current()
+    atexit.register(lambda: print("", *ending(plan), sep="\n", file=sys.stderr))
 
 
-def say_last(text: str) -> None:
-    """Print after Snakemake's own closing lines, where the user looks."""
-    if text:
-        atexit.register(print, f"\n{text}", file=sys.stderr)
+def ending(plan: RunPlan) -> Iterator[str]:
+    """What was found and where it is, then what the jobs had to say, once each."""
+    space = plan.space
+    if plan.reported.exists():
+        yield from _findings(plan)
+        yield f"Report: {plan.report.absolute()}"
+    elif plan.collected.exists():
+        yield f"Tables: {space.results.absolute()}"
+    elif space.not_current.exists():
+        yield f"{space.results} still holds the results of the last run that finished. They are not current."
+    yield from sorted({file.read_text(encoding="utf-8") for file in space.messages.glob("*.txt")})
 
 
-def problems(plan: RunPlan) -> str:
-    """The mistakes that jobs met, once each, or else where to look."""
-    notes = sorted({note.read_text(encoding="utf-8") for note in plan.space.problems.glob("*.txt")})
-    return (
-        "\n".join(f"Error: {note}" for note in notes) or f"A job failed. The logs are in {plan.space.logs}."
-    )
-
-
-def verdicts(plan: RunPlan) -> str:
-    """A line for each component, then the report's path. Empty unless the report is current."""
-    if not (plan.reported.exists() and plan.report.exists()):
-        return ""
-    lines = []
-    for name, analysis in plan.settings["analyses"].items():
-        variant = f" (variant {analysis['variant']})" if analysis["variant"] else ""
-        against = f" against {analysis['design']['outcome']}" if analysis.get("model") == "outcome" else ""
-        lines.append(f"{analysis['kind']} of {' and '.join(analysis['blocks'])}{against}{variant}")
-        components = plan.tables[name, "components"]
-        lines += [f"  {component_line(row)}" for row in _rows(components)]
-        if against:
-            lines += [f"  {row['verdict']}" for row in _rows(components.with_name("summary.tsv"))]
-        if (second := components.with_name("replication.tsv")).exists():
-            lines += [f"  second cohort, {component_line(row)}" for row in _rows(second)]
-    return "\n".join([*lines, f"Report: {plan.report.absolute()}"])
+def _findings(plan: RunPlan) -> Iterator[str]:
+    for name in plan.settings["analyses"]:
+        yield name
+        yield from (f"  {component_line(row)}" for row in _rows(plan.space.results / name / "components.tsv"))
 
 
 def _rows(path: Path) -> list[dict[str, str]]:

@@ -1,8 +1,4 @@
-"""Runs one step from a command line, with a log and with short messages for a user's mistakes.
-
-A step is a module of this package with a function `run`, whose parameters become the options.
-`--settings` names a JSON file.
-"""
+"""Runs one job from a rule's command line, with a log and with short messages for a user's mistakes."""
 
 import argparse
 import errno
@@ -12,53 +8,60 @@ import logging
 import os
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from importlib import import_module
-from inspect import Parameter, signature
 from pathlib import Path
-from typing import Any, get_args, get_origin
+from typing import Any
 
 from sparsomics.errors import InputError
-from sparsomics.workflow.steps.jobs import Context, run_job
+from sparsomics.workflow.kernels import cache_home, compile_once
+from sparsomics.workflow.steps.jobs import publish, run_job
+from sparsomics.workflow.workspace import Workspace
 
 logger = logging.getLogger("sparsomics")
 
+QUIET = "SPARSOMICS_QUIET"  # set where a progress display has the terminal
 _DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    """The exit status: 0, 1 for a fault of ours, or 2 for one that the user can mend."""
-    parser = argparse.ArgumentParser(
-        "python -m sparsomics.workflow.steps", add_help=False, allow_abbrev=False
-    )
-    parser.add_argument("step")
-    parser.add_argument("--log", type=Path, help="a file for the messages, which also go to the terminal")
-    parser.add_argument("--context", type=Path, help="the workflow's folders, as JSON")
-    options, rest = parser.parse_known_args(argv)
-    context = options.context and Context.read(options.context)
-    if context:
-        os.environ["NUMBA_CACHE_DIR"] = str(context.kernels)  # read when numba is first imported
+def main() -> int:
+    """The exit status: 0, 1 for a fault of ours, 2 for one that the user can mend, or 130 for Ctrl-C."""
+    options = _options()
+    job, log = json.loads(options.pop("job").read_bytes()), options.pop("log")
+    step, space = job["step"], Workspace(Path(job["results"]))
     try:
-        terminal = _start_logging(options.log)
-        run = _imported(options.step)
-        arguments = _arguments(run, rest, options.step)
-        label = " ".join(filter(None, [options.step, arguments.get("settings", {}).get("id")]))
-        terminal.setFormatter(logging.Formatter("[{label}] {message}", style="{", defaults={"label": label}))
-        if context:
-            run_job(options.step, run, arguments, context)
-        else:
-            run(**arguments)
+        _start_logging(log, " ".join(filter(None, [step, job["settings"].get("id")])))
+        (space.messages / f"{log.name}.txt").unlink(missing_ok=True)  # that of an earlier attempt
+        if step == "publish":
+            publish(space, **options)
+            return 0
+        # numba reads this when it is first imported.
+        kernels = os.environ.setdefault("NUMBA_CACHE_DIR", str(cache_home() / "sparsomics" / "kernels"))
+        run = _imported(step)
+        if step in ("fit", "validate", "summarise", "battery"):
+            compile_once(Path(kernels))
+        run_job(job, run, options.pop("output"), options)
+    except KeyboardInterrupt:
+        return 130
     except Exception as error:
-        message = _advice(error)
-        if message is None:
-            logger.exception("The step failed.")
-            return 1
-        logger.error("Error: %s", message)
-        if context:
-            context.note_problem(message)
-        return 2
+        advice = _advice(error)
+        logger.error("Error: %s", advice or "The step failed.", exc_info=advice is None)
+        space.leave_message(log.name, f"Error: {advice or f'{error!r}. This is a bug; see {log}'}")
+        return 2 if advice else 1
     logger.debug("Done in %.1f CPU seconds.", time.process_time())
     return 0
+
+
+def _options() -> dict[str, Any]:
+    """Those that were given. The rest of them, after `job` and `log`, are parameters of the step's `run`."""
+    parser = argparse.ArgumentParser(argument_default=argparse.SUPPRESS, allow_abbrev=False)
+    for name in ("job", "--log", "--output", "--fit", "--results", "--tables", "--report"):
+        parser.add_argument(name, type=Path)
+    for name in ("--parts", "--summaries"):
+        parser.add_argument(name, type=Path, nargs="*")
+    for name in ("--shard", "--shards", "--threads"):
+        parser.add_argument(name, type=int)
+    return vars(parser.parse_args())
 
 
 def _imported(step: str) -> Callable[..., None]:
@@ -84,31 +87,14 @@ def _advice(error: Exception) -> str | None:
     return None
 
 
-def _start_logging(log: Path | None) -> logging.Handler:
+def _start_logging(log: Path, label: str) -> None:
     """Our messages go to the terminal and the log; other libraries' warnings to the log alone."""
-    terminal = logging.StreamHandler(sys.stderr)
-    terminal.setLevel(logging.INFO)
-    logger.addHandler(terminal)
+    if QUIET not in os.environ:
+        terminal = logging.StreamHandler(sys.stderr)
+        terminal.setLevel(logging.INFO)
+        terminal.setFormatter(logging.Formatter("[{label}] {message}", style="{", defaults={"label": label}))
+        logger.addHandler(terminal)
     logger.setLevel(logging.DEBUG)
-    if log is not None:
-        logging.basicConfig(filename=log, filemode="w", encoding="utf-8", format="%(asctime)s %(message)s")
-        logging.captureWarnings(True)
-        logging.raiseExceptions = False  # a full disk must not bury the message under the log's tracebacks
-    return terminal
-
-
-def _arguments(run: Callable[..., None], words: Sequence[str], step: str) -> dict[str, Any]:
-    """The options given, for `run`'s parameters. A workflow's context supplies the folders left out."""
-    parser = argparse.ArgumentParser(f"python -m sparsomics.workflow.steps {step}", description=run.__doc__)
-    for name, parameter in signature(run, eval_str=True).parameters.items():
-        parser.add_argument(f"--{name.replace('_', '-')}", **_option(parameter))
-    return vars(parser.parse_args(words))
-
-
-def _option(parameter: Parameter) -> dict[str, Any]:
-    default = None if parameter.default is Parameter.empty else parameter.default
-    if parameter.name == "settings":
-        return {"type": lambda path: json.loads(Path(path).read_bytes()), "required": True}
-    if get_origin(parameter.annotation) in (list, Sequence):
-        return {"type": get_args(parameter.annotation)[0], "nargs": "*", "default": default}
-    return {"type": parameter.annotation, "default": default}
+    logging.basicConfig(filename=log, filemode="w", encoding="utf-8", format="%(asctime)s %(message)s")
+    logging.captureWarnings(True)
+    logging.raiseExceptions = False  # a full disk must not bury the message under the log's tracebacks

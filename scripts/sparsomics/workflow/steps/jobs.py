@@ -1,92 +1,91 @@
-"""What surrounds a step when the workflow runs it: locks, stamps, compilation and publishing."""
+"""What surrounds a step when the workflow runs it: its folders, a guard on its inputs, and publishing."""
 
-import json
-import os
-from collections.abc import Callable, Iterator
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from sparsomics.errors import InputError
 from sparsomics.files import atomic
-from sparsomics.workflow.kernels import compile_once
+from sparsomics.workflow.fingerprints import Checksums, sources, state
 from sparsomics.workflow.locks import lock
-from sparsomics.workflow.workspace import CHANGED_DURING_RUN, Workspace
+from sparsomics.workflow.workspace import Workspace, sweep
+
+CHANGED_DURING_RUN = "The config, an input or the code changed during the run. Start it again."
 
 
-@dataclass(frozen=True)
-class Context:
-    """The plan's folders, as `Plan.command` wrote them."""
+def run_job(job: Mapping[str, Any], run: Callable[..., None], output: Path, options: dict[str, Any]) -> None:
+    """Call a step's `run` for a job as `RunPlan.command` wrote it. `output` appears only when complete."""
+    step, settings, prepared = job["step"], job["settings"], Path(job["prepared"])
+    space, cohort = Workspace(Path(job["results"])), prepared.parent
+    if step == "battery":
+        return _run_battery(job, run, output, space)
+    space.mark_not_current()
+    # Before it rewrites the cohort, prepare waits for any jobs that outlived a killed scheduler.
+    with lock(space.work / "cohort.lock", shared=step != "prepare"), atomic(output) as fresh:
+        if step == "prepare":
+            sweep([cohort])
+            for earlier in cohort.glob("made-*"):
+                earlier.unlink()
+            with _unchanged(job, or_discard=cohort):
+                run(settings, cohort)
+            return fresh.touch()
+        if not prepared.exists():
+            raise InputError(CHANGED_DURING_RUN)
+        with _unchanged(job, or_discard=Path(job["store"])):
+            if step == "collect":
+                run(settings, cohort, results=fresh, **options)
+            elif step == "report":
+                run(settings, output=fresh / "report.html", **options)
+            else:
+                run(settings, cohort, store=Path(job["store"]), output=fresh, **options)
+        if fresh.is_dir():
+            # Whatever could stop the publishing is met now, while the earlier results are whole.
+            space.refuse_foreign(space.destinations(fresh).values())
+        if step == "collect":
+            space.keep_other_cohort(fresh / space.record.name)
+    if output.is_dir():
+        sweep([output, *map(Path, job["current"])])
 
-    space: Workspace
-    cohort: Path
-    store: Path
-    kernels: Path
-    prepared: Path
-    stamp: Path
-    jobs: list[str]
 
-    @classmethod
-    def read(cls, path: Path) -> "Context":
-        """From the JSON file that the command names."""
-        fields = json.loads(path.read_bytes())
-        space, jobs = Workspace(Path(fields.pop("results"))), fields.pop("jobs")
-        return cls(space=space, jobs=jobs, **{name: Path(value) for name, value in fields.items()})
-
-    def note_problem(self, message: str) -> None:
-        """Leave a message for the run to repeat last, under Snakemake's own account of the failure."""
-        with (
-            suppress(OSError),
-            atomic(self.space.problems / f"{os.uname().nodename}-{os.getpid()}.txt") as note,
-        ):
-            note.write_text(message, encoding="utf-8")
+def publish(space: Workspace, tables: Path, report: Path | None = None) -> None:
+    """Replace the results. An earlier report must not stand beside newer tables, so it goes in any case."""
+    if report is None and (space.receipts / tables.name).exists():
+        return None  # they have just been published, with their report
+    space.mark_not_current()
+    space.publish({"collect": tables, "report": report})
+    space.not_current.unlink(missing_ok=True)
+    space.receipts.mkdir(exist_ok=True)
+    for staged in filter(None, [tables, report]):
+        (space.receipts / staged.name).touch()
 
 
-def run_job(step: str, run: Callable[..., None], arguments: dict[str, Any], context: Context) -> None:
-    """Call a step's `run` with the folders that the rule does not name."""
-    space = context.space
-    folders = {"cohort": context.cohort, "store": context.store, "results": space.results}
-    arguments = arguments | {name: folder for name, folder in folders.items() if name in arguments}
-    if step == "prepare":
-        with _stamping(step, context, copy_of=context.cohort / "manifest.json"):
-            run(**arguments | {"output": context.cohort})
-    elif step == "collect":
-        with _stamping(step, context), space.publishing(step) as staging:
-            # The earlier report must not stand beside newer tables, should the run end here.
-            _unstamp("report", context)
-            space.withdraw("report")
-            space.sweep([context.cohort, context.store, *(space.analyses / name for name in context.jobs)])
-            run(**arguments | {"results": staging})
-    elif step == "report":
-        with _stamping(step, context), space.publishing(step) as staging:
-            run(**arguments | {"output": staging / arguments["output"].name})
-    elif step == "battery":
-        record = arguments["output"].relative_to(space.results)
-        with lock(space.job_lock, shared=True), space.publishing(record.parent.as_posix()) as staging:
-            compile_once(context.kernels)
-            run(**arguments | {"output": staging / record})
-    else:
-        with lock(space.job_lock, shared=True):
-            if not context.prepared.exists():
-                raise InputError(CHANGED_DURING_RUN)
-            compile_once(context.kernels)
-            run(**arguments)
+def _run_battery(job: Mapping[str, Any], run: Callable[..., None], output: Path, space: Workspace) -> None:
+    record = output.relative_to(space.results)
+    space.work.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=space.work) as staged:
+        run(job["settings"], staged / record)
+        space.refuse_foreign(space.destinations(Path(staged)).values())
+        space.publish({record.parent.as_posix(): Path(staged)})
 
 
 @contextmanager
-def _stamping(step: str, context: Context, copy_of: Path | None = None) -> Iterator[None]:
-    """Replace the step's stamp: none stands while its files change.
+def _unchanged(job: Mapping[str, Any], or_discard: Path) -> Iterator[None]:
+    """Fail unless the job's files are, from start to end, those that its output is named after."""
 
-    The lock waits for jobs that outlived a killed scheduler.
-    """
-    with lock(context.space.job_lock):
-        _unstamp(step, context)
+    def states() -> dict[Path, list[int]]:
+        with suppress(InputError, FileNotFoundError):
+            return {file: state(file) for file in sources(**job["sources"])}
+        return {}
+
+    before = states()
+    if Checksums().of(before) != job["content"]:
+        raise InputError(CHANGED_DURING_RUN)
+    try:
         yield
-        with atomic(context.stamp) as stamp:
-            stamp.write_bytes(copy_of.read_bytes() if copy_of else b"")
-
-
-def _unstamp(step: str, context: Context) -> None:
-    for earlier in context.stamp.parent.glob(f"{step}-*"):
-        earlier.unlink()
+    finally:
+        if states() != before:
+            shutil.rmtree(or_discard, ignore_errors=True)  # or a later run would reuse what was kept there
+            raise InputError(CHANGED_DURING_RUN)
