@@ -1,4 +1,4 @@
-"""Print the recovery tables of docs/rotation.md from a finished `snakemake battery`.
+"""Print the recovery tables of a finished `snakemake battery`.
 
 python benchmarks/battery_tables.py results/battery
 """
