@@ -6,7 +6,9 @@ COMPONENTS = 3
 CENTER = True
 SCALE = True
 WORKFLOW_TOP_VARIANCE = 5000
-MAX_MISSING = 0.5
+IMPUTE = "mean"
+# By what fills the gaps. One below detection is a measurement of a kind, so far more of them are allowed.
+MAX_MISSING = {"mean": 0.5, "minimum": 0.9}
 
 PLS_DEFLATION = "canonical"
 PCA_DEFLATION = "score"
@@ -22,6 +24,8 @@ COUNT_LADDER = (5, 10, 25, 50, 100)
 
 # Beside an outcome the blocks are only weakly linked, so that predicting it comes first.
 LINK_BESIDE_OUTCOME = 0.1
+# A link is dropped if fewer subjects have both its blocks, unless the other links have hardly more.
+MIN_LINK_UNITS = 10
 # With more pairs of blocks than this, the joint model alone is fitted.
 MOST_PAIRS = 10
 

@@ -35,14 +35,19 @@ def link_matrix(names: Sequence[Any], links: Any, *, has_outcome: bool) -> Matri
         matrix[a][b] = matrix[b][a] = _number(link[2], "links") if len(link) == 3 else 1.0
     if has_outcome:
         return [*([*row, 1.0] for row in matrix), [1.0] * len(names) + [0.0]]
+    if apart := unreached(matrix):
+        raise InputError(
+            f"links has no path from {names[0]!r} to {names[apart[0]]!r}. Link them, or leave a block out."
+        )
+    return matrix
+
+
+def unreached(matrix: Matrix) -> list[int]:
+    """The blocks to which no path of links leads from the first."""
     reached = [0]
     for block in reached:
         reached += [other for other, link in enumerate(matrix[block]) if link and other not in reached]
-    if apart := [name for block, name in enumerate(names) if block not in reached]:
-        raise InputError(
-            f"links has no path from {names[0]!r} to {apart[0]!r}. Link them, or leave a block out."
-        )
-    return matrix
+    return [block for block in range(len(matrix)) if block not in reached]
 
 
 def block_weights(names: Sequence[Any], weighting: Any, widths: Sequence[int]) -> list[float]:

@@ -39,7 +39,10 @@ def test_what_is_written_is_what_was_read(settings, example, tmp_path, as_frame,
     assert_holds(other, as_frame(reading.read_cohort(settings["blocks"]).load(AWKWARD)))
     assert len(list((out / "blocks").iterdir())) == 2
 
-    names, (first, second) = prepared.shared_samples([gene, other])
+    names, rows = prepared.all_samples([gene, other])
+    assert names == list(example["gene"].index)
+    shared = (rows >= 0).all(axis=0)
+    names, (first, second) = np.array(names)[shared].tolist(), rows[:, shared]
     assert names == list(example["gene"].index[4:30])
     assert [gene.samples[row] for row in first] == [other.samples[row] for row in second] == names
     design = prepared.load_design(out, ["mouse02", "mouse01"])

@@ -56,7 +56,7 @@ def test_numbers_that_arrive_as_text_and_names_that_arrive_as_numbers(resolve):
     assert analysis["grid"] == {"16": [[0.001, 0.5]], "b": [[None]]}
     assert analysis["shrink"] is False
     assert analysis["preprocess"]["16"]["top_variance"] is None
-    assert analysis["design"] == {"subject": "2020", "covariates": ["batch"], "outcome": None}
+    assert analysis["design"] == {"subject": "2020", "covariates": ["batch"], "outcome": None, "study": None}
 
 
 def test_a_block_overrides_the_shared_preprocessing(resolve):

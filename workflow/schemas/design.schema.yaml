@@ -12,6 +12,10 @@ properties:
     expected: a column name or a list of them
     type: [array, string, "null"]
     items: {type: string}
+  study:
+    description: Features are standardised within each value, and fits are tested by leaving one out.
+    expected: a column name
+    type: [string, "null"]
   outcome:
     description: A class or a number to relate the blocks to.
     expected: a column name

@@ -18,3 +18,6 @@ properties:
     type: number
     minimum: 0
     maximum: 1
+  impute:
+    description: Fill a gap with its feature's mean, or with its minimum where gaps mean "below detection".
+    enum: [mean, minimum]

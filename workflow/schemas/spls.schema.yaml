@@ -37,6 +37,9 @@ properties:
     minItems: 3
     uniqueItems: true
     items: {type: string}
+  samples:
+    description: Whether the joint and outcome models use every sample, or only those with every block.
+    enum: [all, complete]
   outcome_blocks:
     description: The blocks that are fitted together against `design.outcome`.
     expected: a list of different block names

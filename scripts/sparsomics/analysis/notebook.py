@@ -14,6 +14,7 @@ from sparsomics.design.codes import codes_groups
 from sparsomics.errors import InputError
 from sparsomics.fitting.build import build_study
 from sparsomics.io.matrix import Summary
+from sparsomics.models.matching import warn_of_design
 from sparsomics.results.analysis import Tables
 from sparsomics.validation.evidence import run_tasks
 
@@ -25,6 +26,7 @@ def validate(
     *,
     groups: Any = None,
     covariates: Any = None,
+    studies: Any = None,
     sheet: pd.DataFrame | None = None,
     rotation: Any = None,
     **effort: Any,
@@ -38,7 +40,7 @@ def validate(
     if model.init is not None:
         raise InputError("init may have seen the samples that validation holds out. Leave it unset.")
     model = copy(model)  # reading notes the classes, which a fitted model must keep
-    spec, data = model.resolve(model.read_blocks(X, y), groups, covariates)
+    spec, data = model.resolve(model.read_blocks(X, y), groups, covariates, studies)
     if rotation and spec.kind != "spca":
         raise InputError("rotation applies to one block's components. Use it with SparsePCA.")
     spec = replace(spec, rotation=rotation, validation=replace(spec.validation, **effort))
@@ -47,6 +49,7 @@ def validate(
         raise InputError(f"sheet must be indexed by sample, such as {samples[0]!r}, with a row for each.")
 
     study = build_study(spec, data)
+    warn_of_design(study, data)
     fitted = tune_and_fit(study)
     tables, _ = summarise(spec, data, study, fitted, run_tasks(study, fitted.final))
     subjects = data.design["subject"]

@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 
 from sparsomics.analysis.fit import Fitted
-from sparsomics.cohort.prepared import shared_samples
+from sparsomics.cohort.prepared import all_samples
 from sparsomics.config.spec import AnalysisSpec
 from sparsomics.fitting.build import Matched
 from sparsomics.fitting.study import Study
@@ -29,7 +30,7 @@ def summarise(
     features = [np.fromiter(block.features, object) for block in data.blocks]
     analysis = Analysis(spec.blocks, data.samples, features, study, fitted.tuning, fitted.final, evidence)
     tables = tabulate(analysis) | rotated_tables(analysis, spec.rotation)
-    if unmatched := _unmatched(data):
+    if unmatched := _unmatched(spec, data):
         left_out = tables["left_out"]
         tables["left_out"] = pd.concat(
             [pd.DataFrame(unmatched, columns=left_out.columns), left_out], ignore_index=True
@@ -62,10 +63,12 @@ def conclude(
             table["label"] = labels.reindex(pd.MultiIndex.from_frame(table[["block", "feature"]])).to_numpy()
 
 
-def _unmatched(data: Matched) -> list[tuple[str, str, str, str]]:
-    used, in_all = set(data.samples), set(shared_samples(data.blocks)[0])
+def _unmatched(spec: AnalysisSpec, data: Matched) -> list[tuple[str, str, str, str]]:
+    names, rows = all_samples(data.blocks)
+    has_enough = (rows >= 0).any(axis=0) if spec.samples == "all" else (rows >= 0).all(axis=0)
+    used, eligible = set(data.samples), set(compress(names, has_enough)) if spec.model == "outcome" else ()
     return [
-        (block.name, "sample", name, "no outcome" if name in in_all else "not in every block")
+        (block.name, "sample", name, "no outcome" if name in eligible else "not in every block")
         for block in data.blocks
         for name in block.samples
         if name not in used

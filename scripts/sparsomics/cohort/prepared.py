@@ -13,6 +13,8 @@ from sparsomics.io.matrix import Matrix
 from sparsomics.names import path_safe
 
 SPARSE_PARTS = ("data", "indices", "indptr")
+# So many features show for nearly every row that it is not blank.
+_GLANCE = 8
 
 
 @dataclass(frozen=True)
@@ -62,27 +64,44 @@ def load_block(folder: Path, name: str) -> PreparedBlock:
     return PreparedBlock(name, samples, features, values, offsets, about["idf"], about["standardised"], depth)
 
 
-def shared_samples(blocks: Sequence[PreparedBlock]) -> tuple[list[Any], list[np.ndarray]]:
-    """The ids that all of `blocks` have, and the rows that hold them in each block.
+def all_samples(blocks: Sequence[PreparedBlock]) -> tuple[list[Any], np.ndarray]:
+    """The ids that any of `blocks` has, and the rows (blocks, samples) that hold them, or −1.
 
     They are sorted, so that the order of a file or a table changes no fold. A range numbers unnamed rows.
     """
     first = blocks[0].samples
     if isinstance(first, range) and all(block.samples == first for block in blocks):
-        return list(first), [np.arange(len(first))] * len(blocks)
-    shared = set.intersection(*(set(block.samples) for block in blocks))
-    names = sorted(shared, key=lambda name: (isinstance(name, str), name))
-    return names, [positions(block.samples, names) for block in blocks]
+        names, rows = list(first), np.tile(np.arange(len(first)), (len(blocks), 1))
+    else:
+        every = {name for block in blocks for name in block.samples}
+        names = sorted(every, key=lambda name: (isinstance(name, str), name))
+        rows = np.array([positions(block.samples, names) for block in blocks])
+    for block, places in zip(blocks, rows, strict=True):
+        places[~has_values(block.values)[places]] = -1
+    return names, rows
+
+
+def has_values(matrix: Any) -> np.ndarray:
+    """Which samples have the block. A table that was joined from several gives the others a blank row."""
+    if sparse.issparse(matrix):
+        gaps = np.isnan(matrix.data)
+        rows = matrix.tocoo().row[gaps] if gaps.any() else np.empty(0, np.intp)
+        return np.bincount(rows, minlength=matrix.shape[0]) < matrix.shape[1]
+    found = ~np.isnan(matrix[:, :_GLANCE]).all(axis=1)
+    found[~found] = ~np.isnan(matrix[~found]).all(axis=1)
+    return found
 
 
 def positions(names: Sequence[str], wanted: Sequence[str]) -> np.ndarray:
+    """−1 for a name that is not there."""
     index = {name: position for position, name in enumerate(names)}
-    return np.array([index[name] for name in wanted], dtype=np.intp)
+    return np.array([index.get(name, -1) for name in wanted], dtype=np.intp)
 
 
 def load_design(folder: Path, samples: Sequence[str]) -> dict[str, Any]:
     """The subject, covariates and outcome of `samples`: float arrays for quantities, lists for groups.
 
+    `study` names the covariate that holds the studies, if any.
     Only the outcome can be missing (NaN or None): samples without a subject or covariate were dropped.
     """
     design = read_json(Path(folder) / "design.json")
@@ -97,5 +116,6 @@ def load_design(folder: Path, samples: Sequence[str]) -> dict[str, Any]:
     return {
         "subject": pick(design["subject"]),
         "covariates": {name: pick(column) for name, column in design["covariates"].items()},
+        "study": design["study"],
         "outcome": pick(design["outcome"]),
     }

@@ -44,6 +44,7 @@ class Sheet:
     columns: dict[str, Column]
     subject: str | None = None
     covariates: list[str] = field(default_factory=list)
+    study: str | None = None  # it is one of the covariates too
     outcome: str | None = None
     notes: list[str] = field(default_factory=list)
     # For each column in which no cell repeats, the sample that each cell belongs to.
@@ -74,6 +75,7 @@ class Sheet:
         return {
             "subject": self.columns[self.subject].of(samples) if self.subject else None,
             "covariates": {name: self.columns[name].of(samples) for name in self.covariates},
+            "study": self.study,
             "outcome": self.columns[self.outcome].of(samples) if self.outcome else None,
         }
 
@@ -111,6 +113,9 @@ def read_sheet(path: Path, options: SheetOptions, names: Collection[str], design
     sheet.covariates = sorted({find(name, "design.covariates") for name in design.get("covariates") or ()})
     declared = {find(name, "numeric"): True for name in options.numeric or ()}
     declared |= {find(name, "categorical"): False for name in options.categorical or ()}
+    if design.get("study"):
+        sheet.study = find(design["study"], "design.study")
+        sheet.covariates = sorted({*sheet.covariates, sheet.study})
 
     for place, (heading, column) in enumerate(zip(headings, cells, strict=True)):
         text = {
@@ -160,7 +165,11 @@ def _typed(
     ]
     n_like_numbers = sum(bool(NUMBER_LIKE.fullmatch(level)) for level in levels)
     meant_numbers = in_design and 2 * n_like_numbers > len(levels)
-    if numeric is False or heading == sheet.subject or (unread and not numeric and not meant_numbers):
+    if (
+        numeric is False
+        or heading in (sheet.subject, sheet.study)
+        or (unread and not numeric and not meant_numbers)
+    ):
         if numeric is None and (in_design or heading == sheet.subject):
             _check_groups(heading, levels, len(text), may_be_singletons=not in_design)
         return Column(False, text)

@@ -12,7 +12,7 @@ from sparsomics.config.effort import refuse_too_many_fits
 from sparsomics.config.grids import PENALTIES, require_block
 from sparsomics.config.schema import checked
 from sparsomics.config.source import read
-from sparsomics.config.spec import PREPROCESS, AnalysisSpec, Resampling, specify
+from sparsomics.config.spec import PREPROCESS, AnalysisSpec, Resampling, preprocessing_of, specify
 from sparsomics.errors import InputError
 from sparsomics.names import analysis_id, in_variant, path_safe
 
@@ -93,21 +93,23 @@ def _check_names(section: str, names: Iterable[str]) -> None:
 
 def _blocks(config: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
     shared = {"transform": None, **PREPROCESS, **(config.get("preprocess") or {})}
-    return {name: shared | block for name, block in sorted(config["blocks"].items())}
+    blocks = {name: shared | block for name, block in sorted(config["blocks"].items())}
+    return {name: block | preprocessing_of(block) for name, block in blocks.items()}
 
 
 def _design(config: Mapping[str, Any]) -> dict[str, Any]:
-    design = {"subject": None, "outcome": None, **(config.get("design") or {})}
+    design = {"subject": None, "outcome": None, "study": None, **(config.get("design") or {})}
     covariates = design.get("covariates") or []
     design["covariates"] = sorted({covariates} if isinstance(covariates, str) else set(covariates))
-    for role in ("subject", "covariates", "outcome"):
+    for role in ("subject", "covariates", "outcome", "study"):
         if design[role] and config.get("samples") is None:
             raise InputError(f"design.{role} names a column, but there is no sample sheet. Set `samples`.")
-    if design["outcome"] and design["outcome"] == design["subject"]:
-        raise InputError(
-            f"design has {design['outcome']!r} as both the outcome and the subject, "
-            "so no held-out class would have been seen in training. Keep one role."
-        )
+    for role in ("subject", "study"):
+        if design["outcome"] and design["outcome"] == design[role]:
+            raise InputError(
+                f"design has {design['outcome']!r} as both the outcome and the {role}, "
+                "so no held-out class would have been seen in training. Keep one role."
+            )
     if design["outcome"] in design["covariates"]:
         raise InputError(
             f"design has {design['outcome']!r} as both the outcome and a covariate, "

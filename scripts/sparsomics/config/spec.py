@@ -16,7 +16,8 @@ PREPROCESS = {
     "center": defaults.CENTER,
     "scale": defaults.SCALE,
     "top_variance": defaults.WORKFLOW_TOP_VARIANCE,
-    "max_missing": defaults.MAX_MISSING,
+    "max_missing": None,  # see `preprocessing_of`
+    "impute": defaults.IMPUTE,
 }
 _DEFAULTS_BY_KIND: dict[str, dict[str, Any]] = {
     "spls": {"deflation": defaults.PLS_DEFLATION, "shrink": defaults.PLS_SHRINK},
@@ -69,6 +70,7 @@ class AnalysisSpec:
     cca_ridge: float | str | None = None
     links: Any = None
     weighting: Any = "equal"
+    samples: str = "complete"  # or "all": a sample may lack blocks
 
     # Sparse PCA.
     constraint: str | None = None
@@ -109,6 +111,16 @@ class AnalysisSpec:
         return cls(**{**record, "validation": Resampling(**record.get("validation", {}))})
 
 
+def preprocessing_of(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """One block's PREPROCESS keys, with the default that depends on another filled in."""
+    steps = {key: settings[key] for key in PREPROCESS}
+    if steps["impute"] not in defaults.MAX_MISSING:
+        raise InputError(f"impute is {steps['impute']!r}. Choose {' or '.join(defaults.MAX_MISSING)}.")
+    if steps["max_missing"] is None:
+        steps["max_missing"] = defaults.MAX_MISSING[steps["impute"]]
+    return steps
+
+
 def specify(kind: str, blocks: Sequence[str], options: Mapping[str, Any], place: str) -> AnalysisSpec:
     """Resolve options in the config's words. `place` is what messages call their section or estimator."""
     fields = _DEFAULTS_BY_KIND[kind] | {key: value for key, value in options.items() if key not in PENALTIES}
@@ -119,6 +131,8 @@ def specify(kind: str, blocks: Sequence[str], options: Mapping[str, Any], place:
     if fields.get("constraint") == "none":
         del fields["constraint"]
     spec = AnalysisSpec(kind=kind, blocks=list(blocks), **fields)
+    if spec.samples not in ("all", "complete"):
+        raise InputError(f"samples is {spec.samples!r}. Choose all or complete.")
     if spec.ridge and spec.penalty != "l1":
         raise InputError(f"{place}.ridge adds to the l1 penalty. Set l1, or leave ridge out.")
     return replace(spec, ridge=float(spec.ridge or 0))

@@ -13,7 +13,17 @@ from sparsomics.links import block_weights, link_matrix
 from sparsomics.names import path_safe
 
 # Each analysis gets only those of these keys that concern it, so that the others cannot rerun it.
-_CHOICES = ("outcome", "response", "pairs", "joint", "outcome_blocks", "outcome_each", "links", "weighting")
+_CHOICES = (
+    "outcome",
+    "response",
+    "pairs",
+    "joint",
+    "outcome_blocks",
+    "outcome_each",
+    "links",
+    "weighting",
+    "samples",
+)
 
 
 def analyses(section: Mapping[str, Any], blocks: Sequence[str]) -> list[AnalysisSpec]:
@@ -43,7 +53,14 @@ def analyses(section: Mapping[str, Any], blocks: Sequence[str]) -> list[Analysis
         together = choices["outcome_blocks"] or blocks
         found.append(_linked(analysis("outcome", together), "outcome", "regression", choices))
         for name in together if choices["outcome_each"] and len(together) > 1 else []:
-            found.append(_linked(analysis("outcome", [name]), f"outcome-{path_safe(name)}", "regression", {}))
+            found.append(
+                _linked(
+                    analysis("outcome", [name]),
+                    f"outcome-{path_safe(name)}",
+                    "regression",
+                    {"samples": "complete"},
+                )
+            )
     elif given := [key for key in ("outcome_blocks", "outcome_each") if choices[key]]:
         raise InputError(f"spls.{given[0]} is set, but design.outcome is not. Name the outcome's column.")
     return found
@@ -99,4 +116,11 @@ def _linked(analysis: AnalysisSpec, folder: str, deflation: str, choices: Mappin
         block_weights(names, weighting, [1] * len(names))
     except InputError as error:
         raise InputError(f"spls.{error}") from error
-    return replace(analysis, id=f"spls/{folder}", deflation=deflation, links=links, weighting=weighting)
+    return replace(
+        analysis,
+        id=f"spls/{folder}",
+        deflation=deflation,
+        links=links,
+        weighting=weighting,
+        samples=choices["samples"] or "all",
+    )

@@ -1,7 +1,7 @@
 """The study design as arrays: which rows belong together, and what is to be adjusted for."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from sparsomics import defaults
 from sparsomics.design import splits
+from sparsomics.design.studies import leave_one_out, study_codes
 from sparsomics.errors import InputError
 
 Levels = dict[str, list[str] | None]
@@ -20,14 +21,21 @@ _LARGEST_MATCHED_SET = 3
 class Design:
     units: np.ndarray  # (samples,) the subject of each row, numbered from 0; else a number for each row
     strata: np.ndarray  # (samples,) the combination of categorical covariates
-    classes: np.ndarray  # (samples,) what splits keep in proportion: the outcome's class, then the stratum
+    classes: np.ndarray  # (samples,) what splits keep in proportion: outcome, blocks present, then stratum
     covariates: np.ndarray | None  # (samples, columns): numbers as they are, categories as indicators
     levels: Levels  # of each covariate; None for a number
-    # (samples,) the levels of a covariate that each lie within one subject, as in a paired design; if any
+    # (samples,) levels that folds do not part, if any: the subjects of a paired design, or else the studies
     within: np.ndarray | None = None
-    paired_by: str | None = None  # that covariate's name
+    paired_by: str | None = None  # the covariate whose levels each lie within one subject
     splitter: Any = None  # of scikit-learn's kind; without one, subjects are dealt into folds
     subjects: np.ndarray | None = None  # (samples,) their names, if any were given
+    studies: np.ndarray | None = None  # (samples,) numbered as their levels
+    study_column: str | None = None  # the covariate that holds them
+    categories: tuple[np.ndarray, ...] = ()  # the codes (samples,) of each categorical covariate
+    outcome_classes: np.ndarray | None = None
+    # Two rows that were found to be one sample, and the block that showed it. They share a unit.
+    repeats: np.ndarray = field(default_factory=lambda: np.empty((0, 3), np.int64))
+    dropped_links: Sequence[tuple[int, int]] = ()  # pairs of blocks that too few subjects have both of
 
     @property
     def n_units(self) -> int:
@@ -42,16 +50,28 @@ class Design:
     def n_independent(self) -> int:
         """The subjects, less the covariates that tell whole subjects apart; at most the rows left free."""
         n_between = 0
-        if self.covariates is not None and self.within is None:
+        if self.covariates is not None and self.paired_by is None:
             first = np.unique(self.units, return_index=True)[1]
             n_between = self.n_adjusted - _rank(self.covariates, self.covariates[first][self.units])
         return min(self.n_units - n_between, len(self.units) - self.n_adjusted)
 
     def stratified_by(self, classes: np.ndarray) -> "Design":
-        return replace(self, classes=np.unique(classes * len(classes) + self.strata, return_inverse=True)[1])
+        finer = np.unique(classes * len(classes) + self.classes, return_inverse=True)[1]
+        return replace(self, classes=finer, outcome_classes=classes)
+
+    @property
+    def study_names(self) -> list[str]:
+        return self.levels.get(self.study_column or "") or []
+
+    @property
+    def recentred(self) -> list[np.ndarray]:
+        """Sets of levels of which training may miss whole ones. Those are centred on their own rows."""
+        if self.within is None:
+            return []
+        return [*(codes for codes in self.categories if not np.array_equal(codes, self.within)), self.within]
 
     def folds(self, rows: np.ndarray, n_folds: int, n_repeats: int, seed: list[int]) -> splits.Folds:
-        """Folds of the `rows` marked true. A splitter's serve at every depth, while two of them are left."""
+        """Folds of the `rows` marked true. A splitter's, or the studies, serve while two are left."""
         if self._given_folds is not None and len((folds := self._given_folds.among(rows)).training) > 1:
             return folds
         return splits.dealt_folds(self.units, self.classes, rows, n_folds, n_repeats, seed)
@@ -63,12 +83,23 @@ class Design:
     @cached_property
     def _given_folds(self) -> splits.Folds | None:
         if self.splitter is None:
-            return None
-        return splits.splitter_folds(self.splitter, self.units, self.classes, self.units)
+            return None if self.studies is None else leave_one_out(self.studies, self.units)
+        classes = self.strata if self.outcome_classes is None else self.outcome_classes
+        groups = self.units if self.studies is None else self.studies
+        return splits.splitter_folds(self.splitter, self.units, classes, groups)
 
 
-def make_design(n_samples: int, subjects: Any = None, covariates: Mapping[str, Any] | None = None) -> Design:
-    """A covariate of numbers is adjusted for linearly; any other is a set of categories."""
+def make_design(
+    n_samples: int,
+    subjects: Any = None,
+    covariates: Mapping[str, Any] | None = None,
+    study: str | None = None,
+    present: np.ndarray | None = None,
+) -> Design:
+    """A covariate of numbers is adjusted for linearly; any other is a set of categories.
+
+    `study` names the one that holds the studies. `present` (blocks, samples) says who has which block.
+    """
     covariates = covariates or {}
     for name, column in {"groups": subjects, **covariates}.items():
         if column is not None and len(column) != n_samples:
@@ -83,15 +114,20 @@ def make_design(n_samples: int, subjects: Any = None, covariates: Mapping[str, A
     strata = _codes(categorical.values(), n_samples)
     nested = (name for name, code in codes.items() if _codes([code, units], n_samples).max() == code.max())
     paired_by = next(nested, None)
+    studies = None if study is None else study_codes(covariates[study])
+    lacking = [] if present is None else [rows for rows in present if not rows.all()]
     return Design(
         units=units,
         strata=strata,
-        classes=strata,
+        classes=np.unique(_codes(lacking, n_samples) * n_samples + strata, return_inverse=True)[1],
         covariates=encode_covariates(covariates, levels),
         levels=levels,
-        within=None if paired_by is None else codes[paired_by],
+        within=studies if paired_by is None else codes[paired_by],
         paired_by=paired_by,
         subjects=None if subjects is None else np.array([str(name) for name in subjects]),
+        studies=studies,
+        study_column=study,
+        categories=tuple(codes.values()),
     )
 
 
@@ -115,8 +151,13 @@ def _rank(columns: np.ndarray, less: np.ndarray) -> int:
     )
 
 
-def encode_covariates(covariates: Mapping[str, Any], levels: Levels) -> np.ndarray | None:
-    """The covariates as a matrix, with the columns that `levels` gave the training samples."""
+def encode_covariates(
+    covariates: Mapping[str, Any], levels: Levels, study: str | None = None
+) -> np.ndarray | None:
+    """The covariates as a matrix, with the columns that `levels` gave the training samples.
+
+    A new level of the covariate `study` counts as the average one.
+    """
     columns = []
     for name, known in levels.items():
         if name not in covariates:
@@ -131,11 +172,11 @@ def encode_covariates(covariates: Mapping[str, Any], levels: Levels) -> np.ndarr
                 )
             continue
         labels = np.array([str(value) for value in covariates[name]])
-        if unknown := sorted(set(labels.tolist()) - set(known)):
-            raise InputError(
-                f"The covariate {name!r} has the value {unknown[0]!r}, which training did not see."
-            )
-        columns += [(labels == level).astype(np.float64) for level in known[1:]]
+        is_new = ~np.isin(labels, known)
+        if is_new.any() and name != study:
+            unseen = min(labels[is_new].tolist())
+            raise InputError(f"The covariate {name!r} has the value {unseen!r}, which training did not see.")
+        columns += [np.where(is_new, 1 / len(known), labels == level) for level in known[1:]]
     return np.column_stack(columns) if columns else None
 
 

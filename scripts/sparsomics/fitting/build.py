@@ -1,6 +1,6 @@
 """From a specification and named blocks to the study. The estimators and the workflow both come this way."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from itertools import compress
 from typing import Any
@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from sparsomics import defaults
-from sparsomics.cohort.prepared import PreparedBlock, shared_samples
+from sparsomics.cohort.prepared import PreparedBlock, all_samples
 from sparsomics.config.spec import AnalysisSpec
 from sparsomics.design.samples import make_design
 from sparsomics.errors import InputError
 from sparsomics.fitting.linking import linked
+from sparsomics.fitting.repeats import with_repeats_joined
 from sparsomics.fitting.store import Store
 from sparsomics.fitting.study import Study
 from sparsomics.outcomes.kinds import is_known, outcome_of
@@ -20,7 +21,7 @@ from sparsomics.solvers.method import Method, all_linked
 from sparsomics.solvers.operators.block import Preprocessing, Source, within_range
 from sparsomics.solvers.penalties.registry import SPARSITIES
 
-# Given samples, their "subject", "covariates" and "outcome", as `prepared.load_design` returns them.
+# Given samples, their "subject", "covariates", "study" and "outcome", as `prepared.load_design` returns them.
 DesignColumns = Callable[[Sequence[Any]], Mapping[str, Any]]
 
 
@@ -30,35 +31,51 @@ class Matched:
 
     blocks: Sequence[PreparedBlock]
     samples: list[Any]
-    rows: list[np.ndarray]  # for each block
+    rows: np.ndarray  # (blocks, samples); −1 where a sample lacks the block
     design: Mapping[str, Any]
     splitter: Any = None  # of scikit-learn's kind, over `samples`
 
 
-def match(spec: AnalysisSpec, blocks: Sequence[PreparedBlock], design_of: DesignColumns) -> Matched:
-    """The samples that have every block, and any outcome."""
-    samples, rows = shared_samples(blocks)
+def match(
+    spec: AnalysisSpec,
+    blocks: Sequence[PreparedBlock],
+    design_of: DesignColumns,
+    undescribed: Collection[Any] = (),
+) -> Matched:
+    """The samples that have any block or every block, as the specification says, and any outcome.
+
+    One that lacks a block is left out too if it is `undescribed`: the design has nothing on it.
+    """
+    names, rows = all_samples(blocks)
+    used = (rows >= 0).all(axis=0)
+    if spec.samples == "all" and not used.all():
+        used |= (rows >= 0).any(axis=0) & np.array([name not in undescribed for name in names])
+    samples, rows = list(compress(names, used)), rows[:, used]
     design = design_of(samples)
     if spec.model != "outcome" or (known := is_known(design["outcome"])).all():
         return Matched(blocks, samples, rows, design)
     if known.sum() < defaults.MIN_SAMPLES <= len(samples):
         raise InputError(
-            f"The outcome {spec.design['outcome']!r} is known for {known.sum()} samples that have every "
-            "block. Fill it in."
+            f"The outcome {spec.design['outcome']!r} is known for {known.sum()} of the samples. Fill it in."
         )
     samples = list(compress(samples, known))
-    return Matched(blocks, samples, [block_rows[known] for block_rows in rows], design_of(samples))
+    return Matched(blocks, samples, rows[:, known], design_of(samples))
 
 
 def build_study(
     spec: AnalysisSpec, data: Matched, store: Store | None = None, *, will_split: bool = True
 ) -> Study:
-    """Without `will_split`, the outcome's classes need not be large enough for folds."""
+    """Without `will_split`, classes need not be large enough for folds, and repeats do no harm."""
+    roles = (data.design[role] for role in ("subject", "covariates", "study"))
+    design = make_design(len(data.samples), *roles, present=data.rows >= 0)
+    if spec.robust and design.studies is not None:
+        raise InputError("robust cannot be combined with studies. Give the study as a covariate instead.")
     sources = [
-        _source(block, rows, spec.preprocess[block.name])
+        _source(block, rows, spec.preprocess[block.name], design.studies)
         for block, rows in zip(data.blocks, data.rows, strict=True)
     ]
-    design = make_design(len(data.samples), data.design["subject"], data.design["covariates"])
+    if will_split:
+        design = with_repeats_joined(design, sources)
     study = Study(
         sources,
         replace(design, splitter=data.splitter),
@@ -80,12 +97,18 @@ def build_study(
     return replace(study, sources=within_range(study.sources))
 
 
-def _source(block: PreparedBlock, rows: np.ndarray, settings: Mapping[str, Any]) -> Source:
+def _source(
+    block: PreparedBlock, rows: np.ndarray, settings: Mapping[str, Any], studies: np.ndarray | None
+) -> Source:
     if block.standardised:
         settings = {**settings, "top_variance": None}
+    if studies is not None:
+        settings = {**settings, "center": True}
     offsets = None if block.row_offsets is None else block.row_offsets[rows]
     is_whole = np.array_equal(rows, np.arange(len(block.samples)))
-    return Source(block.values, Preprocessing(**settings, idf=block.idf), None if is_whole else rows, offsets)
+    return Source(
+        block.values, Preprocessing(**settings, idf=block.idf), None if is_whole else rows, offsets, studies
+    )
 
 
 def _method(spec: AnalysisSpec) -> Method:

@@ -11,7 +11,7 @@ from sparsomics.io.problems import ReadError, setting, some
 FileSetting: TypeAlias = str | Path | Mapping[str, Any]
 
 # A block's settings also hold these, which each fit applies to its own training rows.
-LEARNT_IN_FITS = ("center", "scale", "top_variance", "max_missing")
+LEARNT_IN_FITS = ("center", "scale", "top_variance", "max_missing", "impute")
 TRANSFORMS = ("none", "log", "log_cpm", "clr", "m_values", "tfidf")
 CHOICES = {
     "decimal": (".", ","),

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, fields
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,9 +16,11 @@ from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted
 
 from sparsomics import defaults
+from sparsomics.cohort.prepared import has_values
 from sparsomics.config.grids import PENALTIES
-from sparsomics.config.spec import PREPROCESS, AnalysisSpec, Resampling, specify
+from sparsomics.config.spec import PREPROCESS, AnalysisSpec, Resampling, preprocessing_of, specify
 from sparsomics.design.samples import encode_covariates
+from sparsomics.design.studies import study_codes
 from sparsomics.errors import InputError
 from sparsomics.fitting.build import Matched, build_study
 from sparsomics.fitting.dispatch import fit_study
@@ -26,7 +28,7 @@ from sparsomics.fitting.final import FinalFit
 from sparsomics.fitting.study import Study
 from sparsomics.model_selection.tuning import tune
 from sparsomics.models.inputs import Inputs, Labelled, in_fitted_order
-from sparsomics.models.matching import match_inputs
+from sparsomics.models.matching import STUDY, match_inputs, warn_of_design
 from sparsomics.models.rows import Rows
 from sparsomics.models.saved import Model
 from sparsomics.models.sparsity import as_argument, as_grid, by_block
@@ -35,6 +37,13 @@ from sparsomics.solvers.alternating.sweep import CONVERGED, EMPTY, ITERATION_LIM
 
 class EmptyComponentWarning(UserWarning):
     """A component has no weights: its penalty removed them all, or the data had nothing left."""
+
+
+class Encoded(NamedTuple):
+    """The design of some new samples."""
+
+    covariates: np.ndarray | None  # with the columns of the fit
+    studies: np.ndarray | None  # numbered among these samples
 
 
 # scikit-learn reads an estimator's arguments from its signature, which a dataclass lets subclasses inherit.
@@ -52,7 +61,8 @@ class SparseModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
     center: bool = defaults.CENTER
     scale: bool = defaults.SCALE
     top_variance: Any = None
-    max_missing: float = defaults.MAX_MISSING
+    max_missing: float | None = None
+    impute: Any = defaults.IMPUTE
     tol: float = defaults.TOLERANCE
     max_iter: int = defaults.MAX_ITERATIONS
     random_state: Any = defaults.SEED
@@ -66,19 +76,29 @@ class SparseModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         raise NotImplementedError
 
     def resolve(
-        self, given: Inputs, groups: Any = None, covariates: Any = None
+        self, given: Inputs, groups: Any = None, covariates: Any = None, studies: Any = None
     ) -> tuple[AnalysisSpec, Matched]:
         """The specification and the data of the analysis, as the workflow would have them."""
         self._check_arguments()
         spec = specify(self._kind, list(given.blocks), self._options(given), type(self).__name__)
-        return spec, match_inputs(spec, given, groups, covariates, self._read_outcome, self._splitter())
+        return spec, match_inputs(
+            spec, given, groups, covariates, studies, self._read_outcome, self._splitter()
+        )
 
-    def make_study(self, given: Inputs, groups: Any = None, covariates: Any = None) -> Study:
+    def make_study(
+        self, given: Inputs, groups: Any = None, covariates: Any = None, studies: Any = None
+    ) -> Study:
         """The study that these arguments and data describe."""
-        return build_study(*self.resolve(given, groups, covariates), will_split=self._lists_are_grids)
+        return build_study(
+            *self.resolve(given, groups, covariates, studies), will_split=self._lists_are_grids
+        )
 
-    def fit_transform(self, X: Any, y: Any = None, groups: Any = None, covariates: Any = None) -> np.ndarray:
-        return self.fit(X, y, groups, covariates).transform(X, covariates=covariates)
+    def fit_transform(
+        self, X: Any, y: Any = None, groups: Any = None, covariates: Any = None, studies: Any = None
+    ) -> np.ndarray:
+        return self.fit(X, y, groups, covariates, studies).transform(
+            X, covariates=covariates, studies=studies
+        )
 
     def save(self, path: str | Path) -> None:
         """Write the fitted model as JSON, for `sparsomics.project` and the command of that name."""
@@ -93,7 +113,9 @@ class SparseModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         seed = options.pop("random_state")
         options["seed"] = int(seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31))
         steps = {key: by_block(key, options.pop(key), blocks) for key in PREPROCESS}
-        options["preprocess"] = {name: {key: steps[key][name] for key in steps} for name in blocks}
+        options["preprocess"] = {
+            name: preprocessing_of({key: steps[key][name] for key in steps}) for name in blocks
+        }
         for name in PENALTIES:
             if (argument := options.pop(name)) is not None:
                 options[name] = as_grid(name, argument, blocks, lists_are_grids=self._lists_are_grids)
@@ -110,13 +132,21 @@ class SparseModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
     def _values(self, spec: AnalysisSpec, study: Study) -> np.ndarray:
         return tune(study).values if spec.is_tuned else np.array(study.grid, np.float64)[:, :, 0].T
 
-    def _fit(self, given: Inputs, groups: Any, covariates: Any) -> tuple[Study, FinalFit]:
-        spec, data = self.resolve(given, groups, covariates)
+    def _fit(
+        self, given: Inputs, groups: Any, covariates: Any, studies: Any = None
+    ) -> tuple[Study, FinalFit]:
+        spec, data = self.resolve(given, groups, covariates, studies)
         study = build_study(spec, data, will_split=spec.is_tuned or self._lists_are_grids)
+        warn_of_design(study, data)
         fit = fit_study(study, self._values(spec, study), self._initial_weights(study))
         rows = Rows(given.blocks.values(), given.listed)
-        order = rows.in_listed_order(data.samples)
-        self._samples, self._scores = rows.labels(data.samples)[order], fit.scores[:, :, order]
+        # A blank row keeps its place, so that the scores line up with the rows that were given.
+        shown = rows.every[
+            rows.every.isin(data.samples) | np.all([rows.every.isin(keys) for keys in rows.keys], axis=0)
+        ]
+        places = pd.Index(data.samples).get_indexer(shown)
+        self._samples = rows.labels(shown)
+        self._scores = np.where(study.present[:, places] & (places >= 0), fit.scores[:, :, places], np.nan)
         self.model_ = Model.of(study, fit, spec.blocks, [each.features for each in data.blocks], data.samples)
         self._remember(study, given, fit)
         return study, fit
@@ -151,34 +181,43 @@ class SparseModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         return in_fitted_order(block, self._features[name], width, label, type(self).__name__)
 
     def _project(
-        self, name: str, block: Labelled, places: np.ndarray, weights: np.ndarray, encoded: np.ndarray | None
+        self, name: str, block: Labelled, places: np.ndarray, weights: np.ndarray, encoded: Encoded
     ) -> np.ndarray:
-        """Rows `places` of a block, preprocessed as in the fit, times `weights`. A place of −1 gives NaN.
+        """Rows `places` of a block, preprocessed as in the fit, times `weights`.
 
-        `encoded` has the covariates of each place.
+        A place of −1, or a blank row, gives NaN. `encoded` has the design of each place.
         """
-        standardiser, found = self._standardisers[list(self._features).index(name)], places >= 0
-        by_row = None
-        if encoded is not None:
-            by_row = np.zeros((block.matrix.shape[0], encoded.shape[1]))
-            by_row[places[found]] = encoded[found]
-        scores = standardiser.project(self._in_fitted_order(name, block), weights, by_row)
+        standardiser = self._standardisers[list(self._features).index(name)]
+        matrix = self._in_fitted_order(name, block)
+        places = np.where(has_values(matrix)[places], places, -1)
+        scores = standardiser.project(matrix, weights, encoded.covariates, places, encoded.studies)
         if not np.isfinite(scores).all():
             raise InputError(f"The block {name!r} holds an infinite value. Use NaN for a missing one.")
-        return np.where(found[:, None], scores[places], np.nan)
+        return np.where(places[:, None] >= 0, scores, np.nan)
 
-    def _project_first(self, block: Labelled, weights: np.ndarray, covariates: Any) -> np.ndarray:
+    def _project_first(
+        self, block: Labelled, weights: np.ndarray, covariates: Any, studies: Any
+    ) -> np.ndarray:
         """Every row of the first block."""
-        encoded = self._encode(covariates, Rows([block]))
+        encoded = self._encode(covariates, studies, Rows([block]))
         return self._project("x", block, np.arange(block.matrix.shape[0]), weights, encoded)
 
-    def _encode(self, covariates: Any, rows: Rows, samples: Sequence[Any] | None = None) -> np.ndarray | None:
-        """The covariates of `samples`, by default the listed ones, with the columns of the fit."""
-        columns = rows.covariates(covariates, rows.listed if samples is None else samples)
-        return encode_covariates(columns, self._levels)
+    def _encode(
+        self, covariates: Any, studies: Any, rows: Rows, samples: Sequence[Any] | None = None
+    ) -> Encoded:
+        """Of `samples`, by default the listed ones. After a fit within studies, they are by default one."""
+        samples = rows.listed if samples is None else samples
+        columns = rows.covariates(covariates, samples)
+        if self.model_.study is None:
+            if studies is not None:
+                raise InputError("The model was fitted without `studies`. Give them to `fit` too.")
+            return Encoded(encode_covariates(columns, self._levels), None)
+        labels = ["new"] * len(samples) if studies is None else rows.column(studies, samples, "studies")
+        columns[STUDY] = np.asarray(labels).astype(str)
+        return Encoded(encode_covariates(columns, self._levels, STUDY), study_codes(columns[STUDY]))
 
     def _restore(self, scores: Labelled, block: int, loadings: np.ndarray, covariates: Any) -> np.ndarray:
-        encoded = self._encode(covariates, Rows([scores]))
+        encoded = self._encode(covariates, None, Rows([scores])).covariates
         return self._standardisers[block].restore(scores.matrix @ loadings.T, encoded)
 
     def _initial_weights(self, study: Study) -> list[np.ndarray] | None:
@@ -200,7 +239,7 @@ class SparseModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         check_scalar(self.n_components, "n_components", Integral, min_val=1)
         check_scalar(self.max_iter, "max_iter", Integral, min_val=1)
         check_scalar(self.tol, "tol", Real, min_val=0)
-        check_scalar(self.max_missing, "max_missing", Real, min_val=0, max_val=1)
+        check_scalar(self.max_missing or 0, "max_missing", Real, min_val=0, max_val=1)
         for top in self.top_variance if isinstance(self.top_variance, list | tuple) else [self.top_variance]:
             check_scalar(1 if top is None else top, "top_variance", Integral, min_val=1)
         if self.n_starts != "auto":

@@ -33,6 +33,7 @@ class TrainingScores:
 
 def upgrade(record: dict[str, Any]) -> TrainingScores:
     """Bring the content of a file to today's format, in place. Returns what that has no place for."""
+    record["study"] = None
     for block in record["blocks"]:
         block["preprocessing"]["filter_reason"] = block["preprocessing"].pop("fate")
         block["repeated"] = [name for name in block["features"] if f"{name} (2)" in block["features"]]

@@ -12,11 +12,10 @@ from sklearn.utils.validation import check_is_fitted
 from sparsomics import defaults
 from sparsomics.config.spec import AnalysisSpec
 from sparsomics.errors import InputError
-from sparsomics.models.base import CrossValidated
+from sparsomics.models.base import CrossValidated, Encoded
 from sparsomics.models.inputs import Inputs, blocks_by_name, is_collection, read_collection
 from sparsomics.models.pls import LinkedModel
 from sparsomics.models.rows import Rows
-from sparsomics.models.saved import has_values
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -34,13 +33,17 @@ class JointSparsePLS(LinkedModel):
         or 0.1 beside an outcome, to which each block has a link of 1.
     weighting
         "equal", "size" (1 / √features), or a number for each block by name. It multiplies a block's links.
+    samples
+        "all" gives each link the samples that have both its blocks. A sample lacks a block if that has no
+        row for it, or a row of NaN. "complete" uses only the samples that have every block.
     deflation
         "canonical", or "regression" with the last block as the response. An outcome is always a response.
 
     Attributes
     ----------
     weights_ : by block, (features, components), applying to the deflated block
-    scores_ : by block, (samples, components)
+    scores_ : by block, (samples, components), with NaN where a sample lacks the block
+    samples_ : the names of those rows
     explained_variance_ratio_ : by block, (components,), the share of the block that its own scores explain
     links_ : (blocks, blocks) after weighting, with any outcome last
     model_ : what `save` writes and `project` takes
@@ -49,17 +52,21 @@ class JointSparsePLS(LinkedModel):
 
     links: Any = AnalysisSpec.links
     weighting: Any = AnalysisSpec.weighting
+    samples: str = "all"
     deflation: str = defaults.PLS_DEFLATION
 
     _deflations: ClassVar[tuple[str, ...]] = ("canonical", "regression")
 
-    def fit(self, X: Any, y: Any = None, groups: Any = None, covariates: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any = None, groups: Any = None, covariates: Any = None, studies: Any = None
+    ) -> Self:
         """Rows with one `groups` label are a subject. `covariates` are regressed out of every block."""
-        study, fit = self._fit(self.read_blocks(X, y), groups, covariates)
+        study, fit = self._fit(self.read_blocks(X, y), groups, covariates, studies)
         numbered = list(enumerate(self._features))
         self.weights_ = {name: fit.weights[b].T for b, name in numbered}
         self.scores_ = {name: self._scores[:, b].T for b, name in numbered}
         self.explained_variance_ratio_ = {name: fit.share_reconstructed(b) for b, name in numbered}
+        self.samples_ = self._samples
         self.links_ = study.method.links
         if y is not None:
             self.outcome_weights_, self.outcome_scores_ = fit.weights[-1].T, self._scores[:, -1].T
@@ -70,27 +77,27 @@ class JointSparsePLS(LinkedModel):
             raise InputError(f"{type(self).__name__} needs two blocks, or a block and an outcome y.")
         return read_collection(X, y)
 
-    def transform(self, X: Any, covariates: Any = None) -> Any:
+    def transform(self, X: Any, covariates: Any = None, studies: Any = None) -> Any:
         """The scores (samples, components) of each block given, by name; of a lone block, just its scores.
 
         A sample that lacks a block has NaN there. The scores of a MuData are labelled, and so are those of
         blocks with samples that the first one lacks.
         """
         given, rows = self._read_new(X)
-        scores = self._deflated(given, rows, rows.every, self._encode(covariates, rows, rows.every))
+        scores = self._deflated(given, rows, rows.every, self._encode(covariates, studies, rows, rows.every))
         by_name = {name: scores[:, b].T for b, name in enumerate(self._features) if name in given.blocks}
         if given.listed is not None or len(rows.every) > len(rows.listed):
             index, columns = rows.labels(rows.every), self.get_feature_names_out()
             return {name: pd.DataFrame(values, index, columns) for name, values in by_name.items()}
         return by_name if is_collection(X) else by_name["x"]
 
-    def predict(self, X: Any, covariates: Any = None) -> np.ndarray:
+    def predict(self, X: Any, covariates: Any = None, studies: Any = None) -> np.ndarray:
         """The outcome, from any of the blocks. Rows are a MuData's samples, or else the first block's."""
-        return self._predict(X, covariates)[:, 0]
+        return self._predict(X, covariates, studies)[:, 0]
 
-    def score(self, X: Any, y: Any, covariates: Any = None) -> float:
+    def score(self, X: Any, y: Any, covariates: Any = None, studies: Any = None) -> float:
         """R² of the predictions."""
-        return float(r2_score(self._observed(X, y), self.predict(X, covariates)))
+        return float(r2_score(self._observed(X, y), self.predict(X, covariates, studies)))
 
     def _options(self, given: Inputs) -> dict[str, Any]:
         if (y := given.outcome) is None:
@@ -117,29 +124,22 @@ class JointSparsePLS(LinkedModel):
         _, rows = self._read_new(X)
         return rows.column(y, rows.listed, "y")
 
-    def _predict(self, X: Any, covariates: Any) -> np.ndarray:
+    def _predict(self, X: Any, covariates: Any, studies: Any) -> np.ndarray:
         given, rows = self._read_new(X)
         if self.model_.predictor is None:
             raise InputError("The model was fitted without an outcome, so it has nothing to predict. Give y.")
-        encoded = self._encode(covariates, rows)
-        scores = self._deflated(given, rows, rows.listed, encoded, skip_blank=True)
-        return self.model_.predictor.predict(scores, encoded)
+        encoded = self._encode(covariates, studies, rows)
+        scores = self._deflated(given, rows, rows.listed, encoded)
+        if (blank := np.isnan(scores).all(axis=(0, 1))).any():
+            raise InputError(f"The sample {rows.labels(rows.listed)[blank][0]!r} has no value. Leave it out.")
+        return self.model_.predictor.predict(scores, encoded.covariates)
 
-    def _deflated(
-        self, given: Inputs, rows: Rows, samples: pd.Index, encoded: Any, *, skip_blank: bool = False
-    ) -> np.ndarray:
-        """Scores (components, blocks, samples), NaN where a sample lacks a block.
-
-        With `skip_blank`, a row without any value counts as lacking, if the sample has another block.
-        """
+    def _deflated(self, given: Inputs, rows: Rows, samples: pd.Index, encoded: Encoded) -> np.ndarray:
+        """Scores (components, blocks, samples), NaN where a sample lacks a block."""
         direct = np.full((self.model_.n_components, len(self.model_.blocks), len(samples)), np.nan)
-        measured = np.zeros(direct.shape[1:], bool)
         for (name, block), keys in zip(given.blocks.items(), rows.keys, strict=True):
             b, places = list(self._features).index(name), keys.get_indexer(samples)
             direct[:, b] = self._project(name, block, places, self.weights_[name], encoded).T
-            measured[b] = (places >= 0) & has_values(block.matrix)[places]
-        if skip_blank:
-            direct[:, ~measured & measured.any(axis=0)] = np.nan
         return self.model_.deflate(direct)
 
     def _init_by_block(self) -> list[Any]:
@@ -164,18 +164,18 @@ class SparsePLSDA(ClassifierMixin, JointSparsePLS):
     def classes_(self) -> np.ndarray:
         return self._classes
 
-    def predict_proba(self, X: Any, covariates: Any = None) -> np.ndarray:
+    def predict_proba(self, X: Any, covariates: Any = None, studies: Any = None) -> np.ndarray:
         """(samples, `classes_`), with all classes taken as equally likely beforehand."""
-        return self._predict(X, covariates)
+        return self._predict(X, covariates, studies)
 
-    def predict(self, X: Any, covariates: Any = None) -> np.ndarray:
+    def predict(self, X: Any, covariates: Any = None, studies: Any = None) -> np.ndarray:
         """The likeliest class, from any of the blocks. Rows are as in `JointSparsePLS.predict`."""
-        likeliest = self.predict_proba(X, covariates).argmax(axis=1)
+        likeliest = self.predict_proba(X, covariates, studies).argmax(axis=1)
         return self.classes_[likeliest]
 
-    def score(self, X: Any, y: Any, covariates: Any = None) -> float:
+    def score(self, X: Any, y: Any, covariates: Any = None, studies: Any = None) -> float:
         """Balanced accuracy of the predictions."""
-        return float(balanced_accuracy_score(self._observed(X, y), self.predict(X, covariates)))
+        return float(balanced_accuracy_score(self._observed(X, y), self.predict(X, covariates, studies)))
 
     def _read_outcome(self, column: pd.Series) -> np.ndarray:
         values = np.asarray(column)

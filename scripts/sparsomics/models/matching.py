@@ -1,5 +1,6 @@
 """An estimator's data, in the form in which the workflow holds a prepared cohort."""
 
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -12,8 +13,12 @@ from sparsomics.config.spec import AnalysisSpec
 from sparsomics.design.codes import codes_groups
 from sparsomics.errors import InputError
 from sparsomics.fitting.build import Matched, match
+from sparsomics.fitting.study import Study
 from sparsomics.models.inputs import Inputs, Labelled
 from sparsomics.models.rows import Rows
+
+# The covariate that `studies` become.
+STUDY = "study"
 
 
 def match_inputs(
@@ -21,6 +26,7 @@ def match_inputs(
     given: Inputs,
     groups: Any,
     covariates: Any,
+    studies: Any,
     read_outcome: Callable[[pd.Series], np.ndarray],
     splitter: Any,
 ) -> Matched:
@@ -32,20 +38,42 @@ def match_inputs(
         if len(samples) < 2:
             raise InputError("A covariance needs at least 2 samples, and there is 1 sample.")
         y, columns = given.outcome, rows.covariates(covariates, samples)
+        if studies is not None:
+            if STUDY in columns:
+                raise InputError(f"A covariate is named {STUDY!r}. Rename it, or give it only as `studies`.")
+            columns[STUDY] = rows.column(studies, samples, "studies").astype(str).to_numpy(str)
         return {
             "outcome": None if y is None else read_outcome(rows.column(y, samples, "y")),
             "subject": None if groups is None else rows.column(groups, samples, "groups").to_numpy(),
             "covariates": {name: _typed(name, values) for name, values in columns.items()},
+            "study": None if studies is None else STUDY,
         }
 
     blocks = [
         _prepared(name, block, keys)
         for (name, block), keys in zip(given.blocks.items(), rows.keys, strict=True)
     ]
-    data = match(spec, blocks, design_of)
+    undescribed = set().union(*map(rows.without_value, (given.outcome, groups, covariates, studies)))
+    data = match(spec, blocks, design_of, undescribed)
     if splitter is None:
         return data
     return replace(data, splitter=_InGivenOrder(splitter, rows.in_listed_order(data.samples)))
+
+
+def warn_of_design(study: Study, data: Matched) -> None:
+    """Say what the data changed in the design that was asked for. A run's tables say the same."""
+    names = [block.name for block in data.blocks]
+    if dropped := [f"{names[b]} and {names[c]}" for b, c in study.design.dropped_links]:
+        warnings.warn(f"Too few samples have both blocks to link {'; '.join(dropped)}.", stacklevel=4)
+    if pairs := sorted({(first, second) for first, second, _ in study.design.repeats.tolist()}):
+        shown = "; ".join(
+            f"{data.samples[first]!r} and {data.samples[second]!r}" for first, second in pairs[:5]
+        )
+        warnings.warn(
+            f"{len(pairs)} pairs of rows seem to be one sample entered twice, and are kept together as one "
+            f"subject: {shown}.",
+            stacklevel=4,
+        )
 
 
 def _prepared(name: str, block: Labelled, keys: pd.Index) -> PreparedBlock:

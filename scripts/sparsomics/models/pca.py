@@ -37,7 +37,7 @@ class SparsePCA(SparseModel):
 
     Parameters
     ----------
-    keep, l1, l1_bound, shrink, n_starts, init, center, scale, top_variance, max_missing, tol, max_iter
+    keep, l1, l1_bound, shrink, n_starts, init, tol, max_iter, and the preprocessing
         As in `SparsePLS`, for one block. With no sparsity, this is ordinary PCA.
     deflation
         "score" or "projection" (PMA's).
@@ -74,9 +74,11 @@ class SparsePCA(SparseModel):
     _kind: ClassVar[str] = "spca"
     _deflations: ClassVar[tuple[str, ...]] = PCA_DEFLATIONS
 
-    def fit(self, X: Any, y: Any = None, groups: Any = None, covariates: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any = None, groups: Any = None, covariates: Any = None, studies: Any = None
+    ) -> Self:
         """Rows with one `groups` label are a subject. `covariates` are regressed out of the block."""
-        self._describe(*self._fit(self.read_blocks(X), groups, covariates))
+        self._describe(*self._fit(self.read_blocks(X), groups, covariates, studies))
         return self
 
     def fit_covariance(self, S: Any, mean: Any = None) -> Self:
@@ -88,9 +90,9 @@ class SparsePCA(SparseModel):
     def read_blocks(self, X: Any, y: Any = None) -> Inputs:
         return Inputs({"x": labelled(X, "X")})
 
-    def transform(self, X: Any, covariates: Any = None) -> np.ndarray:
+    def transform(self, X: Any, covariates: Any = None, studies: Any = None) -> np.ndarray:
         check_is_fitted(self)
-        return self._project_first(labelled(X, "X"), self.rotations_, covariates)
+        return self._project_first(labelled(X, "X"), self.rotations_, covariates, studies)
 
     def inverse_transform(self, X: Any, covariates: Any = None) -> np.ndarray:
         """The block as these scores reconstruct it, in its own units."""
@@ -98,23 +100,33 @@ class SparsePCA(SparseModel):
         return self._restore(labelled(X, "X"), 0, self.loadings_, covariates)
 
     def variance_path(
-        self, X: Any = None, *, covariance: Any = None, covariates: Any = None, counts: Any = path.COUNTS
+        self,
+        X: Any = None,
+        *,
+        covariance: Any = None,
+        covariates: Any = None,
+        studies: Any = None,
+        counts: Any = path.COUNTS,
     ) -> pd.DataFrame:
         """Each component's variance at other counts, beside dense PCA. Give what was fitted."""
-        study, scores = self._study_of_fit(X, covariance, covariates)
+        study, scores = self._study_of_fit(X, covariance, covariates, studies)
         selected = np.count_nonzero(self.components_, axis=1)
         return pd.DataFrame(
             path.variance_path(study, scores, selected, dense_components(study).variance, counts)
         )
 
-    def upper_bound(self, X: Any = None, *, covariance: Any = None, covariates: Any = None) -> float:
+    def upper_bound(
+        self, X: Any = None, *, covariance: Any = None, covariates: Any = None, studies: Any = None
+    ) -> float:
         """A share of the variance that no component with as many features as the first can exceed."""
-        study, _ = self._study_of_fit(X, covariance, covariates)
+        study, _ = self._study_of_fit(X, covariance, covariates, studies)
         dense, count = dense_components(replace(study, n_components=1)), np.count_nonzero(self.components_[0])
         bounds = variance_bounds(study.resample(study.all_rows), np.array([count]), dense.variance[0])
         return float(bounds[0] / (dense.total_variance or 1))
 
-    def _study_of_fit(self, X: Any, covariance: Any, covariates: Any) -> tuple[Study, np.ndarray]:
+    def _study_of_fit(
+        self, X: Any, covariance: Any, covariates: Any, studies: Any
+    ) -> tuple[Study, np.ndarray]:
         check_is_fitted(self)
         if (X is None) == (covariance is None):
             raise InputError("Give either X or covariance: the one that the model was fitted on.")
@@ -123,10 +135,10 @@ class SparsePCA(SparseModel):
             X = pd.DataFrame(block.matrix, columns=block.features)
         block = labelled(X, "X")
         block = Labelled(self._in_fitted_order("x", block), block.samples, self._features["x"])
-        spec, data = self.resolve(Inputs({"x": block}), None, covariates)
-        return build_study(spec, data), self._project_first(block, self.rotations_, covariates)[
-            data.rows[0]
-        ].T
+        spec, data = self.resolve(Inputs({"x": block}), None, covariates, studies)
+        return build_study(spec, data, will_split=False), self._project_first(
+            block, self.rotations_, covariates, studies
+        )[data.rows[0]].T
 
     def _read_covariance(self, S: Any, mean: Any) -> Labelled:
         if self.robust or self._lists_are_grids:

@@ -11,11 +11,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from sparsomics import defaults
 from sparsomics.errors import InputError
-from sparsomics.models.base import CrossValidated, SparseModel
+from sparsomics.models.base import CrossValidated, Encoded, SparseModel
 from sparsomics.models.inputs import Inputs, Labelled, labelled
 from sparsomics.models.rows import Rows
 from sparsomics.solvers.operators.deflation import PLS_DEFLATIONS
 from sparsomics.solvers.operators.projector import mix
+from sparsomics.solvers.operators.studies import standardise
 from sparsomics.solvers.pca.variance import loadings
 
 
@@ -46,8 +47,9 @@ class SparsePLS(RegressorMixin, MultiOutputMixin, LinkedModel):
     n_starts, init
         "auto" adds starts until more would not help; 1 is the singular-vector start alone.
         `init` is (u, v), shaped as the weights. X is updated first, so v decides.
-    center, scale, top_variance, max_missing
-        Learnt on the rows given to `fit`. Missing cells (NaN) get their feature's mean.
+    center, scale, top_variance, max_missing, impute
+        Learnt on the rows given to `fit`. A missing cell (NaN) gets its feature's "mean", or its "minimum"
+        where gaps mean "below detection". A sample whose row is all NaN is left out, and scores NaN.
     tol, max_iter
         A fit ends when no weight changes by more than `tol` in a sweep.
 
@@ -65,9 +67,12 @@ class SparsePLS(RegressorMixin, MultiOutputMixin, LinkedModel):
 
     _deflations: ClassVar[tuple[str, ...]] = PLS_DEFLATIONS
 
-    def fit(self, X: Any, y: Any, groups: Any = None, covariates: Any = None) -> Self:
-        """Rows with one `groups` label are a subject. `covariates` are regressed out of both blocks."""
-        _, fit = self._fit(self.read_blocks(X, y), groups, covariates)
+    def fit(self, X: Any, y: Any, groups: Any = None, covariates: Any = None, studies: Any = None) -> Self:
+        """Rows with one `groups` label are a subject. `covariates` are regressed out of both blocks.
+
+        With `studies`, a label for each row, every feature is standardised within each study.
+        """
+        _, fit = self._fit(self.read_blocks(X, y), groups, covariates, studies)
         x_scores, y_scores = fit.scores[:, 0], fit.scores[:, 1]
         self.x_weights_, self.y_weights_ = (weights.T for weights in fit.weights)
         self.x_scores_, self.y_scores_ = self._scores[:, 0].T, self._scores[:, 1].T
@@ -90,14 +95,14 @@ class SparsePLS(RegressorMixin, MultiOutputMixin, LinkedModel):
     def _options(self, given: Inputs) -> dict[str, Any]:
         return super()._options(given) | {"model": "pair"}
 
-    def transform(self, X: Any, y: Any = None, covariates: Any = None) -> Any:
+    def transform(self, X: Any, y: Any = None, covariates: Any = None, studies: Any = None) -> Any:
         """The scores of X, or with `y` the scores of both, in the order of X's samples."""
         check_is_fitted(self)
         if y is None:
-            return self._project_first(labelled(X, "X"), self.x_rotations_, covariates)
+            return self._project_first(labelled(X, "X"), self.x_rotations_, covariates, studies)
         blocks = self.read_blocks(X, y).blocks
         samples = (rows := Rows(blocks.values())).shared()
-        encoded = self._encode(covariates, rows, samples)
+        encoded = self._encode(covariates, studies, rows, samples)
         direct = [
             self._project(name, blocks[name], keys.get_indexer(samples), weights, encoded)
             for name, keys, weights in zip(blocks, rows.keys, (self.x_weights_, self.y_weights_), strict=True)
@@ -109,31 +114,37 @@ class SparsePLS(RegressorMixin, MultiOutputMixin, LinkedModel):
         check_is_fitted(self)
         return self._restore(labelled(X, "X"), 0, self.x_loadings_, covariates)
 
-    def predict(self, X: Any, covariates: Any = None) -> np.ndarray:
-        """Y in its own units, by least squares on the scores of X."""
+    def predict(self, X: Any, covariates: Any = None, studies: Any = None) -> np.ndarray:
+        """Y in its own units, by least squares on the scores of X. With studies, in SDs within each."""
         check_is_fitted(self)
-        block = labelled(X, "X")
-        predicted = self._predict(block, rows := Rows([block]), rows.listed, covariates)
+        rows = Rows([block := labelled(X, "X")])
+        predicted = self._predict(block, rows, rows.listed, self._encode(covariates, studies, rows))
         return predicted[:, 0] if self._y_is_vector else predicted
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None, covariates: Any = None) -> float:
+    def score(
+        self, X: Any, y: Any, sample_weight: Any = None, covariates: Any = None, studies: Any = None
+    ) -> float:
         """R² of `predict`, averaged over Y's features, with labelled samples and features matched by name."""
         check_is_fitted(self)
         blocks = self.read_blocks(X, y).blocks
         samples = (rows := Rows(blocks.values())).shared()
         observed = self._in_fitted_order("y", blocks["y"])[rows.keys[1].get_indexer(samples)]
+        observed = observed.toarray() if sparse.issparse(observed) else observed
+        encoded = self._encode(covariates, studies, rows, samples)
+        if encoded.studies is not None:
+            observed = observed.astype(np.float64)
+            standardise(observed.T, encoded.studies, encoded.studies.max() + 1)
         return r2_score(
-            observed.toarray() if sparse.issparse(observed) else observed,
-            self._predict(blocks["x"], rows, samples, covariates),
+            observed,
+            self._predict(blocks["x"], rows, samples, encoded),
             sample_weight=None
             if sample_weight is None
             else rows.take(sample_weight, samples, "sample_weight"),
         )
 
-    def _predict(self, block: Labelled, rows: Rows, samples: Any, covariates: Any) -> np.ndarray:
-        encoded = self._encode(covariates, rows, samples)
+    def _predict(self, block: Labelled, rows: Rows, samples: Any, encoded: Encoded) -> np.ndarray:
         scores = self._project("x", block, rows.keys[0].get_indexer(samples), self.x_rotations_, encoded)
-        return self._standardisers[1].restore(scores @ self._y_on_x_scores.T, encoded)
+        return self._standardisers[1].restore(scores @ self._y_on_x_scores.T, encoded.covariates)
 
     @property
     def coef_(self) -> np.ndarray:

@@ -97,6 +97,17 @@ class Rows:
             raise InputError(f"{what} has a missing value. Fill it in or drop the sample.")
         return column
 
+    def without_value(self, values: Any) -> set[Any]:
+        """The samples that an outcome, groups or covariates, as the user gave them, have no row for."""
+        if values is None or not self.are_named:
+            return set()
+        if isinstance(values, Mapping):
+            return set().union(*map(self.without_value, values.values()))
+        is_named = isinstance(values, pd.Series | pd.DataFrame) and _names_other_rows(
+            self._labels, values.index
+        )
+        return set(self.every.difference(values.index if is_named else self.listed, sort=False))
+
     def covariates(self, covariates: Any, samples: Sequence[Any]) -> dict[str, np.ndarray]:
         """Columns of numbers or of category labels, from a table, a mapping, a vector or a matrix."""
         if covariates is None:

@@ -53,13 +53,14 @@ class BlockModel:
         covariates: np.ndarray | None,
         offsets: np.ndarray | None = None,
         rows: np.ndarray | None = None,
+        studies: np.ndarray | None = None,
     ) -> np.ndarray:
         """(features, rows), preprocessed. `places` has each feature's column, or −1, which gives zeros."""
         found, rows = places >= 0, np.arange(matrix.shape[0]) if rows is None else rows
         values, preprocessing = np.zeros((len(places), len(rows))), _narrowed(self.preprocessing, found)
         offsets = None if offsets is None else offsets[rows]
         values[found] = preprocessing.apply(
-            matrix[:, places[found]], np.arange(found.sum()), covariates, offsets, rows
+            matrix[:, places[found]], np.arange(found.sum()), covariates, offsets, rows, studies
         ).T
         return values
 
@@ -72,6 +73,7 @@ class Model:
     covariates: Levels
     within: str | None = None  # in a paired design, the covariate within whose levels samples are compared
     subject: str | None = None
+    study: str | None = None  # the covariate within whose levels every feature is standardised
     classes: list[str] | None = None
     predictor: Predictor | None = None
     training: TrainingSamples | format_1.TrainingScores | None = field(default=None, repr=False)
@@ -93,14 +95,16 @@ class Model:
             names, features = [*names, outcome.name], [*features, outcome.labels]
         for b, (name, known) in enumerate(zip(names, features, strict=True)):
             used = np.flatnonzero(fit.weights[b].any(axis=0) | (b == study.n_measured))
-            scores = fit.scores[:, b]
+            scores = fit.scores[:, b, study.sources[b].present]
             moments = np.array([scores.mean(axis=1), scores.std(axis=1)])
             preprocessing, weights = _narrowed(fit.standardisers[b], used), fit.weights[b][:, used]
             kept = [str(known[index]) for index in used.tolist()]
             repeated = repeated_among(kept, known)
             blocks.append(BlockModel(name, kept, len(known), preprocessing, weights, moments, {}, repeated))
         design = study.design
-        model = cls(blocks, study.tested_links, fit.mixing, design.levels, design.paired_by)
+        model = cls(
+            blocks, study.tested_links, fit.mixing, design.levels, design.paired_by, study=design.study_column
+        )
         model = replace(model, training=training, personal=personal_categories(design))
         if outcome is None:
             return model
@@ -198,13 +202,6 @@ def load_model(path: str | Path) -> Model:
     raise InputError(
         f"{path} is a model of format {record['format_version']}. Upgrade sparsomics to read it."
     )
-
-
-def has_values(matrix: Any) -> np.ndarray:
-    """Which samples have the block. A table that was joined from several gives the others a blank row."""
-    if not isinstance(matrix, np.ndarray):
-        return np.ones(matrix.shape[0], bool)
-    return np.asarray(~np.isnan(matrix).all(axis=1))
 
 
 def repeated_among(features: Sequence[str], names: Sequence[Any] | np.ndarray) -> list[str]:

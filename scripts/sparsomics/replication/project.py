@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from sparsomics import defaults
-from sparsomics.cohort.prepared import PreparedBlock
+from sparsomics.cohort.prepared import PreparedBlock, has_values
 from sparsomics.errors import InputError
 from sparsomics.files import atomic
-from sparsomics.models.saved import MODEL_FILE, Model, has_values, load_model
+from sparsomics.models.saved import MODEL_FILE, Model, load_model
 from sparsomics.replication.second_cohort import SecondCohort, read_second_cohort, trained_blocks
 from sparsomics.replication.tables import replicate_all
 from sparsomics.results.analysis import Tables

@@ -32,6 +32,7 @@ class Projection:
     samples: list[str]
     covariates: dict[str, np.ndarray]
     encoded: np.ndarray | None
+    studies: np.ndarray | None  # numbered among these samples, if the model was fitted within studies
     places: dict[int, np.ndarray]  # for each block present, the column of each of the model's features, or −1
     direct: np.ndarray  # (components, blocks, samples), NaN where a sample lacks the block
     in_training: np.ndarray
@@ -43,7 +44,9 @@ class Projection:
         """The model's features of a block (features, samples), preprocessed; zero if missing."""
         trained, block = self.model.blocks[b], self.cohort.blocks[self.model.blocks[b].name]
         rows = pd.Index(block.samples).get_indexer(self.samples)
-        return trained.values(block.values, self.places[b], self.encoded, block.row_offsets, rows)
+        return trained.values(
+            block.values, self.places[b], self.encoded, block.row_offsets, rows, self.studies
+        )
 
 
 def apply_model(model: Model, cohort: SecondCohort) -> Projection:
@@ -54,20 +57,19 @@ def apply_model(model: Model, cohort: SecondCohort) -> Projection:
     in_any = sorted({sample for block in present.values() for sample in block.samples})
     samples, covariates = _covariates(model, cohort, in_any)
     encoded, new_groups = _encoded(model, covariates)
+    studies = None if model.study is None else pd.factorize(covariates[model.study])[0]
     direct = np.full((model.n_components, len(model.blocks), len(samples)), np.nan)
     places = {}
     for b, block in present.items():
         trained, places[b] = model.blocks[b], _places(model.blocks[b], block)
         rows = pd.Index(block.samples).get_indexer(samples)
-        has = rows >= 0
-        adjusted_for = None if encoded is None else encoded[has]
-        direct[:, b, has] = trained.weights @ trained.values(
-            block.values, places[b], adjusted_for, block.row_offsets, rows[has]
-        )
+        values = trained.values(block.values, places[b], encoded, block.row_offsets, rows, studies)
+        direct[:, b] = np.where(rows >= 0, trained.weights @ values, np.nan)
     observed, outcome = _outcome(model, cohort, samples)
     if outcome is not None:
         known, last = outcome.known, model.blocks[-1]
-        scores = last.weights @ last.values(outcome.response(), np.arange(len(last.features)), encoded)
+        columns, rows = np.arange(len(last.features)), np.where(known, np.arange(len(known)), -1)
+        scores = last.weights @ last.values(outcome.response(), columns, encoded, None, rows, studies)
         direct[:, -1] = np.where(known, scores, np.nan)
     as_given, recentred = direct.copy(), np.zeros(len(samples), bool)
     for group in new_groups:
@@ -77,7 +79,18 @@ def apply_model(model: Model, cohort: SecondCohort) -> Projection:
         recentred |= group
     seen = in_training(model, cohort, samples, [as_given, direct])
     return Projection(
-        model, cohort, samples, covariates, encoded, places, direct, seen, recentred, observed, outcome
+        model,
+        cohort,
+        samples,
+        covariates,
+        encoded,
+        studies,
+        places,
+        direct,
+        seen,
+        recentred,
+        observed,
+        outcome,
     )
 
 
@@ -98,7 +111,11 @@ def _covariates(
     """The samples that have every covariate, and their values."""
     columns = {}
     for name, levels in model.covariates.items():
-        if (column := cohort.column(name, samples)) is None:
+        column = cohort.column(name, samples)
+        if column is None and name == model.study:
+            columns[name] = np.full(len(samples), "a new study", object)
+            continue
+        if column is None:
             remedy = "" if levels is None else ", with one new name for all samples if they are one batch"
             raise InputError(f"The model adjusts for {name!r}. Give a sample sheet with that column{remedy}.")
         columns[name] = as_numbers(column) if levels is None else as_labels(column, levels)
@@ -109,7 +126,9 @@ def _covariates(
         log.warning("Left out %s without a covariate: %s.", counted(len(left_out), "sample"), some(left_out))
     for name, levels in model.covariates.items():
         if levels is not None:
-            complete = _in_estimable_groups(name, pd.Series(columns[name], samples), levels, complete, model)
+            # Even a known study is standardised on the rows at hand.
+            known = [] if name == model.study else levels
+            complete = _in_estimable_groups(name, pd.Series(columns[name], samples), known, complete, model)
     kept = np.array(samples, object)[complete].tolist()
     return kept, {name: column[complete] for name, column in columns.items()}
 

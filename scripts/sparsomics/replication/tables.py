@@ -230,9 +230,9 @@ def _predictions(projection: Projection, scores: np.ndarray) -> Tables:
     tables = {"predictions": table.assign(in_training=projection.in_training)}
     if outcome is not None and (rows := _unseen(projection, [-1])).sum() >= _FEWEST_SAMPLES:
         tested = Predictions(values[:, rows], None if baseline is None else baseline[rows])
-        if model.within is not None:
+        if (within := model.within or model.study) is not None:
             tested = tested.anchored(
-                outcome.values[rows], pd.factorize(projection.covariates[model.within][rows])[0]
+                outcome.values[rows], pd.factorize(projection.covariates[within][rows])[0]
             )
         tables["performance"] = performance_table(
             outcome.take(rows),

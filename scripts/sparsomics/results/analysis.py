@@ -49,5 +49,5 @@ class Analysis:
         """Some features (samples, columns) as the reported fit saw them."""
         source = self.study.sources[block]
         return self.fit.standardisers[block].apply(
-            source.matrix, columns, self.study.design.covariates, source.offsets, source.rows
+            source.matrix, columns, self.study.design.covariates, source.offsets, source.rows, source.studies
         )

@@ -63,13 +63,14 @@ class Standardiser:
         matrix: Any,
         weights: np.ndarray,
         covariates: np.ndarray | None = None,
+        rows: np.ndarray | None = None,
         studies: np.ndarray | None = None,
     ) -> np.ndarray:
         """The preprocessed matrix times `weights` (features, outputs). It reads only the features in use."""
         used = np.flatnonzero(weights.any(axis=1))
-        scores = np.zeros((matrix.shape[0], weights.shape[1]))
+        scores = np.zeros((matrix.shape[0] if rows is None else len(rows), weights.shape[1]))
         for span in spans(len(used), max(1, _PIECE_CELLS // matrix.shape[0])):
-            scores += self.apply(matrix, used[span], covariates, studies=studies) @ weights[used[span]]
+            scores += self.apply(matrix, used[span], covariates, None, rows, studies) @ weights[used[span]]
         return scores
 
     def restore(self, standardised: np.ndarray, covariates: np.ndarray | None = None) -> np.ndarray:
@@ -105,6 +106,8 @@ def learn_standardiser(
         columns = span.start + part.columns
         products[:, columns] = part.transposed_times(scores, np.zeros(len(scores), np.int64))
         direct += part.times(weights[:, columns], np.zeros(len(weights), np.int64))
+    if source.studies is not None and source.preprocessing.impute == "mean":
+        fill[:] = 0  # new values are centred within their study first, though sparse ones were not
     kept = filter_reason == KEPT
     return (
         Standardiser(fill, coefficients[0], coefficients[1:], factor * kept, filter_reason),
