@@ -1,5 +1,11 @@
 """Small cohorts taken through the workflow's steps in this process, which spares Snakemake's start-up."""
 
+import base64
+import gzip
+import html
+import json
+import re
+
 import pandas as pd
 
 from sparsomics import load_results
@@ -30,14 +36,16 @@ def write_blocks(folder, blocks):
 
 def named(matrices, names):
     return {
-        name: pd.DataFrame(own).rename(index="s{:03}".format, columns=f"{name}_{{}}".format)
-        for name, own in zip(names, matrices, strict=True)
+        name: pd.DataFrame(matrix).rename(index="s{:03}".format, columns=f"{name}_{{}}".format)
+        for name, matrix in zip(names, matrices, strict=True)
     }
 
 
-def analysed(folder, blocks, sheet=None, **config):
+def analysed(folder, blocks, sheet=None, block_options=None, **config):
     """The results folder of a run, up to its tables."""
     config = {"blocks": write_blocks(folder, blocks), "validation": QUICK} | config
+    for name, options in (block_options or {}).items():
+        config["blocks"][name] |= options
     if sheet is not None:
         sheet.to_csv(folder / "samples.csv", index_label="sample")
         config["samples"] = str(folder / "samples.csv")
@@ -54,8 +62,27 @@ def analysed(folder, blocks, sheet=None, **config):
     return folder / "results"
 
 
-def reported(results, threads=1, **options):
-    """The path of the report of a results folder."""
-    own = load_results(results).run["settings"]
-    report.run(own | {"report": own["report"] | options}, results, results / "report.html", threads)
-    return results / "report.html"
+def reported(results, threads=1, to=None, **options):
+    """The path of the report of a results folder, which goes into that folder or into `to`."""
+    settings, page = load_results(results).run["settings"], (to or results) / "report.html"
+    report.run(settings | {"report": settings["report"] | options}, results, page, threads)
+    return page
+
+
+def words(page, section):
+    """A section's text, as it stands without the script."""
+    markup = re.search(f'<section id="{section}".*?>(.*?)</section>', page.read_text("utf-8"), re.DOTALL)[1]
+    return " ".join(
+        html.unescape(re.sub("</?(b|dfn)>", "", re.sub(r"<(?!/?(b|dfn)>)[^>]+>", " ", markup))).split()
+    )
+
+
+def all_text(page):
+    """Everything in the file, with its compressed part unpacked."""
+    markup, packed, script = re.split('id="payload">(.*?)<', page.read_text("utf-8"))
+    content = json.loads(gzip.decompress(base64.b64decode(packed)))
+    return html.unescape(markup + json.dumps(content, ensure_ascii=False) + script)
+
+
+def figures(page):
+    return {file.stem for file in page.parent.glob("figures/**/*.svg")}

@@ -11,7 +11,8 @@ def _hostile_tables(cohort, prefix):
     planted = np.flatnonzero(cohort.weights[0][0])
     names = dict(zip(blocks[HOSTILE["block"]].columns[planted], HOSTILE["features"], strict=False))
     blocks = {
-        name: own.rename(index=lambda sample: prefix + sample, columns=names) for name, own in blocks.items()
+        name: block.rename(index=lambda sample: prefix + sample, columns=names)
+        for name, block in blocks.items()
     }
     first, second = cohort.factors.T
     columns = {
@@ -20,6 +21,16 @@ def _hostile_tables(cohort, prefix):
         "age": np.linspace(20, 70, len(first)),
     }
     return blocks, pd.DataFrame(columns, blocks["protein"].index), blocks[HOSTILE["block"]].columns[planted]
+
+
+@pytest.fixture(scope="session")
+def empty_page(tmp_path_factory):
+    """The report of two blocks of noise, in which one sample is an outlier and two lack most values."""
+    blocks = named(planted_cohort(40, (80, 30), strengths=()).blocks, "ab")
+    blocks["a"].loc["s007"] *= 4
+    blocks["b"].iloc[:2, :20] = np.nan
+    stages = {"spls": {"components": 2}, "spca": {"components": 1}}
+    return reported(analysed(tmp_path_factory.mktemp("nothing"), blocks, **stages))
 
 
 @pytest.fixture(scope="session")

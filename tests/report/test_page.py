@@ -1,41 +1,41 @@
-import html
 import re
 from xml.etree import ElementTree
 
+import networkx
 import numpy as np
 import pandas as pd
 import pytest
 
-from report.cohorts import HOSTILE, QUICK, analysed, named, reported
+from report.cohorts import HOSTILE, QUICK, all_text, analysed, figures, named, reported, words, write_blocks
 from sparsomics import load_results
 from sparsomics.errors import InputError
 from sparsomics.simulate import planted_cohort
 
 
-def words(page, section):
-    markup = re.search(f'<section id="{section}">(.*?)</section>', page.read_text("utf-8"), re.DOTALL)[1]
-    return " ".join(html.unescape(re.sub("<[^>]+>", " ", markup)).split())
-
-
-def figures(page):
-    return {file.stem for file in page.parent.glob("figures/**/*.svg")}
+def pair_of(page):
+    analyses = load_results(page.parent).analyses
+    return next(
+        (name, tables) for name, tables in analyses.items() if name.startswith("spls/") and "__" in name
+    )
 
 
 def test_the_summary_gives_the_tables_answer(page):
-    summary, analyses = words(page, "summary"), load_results(page.parent).analyses
-    pair = next(own for name, own in analyses.items() if name.startswith("spls/") and "__" in name)
-    strength = pair["components"]["heldout_correlation"][0]
-    assert f"share 2 validated patterns. On the first, their scores correlate at {strength:.2f}" in summary
-    assert "Possible batch effect. Component 2 follows “batch”" in summary
-    assert "is the last on its grid" in summary
-    assert f"Enriched for {HOSTILE['set']}." in summary
-    assert "In the second cohort: replicates." in summary
+    strength = pair_of(page)[1]["components"]["heldout_correlation"][0]
+    assert f"2 validated components. On the first, their scores correlate at {strength:.2f}" in words(
+        page, "summary"
+    )
+    for phrase in (
+        "Follows batch (R²",
+        f"Enriched for {HOSTILE['set']}.",
+        "Replicates in the second cohort (n = 30)",
+    ):
+        assert phrase in words(page, "analyses")
 
 
 def test_a_p_value_that_no_permutation_matched_is_a_bound(page):
     assert "adjusted p ≤ 0.005" in words(page, "summary")
-    assert "p ≤ 0.005: none of 199 came as high" in words(page, "diagnostics")
-    assert not re.search(r"p = 0(\.0+)?(?![.\d])", page.read_text("utf-8"))
+    assert "p ≤ 0.005: none of 199 came as high" in all_text(page)
+    assert not re.search(r"p = 0(\.0+)?(?![.\d])", all_text(page))
 
 
 def test_the_methods_have_this_runs_numbers_and_cite_what_they_list(page):
@@ -49,10 +49,10 @@ def test_the_methods_have_this_runs_numbers_and_cite_what_they_list(page):
 
 
 def test_every_figure_is_a_vector_file_with_its_table(page):
-    kinds = """quality strength agreement scores weights covariates circle heatmap network null tuning paths
-        starts sensitivity sparsity links performance predictions enrichment replication variants rotation
+    kinds = """quality circos strength agreement scores weights covariates circle heatmap network null tuning
+        paths starts sensitivity sparsity links performance predictions enrichment replication variants
         replication_performance replication_predictions rotation_correlations rotation_starts
-        rotation_trace"""
+        rotation rotation_trace"""
     assert figures(page) == set(kinds.split())
     for file in page.parent.glob("figures/**/*.svg"):
         assert ElementTree.parse(file).getroot().tag.endswith("svg")
@@ -60,22 +60,87 @@ def test_every_figure_is_a_vector_file_with_its_table(page):
 
 
 def test_the_page_names_no_folder_of_the_users(page):
-    assert str(page.parents[1]) not in page.read_text("utf-8")
+    assert str(page.parents[1]) not in all_text(page)
 
 
-def test_an_unknown_column_to_colour_by_is_refused(page):
-    with pytest.raises(InputError, match=r"'sex', which is no column.*batch"):
-        reported(page.parent, colour_by="sex")
+def test_the_network_is_a_graph_of_the_figures_links(page):
+    folder = page.parent / "figures" / pair_of(page)[0]
+    graph, links = (
+        networkx.read_graphml(folder / "network.graphml"),
+        pd.read_csv(folder / "network.tsv", sep="\t"),
+    )
+    correlations = [correlation for *_, correlation in graph.edges(data="correlation")]
+    np.testing.assert_allclose(sorted(correlations), sorted(links["correlation"]), atol=1e-4)
+    assert {name for _, name in graph.nodes(data="name")} >= set(HOSTILE["features"][:2])
 
 
-def test_noise_is_plainly_nothing(tmp_path):
-    blocks = named(planted_cohort(40, (80, 30), strengths=()).blocks, "ab")
-    page = reported(analysed(tmp_path, blocks, spls={"components": 2}, spca={"components": 1}))
-    summary = words(page, "summary")
-    assert summary.startswith("Nothing was found: no component passed validation. No shared signal")
-    assert not re.search(r"[ab]_\d", summary + words(page, "methods"))
-    assert not figures(page) & {"heatmap", "network", "circle"}
-    assert 'class="mark holds"' not in page.read_text("utf-8")
+def test_an_unknown_column_to_colour_by_is_refused_before_any_fit(tmp_path):
+    blocks = named(planted_cohort(20, (5, 5), support=2).blocks, "ab")
+    sheet = pd.DataFrame({"batch": ["x", "y"] * 10}, blocks["a"].index)
+    with pytest.raises(InputError, match=r"'bacth', which is no column.*batch"):
+        analysed(tmp_path, blocks, sheet, report={"colour_by": "bacth"})
+    assert not list(tmp_path.glob("fit*"))
+
+
+def test_noise_is_plainly_nothing(empty_page):
+    summary = words(empty_page, "summary")
+    assert summary.startswith("Nothing was found: no component passed validation. There is no evidence of")
+    assert not re.search(r"[ab]_\d", summary + words(empty_page, "methods"))
+    assert not figures(empty_page) & {"features", "heatmap", "network", "circle", "circos"}
+    assert "mark holds" not in empty_page.read_text("utf-8")
+
+
+@pytest.fixture(scope="module")
+def partial_page(tmp_path_factory):
+    """Of three blocks, one is noise, one holds a column of the sheet, and the second cohort has the third."""
+    folder, cohort = (
+        tmp_path_factory.mktemp("partial"),
+        planted_cohort(60, (20, 12), support=5, strengths=2.5),
+    )
+    blocks, fresh = named(cohort.blocks, ["rna", "marks"]), cohort.fresh(30)
+    blocks["marks"]["IGHV"] = marker = cohort.factors[:, 0].round(1)
+    sheet = pd.DataFrame({"ill": np.where(marker > 0, "yes", "no"), "IGHV": marker}, blocks["rna"].index)
+    noise = pd.DataFrame(np.random.default_rng(1).normal(size=(60, 15)), sheet.index).add_prefix("noise_")
+    blocks["noise"] = noise - noise.groupby(sheet["ill"]).transform("mean")  # not even linked by chance
+    second = named(fresh.blocks[:1], ["rna"])["rna"].rename(index="new {}".format)
+    outcome = pd.Series(np.where(fresh.factors[:, 0] > 0, "yes", "no"), second.index, name="ill")
+    outcome.to_csv(folder / "second.csv", index_label="sample")
+    config = {
+        "design": {"outcome": "ill"},
+        "spls": {"components": 1, "keep": 4, "pairs": [["marks", "rna"]], "joint": False},
+        "spca": False,
+        "replication": {
+            "blocks": write_blocks(folder / "new", {"rna": second}),
+            "samples": str(folder / "second.csv"),
+        },
+    }
+    return reported(analysed(folder, blocks, sheet, **config), max_analyses=1)
+
+
+def test_the_headline_names_only_the_blocks_that_join(partial_page):
+    summary = words(partial_page, "summary")
+    assert (
+        "is linked to marks and rna by 1 validated component. There is no evidence of a link to noise."
+        in summary
+    )
+
+
+def test_the_second_cohort_is_described_with_what_it_lacks(partial_page):
+    assert "has 30 samples, with rna (30). It lacks marks and noise" in words(partial_page, "cohort")
+    assert "Replicates in the second cohort (n = 30, without marks and noise)" in words(
+        partial_page, "analyses"
+    )
+    assert "Not tested in the second cohort, which lacks marks." in words(partial_page, "analyses")
+    assert (
+        "All blocks"
+        not in (partial_page.parent / "figures/spls/outcome/replication_performance.svg").read_text()
+    )
+
+
+def test_a_column_that_is_a_feature_is_judged_in_the_other_block(partial_page):
+    rows = load_results(partial_page.parent).analyses["spls/marks__rna"]["associations"]
+    share = rows.query("variable == 'IGHV' and block == 'rna'")["r_squared"].item()
+    assert f"follows IGHV (R² {share:.2f} in rna)" in words(partial_page, "summary")
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -83,7 +148,7 @@ def test_noise_is_plainly_nothing(tmp_path):
     ("n_samples", "widths", "stages", "expected"),
     [
         (30, [8], {"spca": {"components": 1, "keep": 1}}, "of 1 sparse PCA component"),
-        (30, [8, 1], {"spls": {"components": 1, "keep": 1}, "spca": False}, "share 1 validated pattern."),
+        (30, [8, 1], {"spls": {"components": 1, "keep": 1}, "spca": False}, "share 1 validated component."),
         (6, [8, 4], {"spls": {"components": 1}, "spca": False}, "too small to validate"),
         (30, [8, 4], {"spls": {"components": 1, "l1": 50}, "spca": False}, "No verdict"),
     ],
@@ -99,10 +164,10 @@ def test_the_smallest_cases_have_a_report(tmp_path, n_samples, widths, stages, e
 def test_a_design_that_cannot_be_permuted_is_reported_without_permutations(tmp_path):
     sizes = np.arange(1, 17)
     blocks = named(planted_cohort(sizes.sum(), (8, 4), support=2, strengths=3).blocks, "ab")
-    sheet = pd.DataFrame({"donor": [f"d{own}" for own in sizes.repeat(sizes)]}, blocks["a"].index)
+    sheet = pd.DataFrame({"donor": [f"d{size}" for size in sizes.repeat(sizes)]}, blocks["a"].index)
     stages = {"spls": {"components": 1, "keep": 2}, "spca": False}
     page = reported(analysed(tmp_path, blocks, sheet, design={"subject": "donor"}, **stages))
-    assert "share 1 validated pattern" in words(page, "summary") and "null" not in figures(page)
+    assert "share 1 validated component" in words(page, "summary") and "null" not in figures(page)
     assert "allowed too few permutations" in words(page, "methods")
     assert "199 permutations" not in words(page, "methods")
 
@@ -114,7 +179,7 @@ def test_ten_blocks_give_the_same_page_on_any_number_of_cores(tmp_path):
     results = analysed(tmp_path, blocks, spls=stage, spca=stage, report={"max_analyses": 2})
     page = reported(results)
     assert "The joint model of 10 blocks has 1 validated component." in words(page, "summary")
-    assert "9 more without figures" in words(page, "summary")
+    assert words(page, "analyses").count("This analysis has no figures") == 9
     assert figures(page) >= {"overlap", "links", "network"}
     assert page.read_bytes() == reported(results, threads=2).read_bytes()
 
@@ -127,5 +192,7 @@ def test_a_hundred_thousand_cells_fit_in_ten_megabytes(tmp_path):
     page = reported(
         analysed(tmp_path, blocks, sheet.add_prefix("q"), spls=stage, spca=stage, validation=effort)
     )
-    assert "100,000 samples" in words(page, "summary")
+    assert "100,000 samples" in words(page, "analyses") and "only 20,000 of the 100,000" in words(
+        page, "tables"
+    )
     assert page.stat().st_size < 10e6

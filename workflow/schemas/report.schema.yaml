@@ -7,8 +7,14 @@ properties:
     description: The report's heading.
     type: string
   colour_by:
-    description: The sample-sheet column that colours the scores at first, and in the figure files.
-    type: string
+    description: Sample-sheet columns that may colour the samples. The first colours the figure files.
+    expected: a column of the sample sheet or a list of them
+    type: [string, array]
+    items: {type: string}
+  hide_sample_ids:
+    description: Whether codes replace the sample ids in the report and the figures' tables.
+    type: boolean
+    default: false
   max_analyses:
     description: Analyses that get figures. The others get their verdicts and tables.
     type: integer

@@ -4,13 +4,15 @@ Most take one analysis's tables: an item of `load_results(folder).analyses`, or 
 """
 
 from sparsomics.plots.circle import circle_figure
+from sparsomics.plots.circos import circos_figure
 from sparsomics.plots.cohort import losses_figure, overlap_figure, pairs_figure, quality_figure
 from sparsomics.plots.comparisons import replication_figure, variants_figure
 from sparsomics.plots.covariates import covariates_figure
 from sparsomics.plots.enrichment import enrichment_figure
+from sparsomics.plots.features import features_figure
 from sparsomics.plots.heatmap import heatmap_figure
 from sparsomics.plots.joint import links_figure
-from sparsomics.plots.network import network_figure
+from sparsomics.plots.network import network_figure, network_graphml
 from sparsomics.plots.outcome import performance_figure, predictions_figure
 from sparsomics.plots.plate import NothingToDraw, Plate
 from sparsomics.plots.robustness import sensitivity_figure, starts_figure
@@ -26,12 +28,15 @@ __all__ = [
     "View",
     "agreement_figure",
     "circle_figure",
+    "circos_figure",
     "covariates_figure",
     "enrichment_figure",
+    "features_figure",
     "heatmap_figure",
     "links_figure",
     "losses_figure",
     "network_figure",
+    "network_graphml",
     "null_figure",
     "overlap_figure",
     "pairs_figure",

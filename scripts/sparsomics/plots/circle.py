@@ -20,17 +20,17 @@ def circle_figure(tables: Tables, components: tuple[int, int] = (1, 2)) -> Plate
     selected = weights[weights["component"].isin(components) & (weights["weight"] != 0)]
     table = selected[names].drop_duplicates()
     for k in components:
-        own = view["feature_correlations"].query(f"component == {k}")
-        table = table.merge(own[[*names, "correlation"]].rename(columns={"correlation": f"component_{k}"}))
+        rows = view["feature_correlations"].query(f"component == {k}")
+        table = table.merge(rows[[*names, "correlation"]].rename(columns={"correlation": f"component_{k}"}))
     cells = list(zip(table["block"], table["feature"], strict=True))
-    stable = np.array([any((k, *cell) in view.stable for k in components) for cell in cells], bool)
-    table = table.assign(label=[view.label(*cell) for cell in cells], stable=stable)
+    is_named = np.array([any((k, *cell) in view.named for k in components) for cell in cells], bool)
+    table = table.assign(label=[view.label(*cell) for cell in cells], **{view.named_as: is_named})
     points = table[[f"component_{k}" for k in components]].to_numpy(float) * [_RADIUS, -_RADIUS]
 
     passed = set(components) & set(view.holding)
     colours = {block: view.block_colour(block) if passed else FAILED for block in view.blocks}
     key = [Entry(block, colour, "o") for block, colour in colours.items()]
-    plate = Plate(table, 2 * _RADIUS + 44, [*key, Entry("not stable", MUTED, "o", hollow=True)])
+    plate = Plate(table, 2 * _RADIUS + 44, [*key, Entry(f"not {view.named_as}", MUTED, "o", hollow=True)])
     x, y = centre = np.array([WIDTH / 2, _RADIUS + 18])
     face = "none" if len(passed) == 2 else SHADE
     for radius, style in ((1, {"ec": MUTED, "fc": face}), (0.5, {"ec": FAILED, "fc": "none", "ls": ":"})):
@@ -42,9 +42,9 @@ def circle_figure(tables: Tables, components: tuple[int, int] = (1, 2)) -> Plate
 
     # Names stand beside the circle, where they cannot hide points or each other.
     # Each block and axis takes its turn, so that one tight cluster does not have them all.
-    ranked = np.lexsort((-np.hypot(*points.T), ~stable))
+    ranked = np.lexsort((-np.hypot(*points.T), ~is_named))
     turns = table.iloc[ranked].groupby(["block", np.abs(points[ranked]).argmax(axis=1)]).cumcount()
-    ranked = ranked[np.lexsort((turns, ~stable[ranked]))]
+    ranked = ranked[np.lexsort((turns, ~is_named[ranked]))]
     leaders = []
     for side in (-1, 1):
         named = ranked[(points[ranked, 0] < 0) == (side < 0)][:_MOST_A_SIDE]
@@ -53,16 +53,14 @@ def circle_figure(tables: Tables, components: tuple[int, int] = (1, 2)) -> Plate
         for feature, height in zip(named, heights, strict=True):
             end = centre + np.array([side * (_RADIUS + 12), height])
             leaders.append([centre + points[feature], end])
-            font = emphasis(stable[feature])
+            font = emphasis(is_named[feature])
             align = "left" if side > 0 else "right"
             plate.write(end[0] + 2 * side, end[1], table["label"].iloc[feature], 112, SMALL, ha=align, **font)
     plate.strokes(leaders, tint(FAILED, 0.6), 0.35)
-    for is_stable in (False, True):
+    for is_filled in (False, True):
         for block, colour in colours.items():
-            own = centre + points[(table["block"] == block).to_numpy() & (stable == is_stable)]
-            plate.marks(
-                own[:, 0], own[:, 1], colour, markerfacecolor=colour if is_stable else "white", zorder=3
-            )
+            across, down = (centre + points[(table["block"] == block).to_numpy() & (is_named == is_filled)]).T
+            plate.marks(across, down, colour, markerfacecolor=colour if is_filled else "white", zorder=3)
     return plate
 
 

@@ -36,7 +36,7 @@ def overlap_figure(cohort: Tables) -> Plate:
     present[rows, columns] = True
     counts = pd.DataFrame(present).value_counts()
     patterns, sizes = np.array(list(counts.index)), counts.to_numpy()
-    table = pd.DataFrame({"blocks": [" + ".join(blocks[own]) for own in patterns], "n_samples": sizes})
+    table = pd.DataFrame({"blocks": [" + ".join(blocks[has]) for has in patterns], "n_samples": sizes})
     patterns, sizes = patterns[:_MOST_PATTERNS], sizes[:_MOST_PATTERNS]
 
     top, left = 58, text.widest(blocks, 120) + 44
@@ -53,7 +53,7 @@ def overlap_figure(cohort: Tables) -> Plate:
         plate.write(2, height, block, 120)
         plate.write(left - 6, height, f"{size:,}", ha="right", color=MUTED)
     plate.strokes(
-        [[(own, y[has].min()), (own, y[has].max())] for own, has in zip(x, patterns, strict=True)], INK, 1
+        [[(at, y[has].min()), (at, y[has].max())] for at, has in zip(x, patterns, strict=True)], INK, 1
     )
     for has, colour in ((~patterns, FAINT), (patterns, INK)):
         pattern, block = np.nonzero(has)
@@ -72,38 +72,42 @@ def losses_figure(results: Results) -> Plate:
     plate = Plate(
         table,
         16 + _ROW * len(blocks),
-        [Entry(filter_reason, own, "s") for filter_reason, own in colours.items()],
+        [Entry(reason, colour, "s") for reason, colour in colours.items()],
     )
     left = text.widest(blocks, 110) + 10
     span = (WIDTH - left) / 2
     for column, axis in enumerate(("sample", "feature")):
         plate.write(left + column * span, 6, f"{axis.title()}s kept", weight="bold")
-    for (block, axis), own in table.groupby(["block", "axis"]):
+    for (block, axis), fates in table.groupby(["block", "axis"]):
         x, y = left + (axis == "feature") * span, 14 + _ROW * blocks.index(block)
-        widths = (span - 84) * own["count"].to_numpy() / own["count"].sum()
-        faces = [colours.get(filter_reason, FAILED) for filter_reason in own["fate"]]
+        widths = (span - 84) * fates["count"].to_numpy() / fates["count"].sum()
+        faces = [colours.get(filter_reason, FAILED) for filter_reason in fates["fate"]]
         plate.boxes(x + widths.cumsum() - widths, y, widths, _ROW - 3, facecolors=faces)
-        plate.write(x + span - 80, y + 5, f"{own['count'].iloc[0]:,} of {own['count'].sum():,}", size=SMALL)
+        plate.write(
+            x + span - 80, y + 5, f"{fates['count'].iloc[0]:,} of {fates['count'].sum():,}", size=SMALL
+        )
     for row, block in enumerate(blocks):
         plate.write(2, 19 + _ROW * row, block, 110)
     return plate
 
 
 def _fates(results: Results) -> pd.DataFrame:
-    fitted = [own for name, own in results.analyses.items() if not name.startswith("variants/")]
-    fitted = [own for own in fitted if "preprocessing" in own]
-    fitted.sort(key=lambda own: own["summary"]["n_samples"].iloc[0])
-    filters = {row["block"]: row for own in fitted for row in own["preprocessing"].to_dict("records")}
+    fitted = [tables for name, tables in results.analyses.items() if not name.startswith("variants/")]
+    fitted = [tables for tables in fitted if "preprocessing" in tables]
+    fitted.sort(key=lambda tables: tables["summary"]["n_samples"].iloc[0])
+    filters = {row["block"]: row for tables in fitted for row in tables["preprocessing"].to_dict("records")}
     dropped, rows = results.cohort["dropped"].groupby(["block", "axis", "reason"]).size(), []
     for block, read in results.run["inputs"]["blocks"].items():
-        own = filters.get(block, {"n_kept": read["n_features"]})
-        rows += [(block, "sample", "kept", read["n_samples"]), (block, "feature", "kept", own["n_kept"])]
+        counts = filters.get(block, {"n_kept": read["n_features"]})
+        rows += [(block, "sample", "kept", read["n_samples"]), (block, "feature", "kept", counts["n_kept"])]
         for name, filter_reason in {
             "missing": "often missing",
             "constant": "constant",
             "low_variance": "low variance",
         }.items():
-            rows += [(block, "feature", filter_reason, own[f"n_{name}"])] if own.get(f"n_{name}") else []
+            rows += (
+                [(block, "feature", filter_reason, counts[f"n_{name}"])] if counts.get(f"n_{name}") else []
+            )
         rows += [(*cell, count) for cell, count in dropped.items() if cell[0] == block]
     return pd.DataFrame(rows, columns=["block", "axis", "fate", "count"])
 
@@ -156,17 +160,16 @@ def quality_figure(cohort: Tables) -> Plate:
 def pairs_figure(results: Results) -> Plate:
     """The first component's held-out correlation for every pair of blocks, in grey where it does not hold."""
     rows = []
-    for name, own in results.run["settings"]["analyses"].items():
-        view = View(results.analyses[name])
-        if (
-            own.get("model", "pair") == "pair"
-            and len(own["blocks"]) == 2
-            and own["variant"] is None
-            and view.is_validated
-        ):
-            rows.append((*own["blocks"], view.rows[1].heldout_correlation, len(view.holding)))
+    for name, settings in results.run["settings"]["analyses"].items():
+        if settings.get("model") == "pair" and settings["variant"] is None:
+            view = View(results.analyses[name])
+            if view.is_validated:
+                size = view["summary"]["n_samples"].iloc[0]
+                rows.append((*settings["blocks"], size, view.rows[1].heldout_correlation, len(view.holding)))
     View.require(len(rows) > 2, "There are fewer than three pairs of blocks.")
-    table = pd.DataFrame(rows, columns=["block", "other_block", "heldout_correlation", "n_holding"])
+    table = pd.DataFrame(
+        rows, columns=["block", "other_block", "n_samples", "heldout_correlation", "n_holding"]
+    )
     wide = table.pivot(index="other_block", columns="block")
     values = wide["heldout_correlation"]
     left, step = text.widest(values.index, 110) + 8, 14
@@ -175,9 +178,10 @@ def pairs_figure(results: Results) -> Plate:
     top = 0.72 * text.widest(values.columns, 70) + 10 if is_turned else 12
     key: Key = [
         Ramp("Held-out correlation", SEQUENTIAL, "0", "1"),
-        Entry("does not hold", tint(FAILED, 0.6), "s"),
+        Entry("no evidence", tint(FAILED, 0.6), "s"),
     ]
     plate = Plate(table, top + step * len(values) + 2, key)
+    plate.n_samples = " to ".join(f"{size:,}" for size in table["n_samples"].agg(["min", "max"]).unique())
     draw_cells(
         plate,
         (left, top, width, step),

@@ -18,14 +18,9 @@ def heatmap_figure(
 ) -> Plate:
     """The leading features of the components that hold (of all, if none does), clustered by Ward's method."""
     view, colouring = View.of(tables), Colouring.of(colour_by)
-    values = view.part("feature_values").pivot(index=["block", "feature"], columns="sample", values="value")
-    components = view.leading
-    weights = view["weights"].query("weight != 0 and component in @components")
-    ranks = weights.groupby(["block", "component"]).cumcount().sort_values(kind="stable")
-    leading = pd.MultiIndex.from_frame(weights.loc[ranks.index, ["block", "feature"]]).unique()
-    values = values.loc[leading[leading.isin(values.index)][:most_features]]
-    view.require(len(values) > 1, "A heatmap needs two features.")
-    (rows, row_tree), (columns, column_tree) = _cluster(values.to_numpy()), _cluster(values.to_numpy().T)
+    values = leading_values(view, most_features)
+    filled = values.fillna(0).to_numpy()  # a sample that lacks a block is blank there
+    (rows, row_tree), (columns, column_tree) = _cluster(filled), _cluster(filled.T)
     values = values.iloc[rows, columns]
 
     labels = [view.label(*cell) for cell in values.index]
@@ -47,11 +42,22 @@ def heatmap_figure(
     colours = [view.block_colour(block) for block, _ in values.index]
     plate.boxes(_TREE + 3, top + _ROW * np.arange(len(values)), _STRIP, _ROW, facecolors=colours)
     for row, (cell, label) in enumerate(zip(values.index, labels, strict=True)):
-        is_stable = any((k, *cell) in view.stable for k in components)
-        font = emphasis(is_stable)
+        font = emphasis(any((k, *cell) in view.named for k in view.leading))
         plate.write(left + width + 3, top + (row + 0.5) * _ROW, label, room, SMALL, **font)
     plate.draw_key(_key(view), top + height + 4)
     return plate
+
+
+def leading_values(view: View, most_features: int) -> pd.DataFrame:
+    """Standardised values, a row a feature and a column a sample. Each block and component takes its turn."""
+    values = view.part("feature_values").pivot(index=["block", "feature"], columns="sample", values="value")
+    weights = view["weights"]
+    weights = weights[(weights["weight"] != 0) & weights["component"].isin(view.leading)]
+    ranks = weights.groupby(["block", "component"]).cumcount().sort_values(kind="stable")
+    leading = pd.MultiIndex.from_frame(weights.loc[ranks.index, ["block", "feature"]]).unique()
+    values = values.loc[leading[leading.isin(values.index)][:most_features]]
+    view.require(len(values) > 1, "This figure needs two features.")
+    return values
 
 
 def _key(view: View) -> Key:

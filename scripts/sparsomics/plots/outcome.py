@@ -25,13 +25,15 @@ _SIDE, _MOST_CLASSES, _CURVE_POINTS, _MOST_ROWS = 150, 20, 200, 12
 def performance_figure(tables: Tables, replication: bool = False) -> Plate:
     """Balanced accuracy and AUC, or R², against chance: of all blocks together, then of each alone."""
     view = View.of(tables)
-    table = view.part("replication_performance" if replication else "performance")
+    name = "replication_performance" if replication else "performance"
+    table = view.part(name)
+    names = blocks_named(view, name)
     table = table[table["class"].isna() & (table["metric"] != "rmse")]
     # Each block's own row has the first metric only.
     table = table[(table["blocks"] == "all") | (table["metric"] == table["metric"].iloc[0])].head(_MOST_ROWS)
     rows = [
         forest.Estimate(
-            "All blocks" if row.blocks == "all" else f"{row.blocks} alone",
+            names[row.Index],
             METRICS[row.metric],
             bool(row.low > row.chance and (replication or view.holding)),
             row.value,
@@ -46,7 +48,15 @@ def performance_figure(tables: Tables, replication: bool = False) -> Plate:
     plate, axes = forest.forest(table, rows, "Performance (1 is perfect)", key)
     axes.plot(table["chance"], np.arange(len(table)), "|", color=INK, markersize=11)
     axes.set_xlim(np.nanmin(table[["low", "value"]].to_numpy(float), initial=0) - 0.02, 1)
+    plate.n_samples = view["replication"]["n_samples"].max() if replication else None
     return plate
+
+
+def blocks_named(view: View, table: str) -> pd.Series:
+    """For each row of a table of performance, the blocks that predict. A second cohort may lack some."""
+    blocks = view.replicated_blocks if table.startswith("replication") else view.blocks
+    together = "All blocks" if blocks == view.blocks and len(blocks) > 1 else " + ".join(blocks)
+    return (view[table]["blocks"] + " alone").where(view[table]["blocks"] != "all", together)
 
 
 @styled
@@ -58,8 +68,11 @@ def predictions_figure(tables: Tables, replication: bool = False) -> Plate:
     view.require(len(table) > 0, "No sample has both an outcome and a prediction.")
     name, passed = view["summary"]["outcome"].iloc[0], bool(view.holding)
     if view["summary"]["outcome_kind"].iloc[0] == "class":
-        return _classes(table, name, passed)
+        plate = _classes(table, name, passed)
+        plate.n_samples = len(table)
+        return plate
     plate, shown = Plate(table, _SIDE + HEADING + 34), table.iloc[:: -(-len(table) // MOST_POINTS)]
+    plate.n_samples = len(shown)
     panels = (
         {"Second cohort": "predicted"} if replication else {"Training": "fitted", "Held out": "predicted"}
     )
@@ -97,11 +110,11 @@ def _classes(table: pd.DataFrame, name: str, passed: bool) -> Plate:
         written=counts > 0,
         numbers=counts,
     )
-    for place, own in enumerate(classes):
+    for place, label in enumerate(classes):
         middle = (place + 0.5) * step
         style = {"rotation": 45, "ha": "right"} if is_turned else {"ha": "center"}
-        plate.write(left - 4, HEADING + middle, own, room, SMALL, ha="right")
-        plate.write(left + middle, bottom + 6, own, room, SMALL, **style)
+        plate.write(left - 4, HEADING + middle, label, room, SMALL, ha="right")
+        plate.write(left + middle, bottom + 6, label, room, SMALL, **style)
     plate.write(6, HEADING + _SIDE / 2, "Observed", ha="center", rotation=90, color=MUTED)
     plate.write(
         left + _SIDE / 2,
@@ -115,10 +128,12 @@ def _classes(table: pd.DataFrame, name: str, passed: bool) -> Plate:
     plate.write(x, 6, "Each class against the rest", size=TITLE_SIZE, weight="bold")
     axes = plate.panel(x, HEADING, WIDTH - x - 12, _SIDE, ["False positive rate", "True positive rate"])
     axes.plot([0, 1], [0, 1], ":", color=FAILED)
-    for own, colour in zip(classes, colouring.colours(classes), strict=True):
-        if own in known and 0 < (observed == own).sum() < len(table):
+    for label, colour in zip(classes, colouring.colours(classes), strict=True):
+        if label in known and 0 < (observed == label).sum() < len(table):
             axes.plot(
-                *_roc(table[f"probability_{own}"], observed == own), color=colour, alpha=1 if passed else 0.45
+                *_roc(table[f"probability_{label}"], observed == label),
+                color=colour,
+                alpha=1 if passed else 0.45,
             )
     axes.set(xlim=(-0.02, 1), ylim=(0, 1.02), xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
     return plate

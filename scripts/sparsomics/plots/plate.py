@@ -69,6 +69,7 @@ class Plate(Figure):
         super().__init__(figsize=(WIDTH / 72, self._height / 72))
         self.table = table
         self.samples: Sequence[Any] = []  # in the order of the marks that a sheet's column colours
+        self.n_samples: int | str | None = None  # if it shows fewer than the analysis has, or another cohort
         flipped = Affine2D().translate(0, self._top).scale(1 / WIDTH, -1 / self._height).translate(0, 1)
         self.points = flipped + self.transFigure
         self.draw_key(key, -self._top)
@@ -113,7 +114,7 @@ class Plate(Figure):
     def scale(self, x: float, y: float, length: float, ticks: Sequence[str], label: str = "") -> None:
         """An x axis with evenly spaced ticks, for marks that are not worth the cost of Axes."""
         places = np.linspace(x, x + length, len(ticks))
-        self.strokes([[(x, y), (x + length, y)], *([(own, y), (own, y + 2)] for own in places)], MUTED, 0.6)
+        self.strokes([[(x, y), (x + length, y)], *([(at, y), (at, y + 2)] for at in places)], MUTED, 0.6)
         for place, tick in zip(places, ticks, strict=True):
             self.write(place, y + 7, tick, size=SMALL, ha="center", color=MUTED)
         self.write(x + length / 2, y + 17.2, label, ha="center")

@@ -1,7 +1,8 @@
 """The one look of every figure, in Okabe and Ito's colours, which colour-blind readers can tell apart."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import wraps
+from itertools import cycle
 from typing import Any, ParamSpec, TypeVar
 
 import matplotlib
@@ -93,6 +94,10 @@ def tint(colour: str, strength: float = 0.35) -> str:
     return to_hex((red, green, blue))
 
 
-def emphasis(is_stable: bool) -> Style:
+def block_colours(blocks: Sequence[str]) -> dict[str, str]:
+    return dict(zip(blocks, cycle(BLOCK_PALETTE)))
+
+
+def emphasis(is_named: bool) -> Style:
     """The font of a feature's name."""
-    return {"weight": "bold", "color": INK} if is_stable else {"color": MUTED}
+    return {"weight": "bold", "color": INK} if is_named else {"color": MUTED}

@@ -52,9 +52,9 @@ def p_value(value: float, at_floor: bool = False) -> str:
     return number(value, 2)
 
 
-def tiny(value: float) -> str:
+def tiny(value: float, digits: int = 2) -> str:
     """An exact p-value, down to where floating point ends."""
-    return "< 1e−300" if value < 1e-300 else number(value, 2)
+    return "< 1e−300" if value < 1e-300 else number(value, digits)
 
 
 def equals(value: str) -> str:

@@ -1,16 +1,28 @@
 """One analysis's tables as the figures need them, and the panels that give each component its place."""
 
+import copy
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from sparsomics import defaults
 from sparsomics.plots import text
 from sparsomics.plots.plate import WIDTH, Entry, NothingToDraw, Plate
-from sparsomics.plots.style import BLOCK_PALETTE, BLUE, FAILED, INK, MUTED, PALETTE, SHADE, TITLE_SIZE
+from sparsomics.plots.style import (
+    BLOCK_PALETTE,
+    BLUE,
+    FAILED,
+    INK,
+    MUTED,
+    PALETTE,
+    SHADE,
+    TITLE_SIZE,
+    block_colours,
+)
+from sparsomics.results.status import Status
 
 Tables = Mapping[str, pd.DataFrame]
 MOST_COMPONENTS = 6
@@ -31,7 +43,7 @@ class View(Mapping[str, pd.DataFrame]):
         self._tables, self._cohort_blocks = tables, list(cohort_blocks)
         self.rows: dict[int, Any] = {row.component: row for row in tables["components"].itertuples()}
         self.components = list(components or list(self.rows)[:MOST_COMPONENTS])
-        self.is_pca = "p_value" not in tables["components"]
+        self.is_pca = tables["summary"]["kind"].iloc[0] == "spca"
         self.has_outcome = "outcome" in tables["summary"]
 
     @classmethod
@@ -39,6 +51,12 @@ class View(Mapping[str, pd.DataFrame]):
         view = tables if isinstance(tables, View) else cls(tables)
         if not view.components:
             raise NothingToDraw("This analysis was not fitted.")
+        return view
+
+    def first(self, count: int) -> "View":
+        """The same view, of its first `count` components."""
+        view = copy.copy(self)
+        view.components = list(self.rows)[:count]
         return view
 
     def __getitem__(self, name: str) -> pd.DataFrame:
@@ -72,18 +90,24 @@ class View(Mapping[str, pd.DataFrame]):
         return list(self["blocks"]["block"].unique()) if "blocks" in self else []
 
     @cached_property
+    def replicated_blocks(self) -> list[str]:
+        """Those of its blocks that the second cohort has."""
+        present = set(self["replication_coverage"]["block"]) if "replication_coverage" in self else set()
+        return [block for block in self.blocks if block in present]
+
+    @cached_property
     def is_validated(self) -> bool:
-        return any(np.isfinite(row.score_agreement) for row in self.rows.values())
+        return bool(self.rows) and self["summary"]["n_independent"].iloc[0] >= defaults.MIN_UNITS
 
     @property
     def is_undecided(self) -> bool:
         """Whether the settings ruled out a finding, so that its absence says nothing of the data."""
-        return not self.holding and self.rows[1].verdict.startswith(("undecided", "empty"))
+        return not self.holding and self.rows[1].status in (Status.UNDECIDED, Status.EMPTY)
 
     @cached_property
     def holding(self) -> list[int]:
         """The components that passed validation."""
-        return [k for k, row in self.rows.items() if (row.recurs if self.is_pca else row.significant)]
+        return [k for k, row in self.rows.items() if row.status == Status.HOLDS]
 
     @property
     def failed(self) -> list[int]:
@@ -95,16 +119,9 @@ class View(Mapping[str, pd.DataFrame]):
         return [k for k in self.components if k in self.holding] or self.components
 
     def status(self, component: int) -> str:
-        if self.rows[component].stopping_reason == "empty":
-            return "empty"
-        if not self.is_validated:
-            return "not validated"
-        if not self.is_pca and np.isnan(self.rows[component].p_value):
-            return "not tested"
-        if self.is_undecided:
-            return "undecided"
-        passed, failed = ("recurs", "does not recur") if self.is_pca else ("holds", "does not hold")
-        return passed if component in self.holding else failed
+        """As a label."""
+        status = self.rows[component].status
+        return "not validated" if status == Status.TOO_SMALL else status.replace("_", " ")
 
     def p_value(self, component: int, column: str = "p_adjusted") -> str:
         """As text. Where no permutation matched the data, it is an upper bound."""
@@ -127,8 +144,7 @@ class View(Mapping[str, pd.DataFrame]):
 
     def block_colour(self, block: str) -> str:
         is_known = block in self._cohort_blocks and len(self._cohort_blocks) <= len(BLOCK_PALETTE)
-        place = (self._cohort_blocks if is_known else self.blocks).index(block)
-        return BLOCK_PALETTE[place % len(BLOCK_PALETTE)]
+        return block_colours(self._cohort_blocks if is_known else self.blocks)[block]
 
     def line(self, component: int) -> Entry:
         """How a component is drawn where several share a panel."""
@@ -147,6 +163,26 @@ class View(Mapping[str, pd.DataFrame]):
         """Each stable feature's weight by its component, block and id, the heaviest first."""
         rows = self["weights"][self["weights"]["stable"].astype(bool)]
         return {(row.component, row.block, row.feature): row.weight for row in rows.itertuples()}
+
+    @cached_property
+    def associated(self) -> pd.DataFrame:
+        """The rows of `features` that are associated, the strongest first. Results of format 1 have none."""
+        if "features" not in self:
+            return pd.DataFrame(columns=["block", "feature", "component", "correlation", "q_value", "label"])
+        rows = self["features"][self["features"]["associated"].astype(bool)]
+        rows = rows.assign(label=rows.get("label", rows["feature"]).fillna(rows["feature"]))
+        return rows.sort_values("correlation", key=abs, ascending=False, kind="stable")
+
+    @property
+    def named_as(self) -> str:
+        return "associated" if "features" in self else "stable"
+
+    @cached_property
+    def named(self) -> set[tuple[int, str, Any]]:
+        """The component, block and id of each feature that may be quoted, whose name is set in bold."""
+        if "features" not in self:
+            return set(self.stable)
+        return set(zip(*(self.associated[key] for key in ("component", "block", "feature")), strict=True))
 
     @cached_property
     def _labels(self) -> dict[tuple[str, Any], str]:

@@ -8,9 +8,9 @@ from sparsomics.report.outline import ReportedAnalysis
 from sparsomics.report.tables import BLOCK, COMPONENT, Columns, PageTable, count, table, weight, yes_or_no
 
 
-def result_tables(analysis: ReportedAnalysis, most_rows: int) -> list[PageTable]:
+def result_tables(analysis: ReportedAnalysis) -> list[PageTable]:
     variance = [_variance(analysis)] if analysis.view.is_pca else []
-    return [_features(analysis, most_rows), *variance, *extension_tables(analysis)]
+    return [*variance, *extension_tables(analysis)]
 
 
 def diagnostic_tables(analysis: ReportedAnalysis) -> list[PageTable]:
@@ -18,9 +18,9 @@ def diagnostic_tables(analysis: ReportedAnalysis) -> list[PageTable]:
     blocks = view["blocks"].sort_values("component", kind="stable")
     penalty = blocks["penalty"].iloc[0]
     return [
+        _selected(analysis),
         _by_component(
             analysis,
-            "blocks",
             "Penalties and stability",
             "Nogueira's index is 1 if every half-sample selects the same features, and about 0 for random "
             "sets. The bound is on the expected number of false stable features in a block, over all its "
@@ -39,7 +39,6 @@ def diagnostic_tables(analysis: ReportedAnalysis) -> list[PageTable]:
         ),
         _by_component(
             analysis,
-            "components",
             "Optimiser and resampling",
             "Starts and families concern the optimiser on all samples. The agreements are between "
             "complementary halves of the cohort, and concern sampling.",
@@ -70,12 +69,11 @@ def diagnostic_tables(analysis: ReportedAnalysis) -> list[PageTable]:
                 "n_low_variance": ("Low variance", count),
                 "n_kept": ("Kept", count),
             },
-            file=f"{analysis.id}/preprocessing.tsv",
         ),
     ]
 
 
-def _features(analysis: ReportedAnalysis, most_rows: int) -> PageTable:
+def _selected(analysis: ReportedAnalysis) -> PageTable:
     view = analysis.view
     rows = view["weights"].query("weight != 0")
     rows = rows.sort_values(["stable", "component"], ascending=[False, True], kind="stable")
@@ -88,9 +86,9 @@ def _features(analysis: ReportedAnalysis, most_rows: int) -> PageTable:
     has_symbols = (rows["label"] != rows["feature"]).any()
     return _by_component(
         analysis,
-        "weights",
-        "Selected features",
-        "The stable ones come first. Features in a group are so correlated that they stand in for each "
+        "Selected features and their stability",
+        "A stable feature is selected again and again in half-samples, under a bound on false selections. "
+        "Features in a group are so correlated that they stand in for each "
         "other; a group is named after its leader, with how often any member is selected.",
         rows.assign(group=groups),
         {
@@ -102,14 +100,12 @@ def _features(analysis: ReportedAnalysis, most_rows: int) -> PageTable:
             "stable": ("Stable", yes_or_no),
             "group": ("Group", str),
         },
-        most_rows,
     )
 
 
 def _variance(analysis: ReportedAnalysis) -> PageTable:
     return _by_component(
         analysis,
-        "components",
         "Variance explained, by each definition",
         "Shares of the block's variance, on the training samples unless held out. Quote the adjusted "
         "figure: the plain one counts twice what components share. The bound is on any component with as "
@@ -128,14 +124,7 @@ def _variance(analysis: ReportedAnalysis) -> PageTable:
 
 
 def _by_component(
-    analysis: ReportedAnalysis,
-    name: str,
-    title: str,
-    note: str,
-    rows: pd.DataFrame,
-    columns: Columns,
-    most_rows: int = 100,
+    analysis: ReportedAnalysis, title: str, note: str, rows: pd.DataFrame, columns: Columns
 ) -> PageTable:
     failed = ~rows["component"].isin(analysis.view.holding)
-    file = f"{analysis.id}/{name}.tsv"
-    return table(title, note, rows, {**COMPONENT, **columns}, failed=failed, file=file, most_rows=most_rows)
+    return table(title, note, rows, {**COMPONENT, **columns}, failed=failed)

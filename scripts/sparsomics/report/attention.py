@@ -1,195 +1,235 @@
-"""What a reader should check before trusting the answer."""
+"""What a reader should check before trusting the answer.
 
-import re
-from collections.abc import Iterator
+Each concern is said once, with every place that it touches. It says whether the result can still be used,
+and what to do. To add one, give it a `Concern`, and a line in `_CAVEATS` or `_CHECKS`.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
-import numpy as np
+import pandas as pd
 
 from sparsomics.plots import text
+from sparsomics.plots.comparisons import LEAST_AGREEMENT
 from sparsomics.report import prose
-from sparsomics.report.cohort import outlying
+from sparsomics.report.cohort import MOSTLY_MISSING, outlying
 from sparsomics.report.outline import ReportedAnalysis
-from sparsomics.report.summary import followed
 from sparsomics.results.folder import Results
-from sparsomics.wording import TOTAL_OF, counted
+from sparsomics.results.status import Caveat, Status, caveats_of
+from sparsomics.wording import counted
 
-# Names by which sample sheets record how samples were handled.
-_TECHNICAL = re.compile(
-    r"batch|(?<![a-z])(plate|run|lane|flow.?cell|chip|slide|array|site|cent(er|re)|lab|date|"
-    r"operator|instrument|platform|kit|rin|depth|n.?counts?|n.?umis?|lib(rary)?.?size)(?![a-z])",
-    re.IGNORECASE,
-)
-_FEWEST_CONVERGED, LEAST_AGREEMENT = 0.9, 0.7
-_TOTAL_SHARE = 0.5
+_FEWEST_CONVERGED = 0.9
 _LARGEST_SHARE, _FEWEST_SAMPLES, _MOST_SAMPLES = 0.3, 20, 5000
 
 
-class Note(NamedTuple):
+class Concern(NamedTuple):
     topic: str
-    words: str
+    advice: str
+    is_technical: bool = False  # it changes no finding, so it stands only among the diagnostics
 
 
-def cohort_notes(results: Results) -> list[Note]:
-    quality = results.cohort["quality"]
-    outliers = outlying(quality)
-    if outliers.empty:
-        return []
-    names = [f"{block} ({prose.listed(own, 4)})" for block, own in outliers.groupby("block")["sample"]]
-    words = (
-        f"{counted(outliers['sample'].nunique(), 'sample')} of {quality['sample'].nunique():,}, in "
-        f"{prose.listed(names, 5)}. They were kept: check that they are not faulty."
-    )
-    return [Note("Outlying samples", words)]
+class Note(NamedTuple):
+    concern: Concern
+    places: list[str]
 
 
-def analysis_notes(analysis: ReportedAnalysis, *, thorough: bool) -> list[Note]:
-    """Only a `thorough` look reads the scores, which are large."""
-    view = analysis.view
-    if not view.rows:
-        return []
-    checks = [_optimiser, _collapse, _rotation, _noise_level]
-    if view.holding:
-        checks += [_batches, _grid_edge, _uncertainty, _sensitivity, *([_dominance] if thorough else [])]
-    return [note for check in checks for note in check(analysis)]
+Found = Iterator[tuple[Concern, int, str]]  # with the component, and any detail
 
-
-def _about(numbers: list[int], topic: str, words: str) -> Iterator[Note]:
-    if numbers:
-        sentence = words.replace("{}", prose.components(numbers), 1)
-        yield Note(topic, sentence[0].upper() + sentence[1:])
-
-
-def _optimiser(analysis: ReportedAnalysis) -> Iterator[Note]:
-    rows, holding, stage = analysis.view.rows.items(), analysis.view.holding, analysis.settings["stage"]
-    yield from _about(
-        [k for k, row in rows if row.stopping_reason == "iteration limit"],
-        "No convergence",
-        f"{{}} stopped at the iteration limit, with weights still changing. Raise {stage}.max_iter.",
-    )
-    yield from _about(
-        [k for k, row in rows if row.stopping_reason == "empty"],
-        "Empty component",
-        "{} kept no feature: the penalty is too strong, or nothing was left to explain.",
-    )
-    yield from _about(
-        [k for k, row in rows if k in holding and row.share_converged < _FEWEST_CONVERGED],
-        "Resamples did not converge",
-        "Over a tenth of the half-sample fits of {} stopped early, so the selection frequencies are rough.",
-    )
-    yield from _about(
-        [k for k, row in rows if k in holding and row.n_starts > 1 and not row.starts_saturated],
-        "Better optimum possible",
-        f"Few starts reached the best solution of {{}}. Raise {stage}.n_starts.",
-    )
-    yield from _about(
-        [k for k, row in rows if not getattr(row, "feasible", True)],
-        "Constraint not met",
-        "{} could not meet the constraint with so few features. Keep more, or fit fewer components.",
-    )
-
-
-def _collapse(analysis: ReportedAnalysis) -> Iterator[Note]:
-    blocks = analysis.view["blocks"]
-    yield from _about(
-        list(blocks["component"][blocks["collapse"].isin(["duplicated", "collinear"])]),
-        "Collapsed component",
-        "The scores of {} nearly repeat earlier ones. Fit fewer components.",
-    )
-
-
-def _noise_level(analysis: ReportedAnalysis) -> Iterator[Note]:
-    if analysis.view.is_pca:
-        return
-    first = analysis.view.rows[1]
-    if first.permutation_p_value <= analysis.settings["validation"]["alpha"] < first.p_value:
-        yield Note(
-            "Shared noise, not a shared pattern",
-            "The permutation test is significant, but no pattern holds on unseen samples. The same samples "
-            "are noisy in both blocks, as with a shared sequencing depth or a bad specimen.",
-        )
-
-
-def _rotation(analysis: ReportedAnalysis) -> Iterator[Note]:
-    if "rotation_summary" in analysis.view:
-        yield from (
-            Note("Rotation", own) for own in analysis.view["rotation_summary"]["problems"].dropna() if own
-        )
-
-
-def _batches(analysis: ReportedAnalysis) -> Iterator[Note]:
-    batches, totals = [], []
-    for k in analysis.view.holding:
-        shares = followed(analysis, k)
-        for variable, share in shares.items():
-            words = f"Component {k} follows “{variable}” (R² {text.decimal(share)})."
-            if variable.startswith(TOTAL_OF):
-                # Biology moves the totals too, so a weak link beside a stronger one is no warning.
-                totals += [(k, words)] if share >= min(_TOTAL_SHARE, max(shares.values())) else []
-            elif _TECHNICAL.search(variable) and variable != analysis.settings["design"]["outcome"]:
-                batches.append((k, words))
-    for topic, found, remedy in (
-        ("Possible batch effect", batches, "If that is technical, add it to design.covariates."),
-        ("Follows the sample totals", totals, "Check the normalisation."),
-    ):
-        if strongest := sorted(dict(reversed(found)).values()):
-            yield Note(topic, " ".join([*strongest, remedy]))
-
-
-def _grid_edge(analysis: ReportedAnalysis) -> Iterator[Note]:
-    # Sparse PCA's score has no peak, so its choice is a trade-off wherever it falls.
-    blocks = analysis.view["blocks"]
-    edges = blocks[blocks["at_grid_edge"] & blocks["component"].isin(analysis.view.holding)]
-    if len(edges) and not analysis.view.is_pca:
-        where = [f"{block} ({prose.components(own)})" for block, own in edges.groupby("block")["component"]]
-        if analysis.settings["grid"]:
-            words = f"The choice for {prose.listed(where, 4)} is the last on its grid. Try a wider one."
-        else:
-            words = (
-                f"The list stops at its limit for {prose.listed(where, 4)}. More features may belong: "
-                "set a larger spls.keep to see them."
-            )
-        yield Note("At the edge of the grid", words)
-
-
-def _uncertainty(analysis: ReportedAnalysis) -> Iterator[Note]:
-    view = analysis.view
-    yield from _about(
-        [k for k in view.holding if not view.is_pca and view.rows[k].heldout_correlation_low <= 0],
+_OUTLIERS = Concern(
+    "Outlying samples",
+    "These samples lie far from the rest, and were kept. The results can be used. If a sample is faulty, "
+    "list it under its block's exclude_samples and run again.",
+)
+_IMPUTED = Concern(
+    "Mostly imputed samples",
+    "Over half of these samples' values were missing, and were filled in. The tests remain valid, but such a "
+    "sample's score in that block says little about it, and correlations with the block are understated.",
+)
+_FEW_SAMPLES = Concern(
+    "Rests on a few samples",
+    "One to three samples carry much of this pattern. Do not report it as a trend of the whole cohort: find "
+    "them in the map of the samples, and check whether they are a real subgroup or faulty.",
+)
+_VARIANT = Concern(
+    "Does not return under a variant",
+    "The variant has no validated component with much the same scores. The finding can be reported for the "
+    "main settings, if you say that it depends on them.",
+)
+_PREPROCESSING = Concern(
+    "Depends on preprocessing",
+    "Other scaling or filtering gives another pattern in this place. The component still passed its test.",
+    is_technical=True,
+)
+_ROUGH_FREQUENCIES = Concern(
+    "Resamples did not converge",
+    "The verdict stands, but the selection frequencies are rough.",
+    is_technical=True,
+)
+_OPTIMUM = Concern(
+    "A better optimum is possible",
+    "Few starts reached the best solution. The verdict stands; more n_starts may change some weights.",
+    is_technical=True,
+)
+_GRID_EDGE = Concern(
+    "At the edge of the grid",
+    "Tuning chose the grid's last value. The result can be used; a wider grid might predict better.",
+    is_technical=True,
+)
+_COLLAPSE = Concern(
+    "Collapsed component",
+    "Its scores nearly repeat earlier ones, so it adds nothing. Fit fewer components.",
+    is_technical=True,
+)
+_EMPTY = Concern(
+    "Empty component",
+    "It kept no feature, so it says nothing about the data. Weaken the penalty, or fit fewer components.",
+)
+_ROTATION = Concern("The rotation is in doubt", "The sparse components are not affected.")
+_CAVEATS = {
+    Caveat.FOLLOWS_BATCH: Concern(
+        "Possible batch effect",
+        "This pattern goes when the column is adjusted for. If the column is technical, do not use the "
+        "pattern: add the column to design.covariates and run again.",
+    ),
+    Caveat.FOLLOWS_DEPTH: Concern(
+        "Follows the sample totals",
+        "The blocks agree only through sequencing depth, so this component was not counted. The others can "
+        "be used. Check the blocks' normalisation.",
+    ),
+    Caveat.FEW_SAMPLES: _FEW_SAMPLES,
+    Caveat.UNCERTAIN_STRENGTH: Concern(
         "Uncertain strength",
-        "The interval of the held-out correlation of {} includes zero, although the test is significant.",
-    )
-    yield from _about(
-        [k for k in view.holding if "rests on a few samples" in view.rows[k].verdict],
-        "Rests on a few samples",
-        "The held-out correlation of {} halves without the few samples that add most to it.",
-    )
+        "The test is passed, but the interval of the held-out correlation includes zero. Report the pattern "
+        "with that interval, and confirm it on more samples.",
+    ),
+    Caveat.CONSTRAINT_UNMET: Concern(
+        "Constraint not met",
+        "With so few features these components are not orthogonal or uncorrelated, as was asked. Keep more "
+        "features, or fit fewer components.",
+    ),
+    Caveat.NOT_CONVERGED: Concern(
+        "No convergence",
+        "The weights were still changing at the iteration limit. Raise max_iter before you quote them.",
+    ),
+}
 
 
-def _sensitivity(analysis: ReportedAnalysis) -> Iterator[Note]:
-    table = analysis.view["sensitivity"]
-    changed = table[
-        (table["setting"] != "penalty")
-        & (table["score_correlation"] < LEAST_AGREEMENT)
-        & table["component"].isin(analysis.view.holding)
+def notes(
+    results: Results, analyses: list[ReportedAnalysis], comparisons: Mapping[str, pd.DataFrame]
+) -> list[Note]:
+    """What bears on the findings, for the top of the page."""
+    places: dict[Concern, list[str]] = {}
+    for analysis in analyses:
+        found = [*_found(analysis), *_variants(analysis, comparisons.get(analysis.id))]
+        for note in _gathered(item for item in found if not item[0].is_technical):
+            places.setdefault(note.concern, []).append(f"{analysis.label}, {prose.listed(note.places)}")
+    return [*map(Note, places, places.values()), *_of_samples(results.cohort["quality"])]
+
+
+def technical_notes(analysis: ReportedAnalysis) -> list[Note]:
+    return _gathered(item for item in _found(analysis) if item[0].is_technical)
+
+
+def _gathered(found: Found) -> list[Note]:
+    components: dict[Concern, dict[str, list[int]]] = {}
+    for concern, k, detail in found:
+        components.setdefault(concern, {}).setdefault(detail, []).append(k)
+    return [
+        Note(
+            concern, [prose.components(ks) + f" ({detail})" * bool(detail) for detail, ks in details.items()]
+        )
+        for concern, details in components.items()
     ]
-    yield from _about(
-        list(changed["component"]),
-        "Depends on preprocessing",
-        f"The scores of {{}} change under another setting ({', '.join(changed['setting'].unique())}).",
-    )
 
 
-def _dominance(analysis: ReportedAnalysis) -> Iterator[Note]:
-    if not _FEWEST_SAMPLES <= analysis.summary["n_samples"] <= _MOST_SAMPLES:
-        return
+def _of_samples(quality: pd.DataFrame) -> Iterator[Note]:
+    sparse = quality[quality["missing_fraction"] > MOSTLY_MISSING]
+    sizes = quality.groupby("block").size()
+    if len(sparse):
+        counts = sparse.groupby("block").size()
+        yield Note(
+            _IMPUTED, [f"{block}, {n:,} of {counted(sizes[block], 'sample')}" for block, n in counts.items()]
+        )
+    if len(outliers := outlying(quality)):
+        by_block = outliers.groupby("block")["sample"]
+        yield Note(_OUTLIERS, [f"{block}, {prose.listed(samples, 4)}" for block, samples in by_block])
+
+
+def _found(analysis: ReportedAnalysis) -> Found:
+    for check in _CHECKS if analysis.view.rows else []:
+        yield from check(analysis)
+
+
+def _caveats(analysis: ReportedAnalysis) -> Found:
+    for k, row in analysis.view.rows.items():
+        if row.status == Status.EMPTY and not analysis.view.holding:
+            yield _EMPTY, k, ""
+        for caveat in caveats_of(row.caveats):
+            if caveat in _CAVEATS and (caveat != Caveat.NOT_CONVERGED or row.status == Status.HOLDS):
+                yield _CAVEATS[caveat], k, f"“{row.batch}”" if caveat == Caveat.FOLLOWS_BATCH else ""
+
+
+def _optimiser(analysis: ReportedAnalysis) -> Found:
     view = analysis.view
-    squares = view["scores"]["score"].to_numpy().reshape(len(view.blocks), len(view.rows), -1) ** 2
-    shares = (squares / np.maximum(squares.sum(axis=-1, keepdims=True), 1e-300)).max(axis=0)
     for k in view.holding:
-        if (share := shares[k - 1].max()) > _LARGEST_SHARE:
-            sample = view["scores"]["sample"].iloc[shares[k - 1].argmax()]
-            yield Note(
-                "One sample dominates",
-                f"{sample} carries {text.percent(share)} of the variance of a score of component {k}.",
-            )
+        if view.rows[k].share_converged < _FEWEST_CONVERGED:
+            yield _ROUGH_FREQUENCIES, k, ""
+        if view.rows[k].n_starts > 1 and not view.rows[k].starts_saturated:
+            yield _OPTIMUM, k, ""
+    for row in view["blocks"].itertuples():
+        if row.collapse in ("duplicated", "collinear"):
+            yield _COLLAPSE, row.component, row.block
+        # Sparse PCA's score has no peak, so its choice is a trade-off wherever it falls.
+        if (
+            row.at_grid_edge
+            and row.component in view.holding
+            and analysis.settings["grid"]
+            and not view.is_pca
+        ):
+            yield _GRID_EDGE, row.component, row.block
+
+
+def _rotation(analysis: ReportedAnalysis) -> Found:
+    if "rotation_summary" in analysis.view:
+        for problem in filter(None, analysis.view["rotation_summary"]["problems"].dropna()):
+            yield from ((_ROTATION, k, problem) for k in analysis.view["rotation_components"]["component"])
+
+
+def _sensitivity(analysis: ReportedAnalysis) -> Found:
+    if analysis.view.holding:
+        rows = analysis.view["sensitivity"]
+        changed = rows[(rows["setting"] != "penalty") & (rows["score_correlation"] < LEAST_AGREEMENT)]
+        for k, settings in changed[changed["component"].isin(analysis.view.holding)].groupby("component")[
+            "setting"
+        ]:
+            yield _PREPROCESSING, k, ", ".join(settings.unique())
+
+
+def _dominance(analysis: ReportedAnalysis) -> Found:
+    if analysis.view.holding and _FEWEST_SAMPLES <= analysis.summary["n_samples"] <= _MOST_SAMPLES:
+        scores = analysis.view["scores"]
+        squares = scores["score"] ** 2
+        shares = squares / squares.groupby([scores["block"], scores["component"]]).transform("sum")
+        dominant = scores.assign(share=shares)[shares > _LARGEST_SHARE].sort_values("share", ascending=False)
+        for row in dominant.drop_duplicates("component").itertuples():
+            if row.component in analysis.view.holding:
+                yield (
+                    _FEW_SAMPLES,
+                    row.component,
+                    f"{row.sample} has {text.percent(row.share)} of a score's variance",
+                )
+
+
+def _variants(analysis: ReportedAnalysis, comparison: pd.DataFrame | None) -> Found:
+    for match in [] if comparison is None else comparison.itertuples():
+        if match.component in analysis.view.holding and not match.returns:
+            yield _VARIANT, match.component, f"“{match.variant}”"
+
+
+_CHECKS: list[Callable[[ReportedAnalysis], Found]] = [
+    _caveats,
+    _dominance,
+    _optimiser,
+    _rotation,
+    _sensitivity,
+]

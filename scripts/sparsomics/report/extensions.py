@@ -1,31 +1,21 @@
 """The tables that only some analyses have: an outcome's, enrichment, rotation and replication."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from sparsomics.plots import text
 from sparsomics.plots.enrichment import FDR
-from sparsomics.plots.outcome import METRICS
+from sparsomics.plots.outcome import METRICS, blocks_named
 from sparsomics.report import prose
 from sparsomics.report.outline import ReportedAnalysis
 from sparsomics.report.tables import BLOCK, COMPONENT, Columns, PageTable, count, table
 from sparsomics.wording import counted
 
 _INTERVAL: Columns = {"low": ("95% from", text.decimal), "high": ("to", text.decimal)}
-_MOST_SETS = 100
+_MOST_SETS = 500
 
 
-def extension_tables(analysis: ReportedAnalysis) -> Iterator[PageTable]:
-    makers = {
-        "performance": _performance,
-        "enrichment": _enrichment,
-        "rotation_components": _rotation,
-        "rotation_simplicity": _simplicity,
-        "replication_coverage": _coverage,
-        "replication_performance": _performance,
-    }
-    for name, make in makers.items():
-        if name in analysis.view:
-            yield make(analysis, name)._replace(file=f"{analysis.id}/{name}.tsv")
+def extension_tables(analysis: ReportedAnalysis) -> list[PageTable]:
+    return [make(analysis, name) for name, make in TABLES.items() if name in analysis.view]
 
 
 def enrichment_remarks(analysis: ReportedAnalysis) -> Iterator[str]:
@@ -37,7 +27,7 @@ def enrichment_remarks(analysis: ReportedAnalysis) -> Iterator[str]:
     if len(unknown := background["block"][background["n_sets"] == 0]):
         yield f"No set has enough features of {prose.listed(unknown)}. Names must match, case included."
     if len(unknown) < len(background) and not (view["enrichment"]["fdr"] < FDR).any():
-        yield f"No set is enriched in any component's stable features, at a false discovery rate of {FDR}."
+        yield f"No set is enriched in any component, at a false discovery rate of {FDR}."
 
 
 def _performance(analysis: ReportedAnalysis, name: str) -> PageTable:
@@ -45,7 +35,7 @@ def _performance(analysis: ReportedAnalysis, name: str) -> PageTable:
     return table(
         "Prediction of held-out samples" if name == "performance" else "Prediction in the second cohort",
         "A row with a class is for that class against the rest. Intervals come from resampling the subjects.",
-        rows.assign(metric=rows["metric"].replace(METRICS)),
+        rows.assign(metric=rows["metric"].replace(METRICS), blocks=blocks_named(analysis.view, name)),
         {
             "blocks": ("Blocks", str),
             "metric": ("Measure", str),
@@ -68,7 +58,7 @@ def _enrichment(analysis: ReportedAnalysis, name: str) -> PageTable:
     return table(
         "Enrichment of the stable features",
         f"The background is the features that the fit could select ({'; '.join(sizes)}).",
-        rows.assign(features=[text.shortened(own, 400) for own in rows["features"]]),
+        rows.assign(features=[text.shortened(names, 400) for names in rows["features"]]),
         {
             **COMPONENT,
             **BLOCK,
@@ -85,12 +75,12 @@ def _enrichment(analysis: ReportedAnalysis, name: str) -> PageTable:
 
 
 def _rotation(analysis: ReportedAnalysis, name: str) -> PageTable:
-    own = analysis.view["rotation_summary"].iloc[0]
+    rotation = analysis.view["rotation_summary"].iloc[0]
     return table(
         "Rotated components",
-        f"An {'oblique' if own['oblique'] else 'orthogonal'} {own['criterion']} rotation of the dense "
-        f"components, from {counted(own['starts'], 'start')}. Every feature keeps a loading, and none "
-        "of this is validated.",
+        f"An {'oblique' if rotation['oblique'] else 'orthogonal'} {rotation['criterion']} rotation of the "
+        f"dense components, from {counted(rotation['starts'], 'start')}. Every feature keeps a loading, and "
+        "none of this is validated.",
         analysis.view[name],
         {
             **COMPONENT,
@@ -105,7 +95,8 @@ def _rotation(analysis: ReportedAnalysis, name: str) -> PageTable:
 def _simplicity(analysis: ReportedAnalysis, name: str) -> PageTable:
     rows = analysis.view[name]
     measures = {
-        own: (own.replace("_", " ").capitalize(), text.number) for own in rows.columns.drop("solution")
+        column: (column.replace("_", " ").capitalize(), text.number)
+        for column in rows.columns.drop("solution")
     }
     return table(
         "Simplicity of the loadings",
@@ -131,3 +122,14 @@ def _coverage(analysis: ReportedAnalysis, name: str) -> PageTable:
         },
         failed=~rows["component"].isin(analysis.view.holding),
     )
+
+
+# By the result table that an analysis must have for it.
+TABLES: dict[str, Callable[[ReportedAnalysis, str], PageTable]] = {
+    "performance": _performance,
+    "enrichment": _enrichment,
+    "rotation_components": _rotation,
+    "rotation_simplicity": _simplicity,
+    "replication_coverage": _coverage,
+    "replication_performance": _performance,
+}

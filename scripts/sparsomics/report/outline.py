@@ -29,7 +29,7 @@ class ReportedAnalysis:
     def title(self) -> str:
         blocks = self.settings["blocks"]
         if self.role == OUTCOME:
-            return f"{self.settings['design']['outcome']} from {listed(blocks, 4)}"
+            return f"{self.outcome} from {listed(blocks, 4)}"
         return f"{len(blocks)} blocks together" if self.role == JOINT else " × ".join(blocks)
 
     @property
@@ -43,17 +43,42 @@ class ReportedAnalysis:
     def summary(self) -> pd.Series:
         return self.view["summary"].iloc[0]
 
-    @cached_property
-    def associations(self) -> list[Any]:
-        return list(self.view["associations"].itertuples())
+    @property
+    def label(self) -> str:
+        """What tells it from every other analysis in a table's cell."""
+        return f"{self.title} alone" if self.role == PCA else self.title
 
-    def stable_features(self, component: int) -> dict[str, list[tuple[str, float]]]:
-        """Names and weights by block, the heaviest first."""
-        found: dict[str, list[tuple[str, float]]] = {}
-        for (k, block, feature), weight in self.view.stable.items():
-            if k == component:
-                found.setdefault(block, []).append((self.view.label(block, feature), weight))
-        return found
+    @property
+    def outcome(self) -> str | None:
+        return self.summary.get("outcome", "the outcome") if self.role == OUTCOME else None
+
+    def joined(self, component: int) -> list[str]:
+        """The blocks that a component which holds is shown to be in."""
+        rows = self.view["blocks"]
+        return list(rows["block"][(rows["component"] == component) & rows.get("joined", True)])
+
+    @cached_property
+    def selected_names(self) -> set[tuple[int, str, str]]:
+        """The component, block and lower-case name of each feature with a weight, by id and by label."""
+        rows = self.view["weights"][self.view["weights"]["weight"] != 0]
+        return {
+            (component, block, str(name).casefold())
+            for names in (rows["feature"], rows.get("label", rows["feature"]))
+            for component, block, name in zip(rows["component"], rows["block"], names, strict=True)
+        }
+
+    def named_features(self, component: int) -> dict[str, pd.DataFrame]:
+        """By block, the `label` and the `sign` of the features to quote, the strongest first."""
+        found = ((block, self._named.get((component, block))) for block in self.view.blocks)
+        return {block: rows for block, rows in found if rows is not None}
+
+    @cached_property
+    def _named(self) -> dict[Any, pd.DataFrame]:
+        if self.view.named_as == "associated":
+            rows = self.view.associated.assign(sign=self.view.associated["correlation"])
+        else:
+            rows = self.view["weights"].query("stable").rename(columns={"weight": "sign"})
+        return dict(list(rows.groupby(["component", "block"])))
 
     @property
     def strength(self) -> float:
@@ -65,16 +90,26 @@ def outline(results: Results) -> list[ReportedAnalysis]:
     """The main analyses and the variants'."""
     blocks = list(results.run["settings"]["blocks"])
     analyses = [
-        ReportedAnalysis(name, f"analysis-{number}", own, View(results.analyses[name], cohort_blocks=blocks))
-        for number, (name, own) in enumerate(results.run["settings"]["analyses"].items(), 1)
+        ReportedAnalysis(
+            name, f"analysis-{number}", settings, View(results.analyses[name], cohort_blocks=blocks)
+        )
+        for number, (name, settings) in enumerate(results.run["settings"]["analyses"].items(), 1)
     ]
-    return sorted(analyses, key=lambda own: (ROLES.index(own.role), -own.strength))
+    return sorted(analyses, key=lambda analysis: (ROLES.index(analysis.role), -analysis.strength))
+
+
+def main_analyses(everything: list[ReportedAnalysis]) -> list[ReportedAnalysis]:
+    return [analysis for analysis in everything if analysis.settings["variant"] is None]
+
+
+def in_role(analyses: list[ReportedAnalysis], *roles: str) -> list[ReportedAnalysis]:
+    return [analysis for analysis in analyses if analysis.role in roles]
 
 
 def illustrated(analyses: list[ReportedAnalysis], most: int) -> list[ReportedAnalysis]:
     """Those that get figures. What holds goes first, and each kind in turn, so that pairs do not take all."""
-    fitted = [own for own in analyses if own.view.rows]
-    roles = [own.role for own in fitted]
+    fitted = [analysis for analysis in analyses if analysis.view.rows]
+    roles = [analysis.role for analysis in fitted]
     turns = [roles[:row].count(role) for row, role in enumerate(roles)]
     chosen = sorted(range(len(fitted)), key=lambda row: (not fitted[row].view.holding, turns[row]))[:most]
     return [fitted[row] for row in sorted(chosen)]

@@ -6,128 +6,137 @@ from collections.abc import Mapping
 from importlib import resources
 from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.parse import quote
 
-import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from sparsomics.plots.colouring import Colouring
+from sparsomics.config.report import colour_columns
+from sparsomics.plots.comparisons import judged_variants
 from sparsomics.plots.scores import MOST_POINTS
-from sparsomics.report import attention, catalogue, colours, summary
+from sparsomics.plots.style import block_colours
+from sparsomics.report import attention, cohort, colours, figures, search
 from sparsomics.report.analysis import diagnostic_tables, result_tables
-from sparsomics.report.cohort import cohort_tables, inputs_table, reading_notes
-from sparsomics.report.drawing import Batch, Picture, draw_all
+from sparsomics.report.cards import Finding, findings
+from sparsomics.report.drawing import FIGURES, Canvas, Pictures, draw_analyses, draw_cohort
 from sparsomics.report.extensions import enrichment_remarks
+from sparsomics.report.follows import followed
+from sparsomics.report.headline import headline
 from sparsomics.report.methods import methods
-from sparsomics.report.outline import PAIR, ReportedAnalysis, illustrated, outline
-from sparsomics.report.references import cited_in
-from sparsomics.report.sentences import result_sentences
+from sparsomics.report.methods.references import cited_in
+from sparsomics.report.methods.results import result_sentences
+from sparsomics.report.outline import PAIR, ReportedAnalysis, illustrated, main_analyses, outline
+from sparsomics.report.payload import Payload
+from sparsomics.report.privacy import Disclosure, disclose
+from sparsomics.report.prose import listed
 from sparsomics.report.tables import PageTable
-from sparsomics.report.variants import variant_notes, variant_tables
-from sparsomics.results.folder import Results
-from sparsomics.results.variants import compare_variants
+from sparsomics.report.variants import variant_tables
+from sparsomics.results.folder import Results, write_table
 
-# For the whole page, whatever the cohort: with these it stays well under 10 MB.
-_POINTS, _FEATURE_ROWS = 45_000, 4000
-_MOST_FEATURE_ROWS = 600
-
-
-class Card(NamedTuple):
-    analysis: ReportedAnalysis
-    findings: list[summary.Finding]
-    notes: list[attention.Note]
-    has_section: bool
+_POINTS = 45_000  # in all the scatter plots together, whatever the cohort
+_SCRIPTS = ("files.js", "tables.js", "figures.js", "page.js")
 
 
 class Section(NamedTuple):
     analysis: ReportedAnalysis
-    pictures: list[Picture]
-    diagnostic_pictures: list[Picture]
-    variant_pictures: list[Picture]
+    findings: list[Finding]
+    pictures: Pictures | None  # None beyond `max_analyses`
     tables: list[PageTable]
     diagnostic_tables: list[PageTable]
+    notes: list[attention.Note]
     remarks: list[str]
 
 
-def write_report(results: Results, output: Path, options: Mapping[str, Any], threads: int = 1) -> None:
-    """Write the page to `output`, and the figures beside it. `options` is the config's `report` section."""
-    everything, changes = outline(results), results.run["settings"]["variants"]
-    analyses = [own for own in everything if own.settings["variant"] is None]
-    shown = illustrated(analyses, options["max_analyses"])
-    colourings = colours.colourings(results, shown, options.get("colour_by"))
-    comparisons = {own.id: compare_variants(results, own.id) for own in analyses} if changes else {}
-    cards = [_card(own, any(own is other for other in shown), comparisons, everything) for own in analyses]
+def write_report(
+    results: Results, output: Path, options: Mapping[str, Any] | None = None, threads: int = 1
+) -> None:
+    """Write the page to `output`, and the figures' files to `figures/` beside it.
 
-    pictures = draw_all(_batches(results, shown, colourings[0], comparisons), output.parent, threads)
-    every_picture = [picture for own in pictures.values() for picture in own]
-    data, styles = colours.page_data(colourings, (name for own in every_picture for name in own.samples))
-    for picture in every_picture:
-        styles |= picture.svg.styles
+    Parameters
+    ----------
+    results
+        A finished run, such as `load_results` gives.
+    output
+        The HTML file.
+    options
+        Keys of the config's `report` section, in place of the run's own.
+    threads
+        How many processes draw the figures.
 
-    paragraphs, cohort = methods(results, analyses), results.cohort
+    Examples
+    --------
+    >>> write_report(results, Path("to_send/report.html"), {"hide_sample_ids": True})  # doctest: +SKIP
+    """
+    options = {**results.run["settings"]["report"], **(options or {})}
+    disclosure, first_colours = _disclosed(results, options)
+    results, everything = disclosure.results, outline(disclosure.results)
+    analyses, variants = main_analyses(everything), results.run["settings"]["variants"]
+    if disclosure.sample_codes is not None:
+        codes = disclosure.sample_codes.rename_axis("sample").reset_index(name="code")
+        write_table(codes, output.parent / FIGURES / "sample_codes.tsv")
+
+    shown, colourings = (
+        illustrated(analyses, options["max_analyses"]),
+        colours.colourings(results, first_colours),
+    )
+    n_panels = sum(4 + 6 * (analysis.role == PAIR) for analysis in shown)
+    canvas = Canvas(results, colourings[0], min(MOST_POINTS, _POINTS // max(n_panels, 1)), output.parent)
+    names = [analysis.id for analysis in shown]
+    pictures = dict(zip(names, draw_analyses(canvas, names, threads), strict=True))
+    every_picture = [picture for parts in pictures.values() for part in parts for picture in part]
+    samples = list(dict.fromkeys(name for picture in every_picture for name in picture.samples))
+
+    comparisons = {analysis.id: judged_variants(results, analysis.id) for analysis in analyses if variants}
+    paragraphs = methods(results, analyses)
     page = _render(
+        Payload(samples, [colours.for_the_page(colouring, samples) for colouring in colourings]),
         title=options.get("title") or "sparsomics report",
         run=results.run,
-        n_samples=len(cohort["samples"]),
-        is_complete=len(cohort["quality"]) == len(cohort["samples"]) * len(results.run["settings"]["blocks"]),
-        headline=summary.headline(analyses),
-        cohort_notes=attention.cohort_notes(results),
-        cards=cards,
-        pictures=pictures,
-        cohort_tables=cohort_tables(results),
-        reading_notes=reading_notes(results),
-        sections=[_section(own, pictures, _FEATURE_ROWS // len(shown)) for own in shown],
-        variant_tables=variant_tables(changes, everything, comparisons) if changes else [],
+        n_samples=len(results.cohort["samples"]),
+        block_colours=block_colours(list(results.run["settings"]["blocks"])),
+        disclosure=disclosure,
+        headline=headline(analyses),
+        notes=attention.notes(results, analyses, comparisons),
+        pair_pictures=draw_cohort(canvas, "cohort", figures.PAIRS),
+        sections=[_section(analysis, pictures.get(analysis.id)) for analysis in analyses],
+        feature_tables=search.feature_tables(results, analyses),
+        sample_tables=search.sample_tables(results, analyses, samples),
+        blocks=cohort.blocks_table(results),
+        second_cohort=cohort.second_cohort(results, analyses),
+        reading_notes=cohort.reading_notes(results),
+        cohort_pictures=draw_cohort(canvas, "cohort", figures.COHORT),
+        quality_tables=cohort.quality_tables(results),
+        variant_tables=variant_tables(variants, everything, comparisons) if variants else [],
         methods=paragraphs,
-        sentences=[result_sentences(own) for own in shown],
+        sentences=[result_sentences(analysis) for analysis in shown],
         references=cited_in(" ".join(paragraphs)),
-        inputs=inputs_table(results),
-        data=data,
-        sample_numbers={name: number for number, name in enumerate(data["samples"])},
-        figure_styles="".join(f".{name}{{{style}}}" for name, style in styles.items()),
+        inputs=cohort.inputs_table(results),
     )
+    output.parent.mkdir(parents=True, exist_ok=True)
     output.write_text(page, encoding="utf-8")
 
 
-def _batches(
-    results: Results,
-    shown: list[ReportedAnalysis],
-    colouring: Colouring,
-    comparisons: dict[str, pd.DataFrame],
-) -> dict[Any, Batch]:
-    batches: dict[Any, Batch] = {}
-    n_panels = sum(4 + 2 * len(own.view.components) * (own.role == PAIR) for own in shown)
-    for own in shown:
-        subject = catalogue.Subject(own.view, colouring, min(MOST_POINTS, _POINTS // n_panels))
-        specs = catalogue.findings_of(own.view), catalogue.diagnostics_of(own.view)
-        variants = [catalogue.variants(results, own, comparisons[own.id])] if comparisons else []
-        batches |= {
-            (own.id, part): Batch(own.id, each, subject) for part, each in enumerate((*specs, variants))
-        }
-    return batches | {
-        "pairs": Batch("cohort", [catalogue.PAIRS], results),
-        "cohort": Batch("cohort", catalogue.COHORT, results),
-    }
+def _disclosed(results: Results, options: Mapping[str, Any]) -> tuple[Disclosure, list[str]]:
+    """What the page may hold, and the columns that should colour it, best first."""
+    wanted = colour_columns(options, results.cohort["samples"].columns.drop("sample"))
+    analyses = main_analyses(outline(results))
+    shares: dict[str, float] = {}
+    for analysis in analyses:
+        for k in analysis.view.holding:
+            for column in followed(analysis, k):
+                shares[column.variable] = shares.get(column.variable, 0) + column.share**2 / k
+    disclosure = disclose(results, wanted, shares, options.get("hide_sample_ids", False))
+    outcomes = [analysis.outcome for analysis in analyses if analysis.outcome]
+    return disclosure, [*wanted, *outcomes, *sorted(shares, key=lambda name: -shares[name])]
 
 
-def _section(analysis: ReportedAnalysis, pictures: dict[Any, list[Picture]], most_rows: int) -> Section:
-    findings, diagnostics, variants = (pictures[analysis.id, part] for part in range(3))
-    tables = result_tables(analysis, min(_MOST_FEATURE_ROWS, most_rows)), diagnostic_tables(analysis)
-    return Section(analysis, findings, diagnostics, variants, *tables, list(enrichment_remarks(analysis)))
+def _section(analysis: ReportedAnalysis, pictures: Pictures | None) -> Section:
+    if pictures is None:
+        return Section(analysis, findings(analysis), None, [], [], [], [])
+    tables = result_tables(analysis), diagnostic_tables(analysis)
+    remarks = attention.technical_notes(analysis), list(enrichment_remarks(analysis))
+    return Section(analysis, findings(analysis), pictures, *tables, *remarks)
 
 
-def _card(
-    analysis: ReportedAnalysis,
-    is_shown: bool,
-    comparisons: dict[str, pd.DataFrame],
-    everything: list[ReportedAnalysis],
-) -> Card:
-    notes = attention.analysis_notes(analysis, thorough=is_shown)
-    notes += variant_notes(analysis, comparisons[analysis.id], everything) if comparisons else []
-    return Card(analysis, summary.findings(analysis), notes, is_shown)
-
-
-def _render(**content: Any) -> str:
+def _render(payload: Payload, **content: Any) -> str:
     environment = Environment(
         loader=PackageLoader("sparsomics.report"),
         autoescape=True,
@@ -135,12 +144,11 @@ def _render(**content: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"link": quote, "thousands": "{:,}".format}
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    environment.filters |= {"thousands": "{:,}".format, "listed": listed}
+    environment.globals |= {"payload": payload, **content}
     folder = resources.files("sparsomics.report") / "templates"
-    style, script = ((folder / name).read_text(encoding="utf-8") for name in ("report.css", "report.js"))
+    style, *scripts = ((folder / name).read_text(encoding="utf-8") for name in ("report.css", *_SCRIPTS))
+    script = "\n".join(scripts)
     # The page's policy lets this script run and no other, and forbids every request.
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    return environment.get_template("report.html").render(
-        content, style=style, script=script, script_digest=digest
-    )
+    return environment.get_template("report.html").render(style=style, script=script, script_digest=digest)

@@ -3,22 +3,36 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from sparsomics.plots import text
 
 Format = Callable[[Any], str]
 Columns = Mapping[str, tuple[str, Format]]  # by the column's name: its heading and its format
+_DIGITS = 4
+
+
+class Column(NamedTuple):
+    """Each distinct value stands once, which keeps a long table small, and quick to search."""
+
+    name: str
+    heading: str
+    is_numeric: bool
+    values: list[Any]  # as a spreadsheet gets them
+    texts: list[str] | None  # as they are shown, if that differs
+    codes: list[int]  # a row's place in both, or -1 for an empty cell
+
+    def cell(self, row: int) -> str:
+        return "" if self.codes[row] < 0 else (self.texts or self.values)[self.codes[row]]
 
 
 class PageTable(NamedTuple):
     title: str
     note: str
-    headings: list[str]
-    numeric: list[bool]
-    rows: list[tuple[bool, tuple[str, ...]]]  # whether it failed validation, and its cells
-    n_rows: int  # before any were cut
-    file: str | None
+    omitted: str  # what is left out for size
+    columns: list[Column]
+    failed: list[int]  # for each row, 1 if it did not pass validation
 
 
 def table(
@@ -28,26 +42,44 @@ def table(
     columns: Columns,
     *,
     failed: Iterable[bool] | None = None,
-    file: str | None = None,
-    most_rows: int = 200,
+    most_rows: int = 2000,
+    omitted: str = "",
 ) -> PageTable:
     """Columns that the frame lacks, or has no value in, are left out."""
     shown = frame.head(most_rows)
-    columns = {name: own for name, own in columns.items() if name in shown and shown[name].notna().any()}
-    cells = [
-        ["" if pd.isna(value) else form(value) for value in shown[name]]
-        for name, (_, form) in columns.items()
+    if len(shown) < len(frame):
+        omitted = f"To keep this page small, it has only the first {most_rows:,} of {len(frame):,} rows."
+    encoded = [
+        _column(name, heading, form, shown[name])
+        for name, (heading, form) in columns.items()
+        if name in shown and shown[name].notna().any()
     ]
-    flags = [False] * len(shown) if failed is None else failed
-    return PageTable(
-        title,
-        note,
-        [heading for heading, _ in columns.values()],
-        [form not in (str, yes_or_no) for _, form in columns.values()],
-        list(zip(flags, zip(*cells, strict=True), strict=False)),
-        len(frame),
-        file,
-    )
+    flags = np.zeros(len(shown)) if failed is None else np.array(list(failed))[:most_rows]
+    return PageTable(title, note, omitted, encoded, flags.astype(int).tolist())
+
+
+def _column(name: str, heading: str, form: Format, cells: pd.Series) -> Column:
+    if form in (str, yes_or_no):
+        codes, distinct = pd.factorize(cells)
+        return Column(name, heading, False, [form(value) for value in distinct], None, codes.tolist())
+    numbers = cells.to_numpy(float, na_value=np.nan)
+    numbers = np.where(np.isfinite(numbers), numbers, np.nan)
+    codes, distinct = pd.factorize(significant(numbers, _DIGITS), sort=True)
+    values = [int(value) if value.is_integer() else float(f"{value:.12g}") for value in distinct.tolist()]
+    return Column(name, heading, True, values, [form(value) for value in distinct.tolist()], codes.tolist())
+
+
+def significant(values: np.ndarray, digits: int) -> np.ndarray:
+    """Rounded to so many significant digits, but never to the left of the decimal point."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        scale = 10 ** np.clip(np.nan_to_num(digits - 1 - np.floor(np.log10(np.abs(values)))), 0, 305)
+    return np.round(values * scale) / scale
+
+
+def rounded(frame: pd.DataFrame, digits: int) -> pd.DataFrame:
+    floats = frame.select_dtypes("floating")
+    short = pd.DataFrame(significant(floats.to_numpy(float), digits), frame.index, floats.columns)
+    return pd.concat([frame.drop(columns=floats.columns), short], axis=1)[frame.columns]
 
 
 def yes_or_no(value: Any) -> str:

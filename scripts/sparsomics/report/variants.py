@@ -2,14 +2,14 @@
 
 import json
 from collections.abc import Iterator
+from pathlib import PurePath
 from typing import Any
 
 import pandas as pd
 
 from sparsomics.plots import text
+from sparsomics.plots.comparisons import LEAST_AGREEMENT
 from sparsomics.plots.strength import estimate
-from sparsomics.report import prose
-from sparsomics.report.attention import LEAST_AGREEMENT, Note
 from sparsomics.report.outline import ReportedAnalysis
 from sparsomics.report.tables import COMPONENT, PageTable, count, table
 
@@ -17,35 +17,32 @@ from sparsomics.report.tables import COMPONENT, PageTable, count, table
 def variant_tables(
     changes: dict[str, Any], everything: list[ReportedAnalysis], comparisons: dict[str, pd.DataFrame]
 ) -> list[PageTable]:
-    """What each variant changes, its verdicts, and how each main component fares in it."""
-    by_id = {own.id: own for own in everything}
+    """What each variant changes, how each main component fares in it, and its own verdicts."""
+    by_id = {analysis.id: analysis for analysis in everything}
     described = pd.DataFrame(
-        {"variant": list(changes), "changes": ["; ".join(_flat(own)) for own in changes.values()]}
-    )
-    repeats = [own for own in everything if own.settings["variant"] is not None]
-    verdicts = pd.DataFrame(
-        {
-            "analysis": f"{own.title} ({own.method})",
-            "variant": own.settings["variant"],
-            "verdict": own.summary["verdict"],
-            "main": main.summary["verdict"] if (main := by_id.get(own.settings["main_id"])) else None,
-            "folder": own.id,
-        }
-        for own in repeats
+        {"variant": list(changes), "changes": ["; ".join(_flat(change)) for change in changes.values()]}
     )
     rows = [
         match._asdict()
         | {
-            "analysis": by_id[name].title,
-            "is_failed": match.matched_component not in by_id[match.analysis].view.holding,
+            "where": by_id[name].label,
             "held_out": estimate(by_id[match.analysis].view, match.matched_component).figures[0],
             "selected": f"{match.selected_in_both} of {match.n_selected}",
-            "stable": f"{match.stable_in_both} of {match.n_stable}",
         }
-        for name, own in comparisons.items()
-        for match in own.itertuples()
-        if match.component in by_id[name].view.leading
+        for name, comparison in comparisons.items()
+        for match in comparison.itertuples()
+        if match.component in by_id[name].view.holding
     ]
+    repeats = [analysis for analysis in everything if analysis.settings["variant"] is not None]
+    verdicts = pd.DataFrame(
+        {
+            "where": analysis.label,
+            "variant": analysis.settings["variant"],
+            "verdict": analysis.summary["verdict"],
+            "main": main.summary["verdict"] if (main := by_id.get(analysis.settings["main_id"])) else None,
+        }
+        for analysis in repeats
+    )
     return [
         table(
             "What each variant changes",
@@ -54,63 +51,41 @@ def variant_tables(
             {"variant": ("Variant", str), "changes": ("Settings", str)},
         ),
         table(
-            "Verdicts",
-            "Each variant's own tables are in its folder of the results.",
+            "Do the main components return?",
+            "The match is the variant's component with the most similar scores. A component returns if its "
+            f"match passes validation, and their scores agree at {LEAST_AGREEMENT} or more.",
+            pd.DataFrame(rows),
+            {
+                "where": ("Analysis", str),
+                **COMPONENT,
+                "variant": ("Variant", str),
+                "fate": ("Result", str),
+                "matched_component": ("Match", count),
+                "score_correlation": ("Scores agree", text.decimal),
+                "held_out": ("Its held-out strength", str),
+                "selected": ("Its features that both select", str),
+            },
+            failed=[not row["returns"] for row in rows],
+        ),
+        table(
+            "Each variant's own verdicts",
+            "A variant's components may hold, and yet be other patterns than the main ones.",
             verdicts,
             {
-                "analysis": ("ReportedAnalysis", str),
+                "where": ("Analysis", str),
                 "variant": ("Variant", str),
                 "verdict": ("Its verdict", str),
                 "main": ("Main verdict", str),
-                "folder": ("Folder", str),
             },
-            failed=[not own.view.holding for own in repeats],
-        ),
-        table(
-            "Main components in each variant",
-            "The match is the variant's component with the most similar scores. The last two columns count "
-            "how many of its features the main component has too.",
-            pd.DataFrame(rows),
-            {
-                "analysis": ("ReportedAnalysis", str),
-                **COMPONENT,
-                "variant": ("Variant", str),
-                "matched_component": ("Match", count),
-                "score_correlation": ("Scores agree", text.decimal),
-                "held_out": ("Held out", str),
-                "selected": ("Selected in both", str),
-                "stable": ("Stable in both", str),
-            },
-            failed=[row["is_failed"] for row in rows],
+            failed=[not analysis.view.holding for analysis in repeats],
         ),
     ]
-
-
-def variant_notes(
-    analysis: ReportedAnalysis, comparison: pd.DataFrame, everything: list[ReportedAnalysis]
-) -> list[Note]:
-    """The components that hold, but not under some variant."""
-    holding = {own.id: own.view.holding for own in everything}
-    lost = [
-        match
-        for match in comparison.itertuples()
-        if match.component in analysis.view.holding
-        and (
-            match.score_correlation < LEAST_AGREEMENT
-            or match.matched_component not in holding[match.analysis]
-        )
-    ]
-    by_variant = [
-        f"{prose.components(own.component for own in lost if own.variant == name)} under “{name}”"
-        for name in dict.fromkeys(own.variant for own in lost)
-    ]
-    words = f"No similar component passes validation for {prose.listed(by_variant, 5)}."
-    return [Note("Depends on the variant", words)] if lost else []
 
 
 def _flat(value: Any, place: str = "") -> Iterator[str]:
     if isinstance(value, dict) and value:
-        for key, own in value.items():
-            yield from _flat(own, f"{place}.{key}" if place else key)
+        for key, part in value.items():
+            yield from _flat(part, f"{place}.{key}" if place else key)
     else:
-        yield f"{place}: {json.dumps(value, ensure_ascii=False)}"
+        shown = PurePath(value).name if isinstance(value, str) and PurePath(value).is_absolute() else value
+        yield f"{place}: {json.dumps(shown, ensure_ascii=False)}"

@@ -11,6 +11,7 @@ from sparsomics.cohort.prepared import block_folder, read_json
 from sparsomics.cohort.reading import Cohort, read_cohort
 from sparsomics.cohort.sheet import Sheet
 from sparsomics.cohort.storage import digest, write_block, write_json
+from sparsomics.config.report import colour_columns
 from sparsomics.files import atomic, sha256
 from sparsomics.io.problems import ReadError, concerning
 from sparsomics.io.sources import Settings, input_files
@@ -24,6 +25,7 @@ def run(settings: dict[str, Any], output: Path) -> None:
     # The manifest vouches for the rest, so it goes first and comes back last.
     (output / "manifest.json").unlink(missing_ok=True)
     cohort = read_cohort(settings["blocks"], settings.get("samples"), settings.get("design"))
+    colour_columns(settings.get("report", {}), cohort.sheet.columns if cohort.sheet else [])  # before any fit
     blocks = {name: _prepare_block(cohort, name, output) for name in cohort.plans}
     for folder in set((output / "blocks").iterdir()) - {block_folder(output, name) for name in blocks}:
         shutil.rmtree(folder)
@@ -81,6 +83,10 @@ def _prepare_block(cohort: Cohort, name: str, output: Path) -> dict[str, Any]:
 def _source(settings: Settings) -> dict[str, Any]:
     """`sha256` is the file's checksum or, for several, the checksum of their checksums."""
     files = {str(path): sha256(path) for path in input_files({"path": settings["path"]})}
-    own = list(files.values())
+    checksums = list(files.values())
     files |= {str(path): sha256(path) for path in input_files({**settings, "path": None})}
-    return {"path": str(settings["path"]), "sha256": own[0] if len(own) == 1 else digest(own), "files": files}
+    return {
+        "path": str(settings["path"]),
+        "sha256": checksums[0] if len(checksums) == 1 else digest(checksums),
+        "files": files,
+    }

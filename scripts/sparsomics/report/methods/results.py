@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sparsomics.plots import View, text
 from sparsomics.plots.outcome import METRICS
 from sparsomics.report import prose
-from sparsomics.report.outline import OUTCOME, PCA, ReportedAnalysis
+from sparsomics.report.outline import ReportedAnalysis
 from sparsomics.wording import counted
 
 _MOST_NAMES = 6
@@ -13,18 +13,16 @@ _MOST_NAMES = 6
 
 def result_sentences(analysis: ReportedAnalysis) -> str:
     view, blocks = analysis.view, prose.listed(analysis.settings["blocks"], 100)
-    against = f" against {analysis.settings['design']['outcome']}" if analysis.role == OUTCOME else ""
+    against = f" against {analysis.outcome}" if analysis.outcome else ""
     method = analysis.method[0].upper() + analysis.method[1:]
     start = f"{method} of {blocks}{against} (n = {analysis.summary['n_samples']:,})"
     if not view.is_validated:
         return f"{start} could not be validated, for lack of independent samples."
     if view.is_undecided:
         return f"{start} was {view.rows[1].verdict}."
-    if not view.holding and analysis.role == PCA:
-        return f"{start} found no component that recurred in half-samples."
     if not view.holding:
-        return f"{start} found no significant component ({_numbers(view, 1)})."
-    found = counted(len(view.holding), "recurring component" if view.is_pca else "significant component")
+        return f"{start} found no validated component ({_numbers(view, 1)}): {view.rows[1].verdict}."
+    found = counted(len(view.holding), "validated component")
     return " ".join(
         [
             f"{start} found {found} among {len(view.rows)} fitted.",
@@ -54,29 +52,26 @@ def performance(analysis: ReportedAnalysis, table: str = "performance") -> list[
 def _replicated(analysis: ReportedAnalysis) -> Iterator[str]:
     if "replication" in analysis.view:
         rows = analysis.view["replication"].dropna(subset="p_value")
-        for replicates, own in rows[rows["component"].isin(analysis.view.holding)].groupby("replicates"):
+        for replicates, alike in rows[rows["component"].isin(analysis.view.holding)].groupby("replicates"):
             verb = "replicated" if replicates else "did not replicate"
-            yield f"A second cohort {verb} {prose.components(own['component'])}."
+            yield f"A second cohort {verb} {prose.components(alike['component'])}."
 
 
 def _components(analysis: ReportedAnalysis) -> Iterator[str]:
-    view = analysis.view
-    for k in view.holding:
-        row = view.rows[k]
-        numbers = (
-            f"{text.percent(row.heldout_variance)} of held-out variance" if view.is_pca else _numbers(view, k)
-        )
-        stable = [
-            f"{counted(len(own), 'stable feature')} in {block} "
-            f"({prose.listed((name for name, _ in own), _MOST_NAMES)})"
-            for block, own in analysis.stable_features(k).items()
+    noun = f"{analysis.view.named_as} feature"
+    for k in analysis.view.holding:
+        lists = [
+            f"{counted(len(rows), noun)} in {block} ({prose.listed(rows['label'], _MOST_NAMES)})"
+            for block, rows in analysis.named_features(k).items()
         ]
-        features = f"had {prose.listed(stable) or 'no stable feature'}"
-        yield f"Component {k} ({numbers}) {features}."
+        features = prose.listed(lists) or f"no {noun}"
+        yield f"Component {k} ({_numbers(analysis.view, k)}) had {features}."
 
 
 def _numbers(view: View, component: int) -> str:
     row = view.rows[component]
+    if view.is_pca:
+        return f"{text.percent(row.heldout_variance)} of held-out variance"
     interval = f"{text.decimal(row.heldout_correlation_low)} to {text.decimal(row.heldout_correlation_high)}"
     return (
         f"held-out r = {text.short_of_one(row.heldout_correlation)}, 95% CI {interval}; "

@@ -1,0 +1,50 @@
+"""The columns of the sample sheet that a component follows."""
+
+from typing import NamedTuple
+
+from sparsomics.plots import text
+from sparsomics.report.outline import ReportedAnalysis
+from sparsomics.wording import TOTAL_OF
+
+_LEAST_SHARE, _LARGEST_P, _MOST_COLUMNS = 0.25, 0.001, 3
+
+
+class Followed(NamedTuple):
+    variable: str
+    share: float  # of the score's ranks that it explains
+    block: str  # whose score that is, if there are several
+    is_circular: bool = False  # the score is made from it
+
+    @property
+    def figures(self) -> str:
+        place = f" in {self.block}" if self.block else ""
+        return f"R² {text.decimal(self.share)}{place}" + ", but the score is made from it" * self.is_circular
+
+
+def followed(analysis: ReportedAnalysis, component: int) -> list[Followed]:
+    """Those that explain much of a score, the strongest first.
+
+    A block that has the column among its selected features follows it by construction, so another block's
+    figure is given where there is one. Totals are left to the test of sequencing depth.
+    """
+    view, rows = analysis.view, analysis.view["associations"]
+    rows = rows[
+        (rows["component"] == component)
+        & (rows["r_squared"] >= _LEAST_SHARE)
+        & (rows["p_value"] < _LARGEST_P)
+        & rows["block"].isin(analysis.joined(component) or view.blocks)
+    ]
+    candidates = [
+        Followed(
+            row.variable,
+            row.r_squared,
+            row.block if len(view.blocks) > 1 else "",
+            (component, row.block, row.variable.casefold()) in analysis.selected_names,
+        )
+        for row in rows.itertuples()
+        if not row.variable.startswith(TOTAL_OF) and row.variable != analysis.outcome
+    ]
+    best: dict[str, Followed] = {}
+    for candidate in sorted(candidates, key=lambda found: (found.is_circular, -found.share)):
+        best.setdefault(candidate.variable, candidate)
+    return list(best.values())[:_MOST_COLUMNS]

@@ -1,0 +1,47 @@
+"""The Methods text, derived from the run's resolved settings and its tables.
+
+A sentence is there only if the run did what it says. To add one, write a function of the results and the
+fitted main analyses that yields it, and name that function in `PARAGRAPHS`.
+"""
+
+from collections.abc import Callable, Iterator
+
+from sparsomics.report.methods import afterwards, data, models, validation
+from sparsomics.report.outline import ReportedAnalysis
+from sparsomics.results.folder import Results
+
+Sentences = Callable[[Results, list[ReportedAnalysis]], Iterator[str]]
+
+PARAGRAPHS: list[list[Sentences]] = [
+    [
+        data.blocks,
+        data.preprocessing,
+        data.design,
+    ],
+    [
+        models.pairs,
+        models.joint,
+        models.outcome,
+        models.sparse_pca,
+        models.sparsity,
+        models.starts,
+    ],
+    [
+        validation.held_out,
+        validation.prediction,
+        validation.tests,
+        validation.features,
+    ],
+    [
+        afterwards.rotation,
+        afterwards.enrichment,
+        afterwards.repeats,
+        afterwards.software,
+    ],
+]
+
+
+def methods(results: Results, analyses: list[ReportedAnalysis]) -> list[str]:
+    fitted = [analysis for analysis in analyses if analysis.view.rows]
+    paragraphs = (" ".join(words for say in parts for words in say(results, fitted)) for parts in PARAGRAPHS)
+    return list(filter(None, paragraphs))

@@ -1,0 +1,52 @@
+"""Methods: what was done with the fitted models, and the software."""
+
+from collections.abc import Iterator
+
+from sparsomics.report.cohort import second_cohort
+from sparsomics.report.methods.references import cite
+from sparsomics.report.outline import ReportedAnalysis
+from sparsomics.report.prose import listed
+from sparsomics.results.folder import Results
+from sparsomics.wording import counted
+
+_LIBRARIES = {"python": "Python", "numpy": "NumPy", "scipy": "SciPy", "numba": "Numba"}
+
+
+def rotation(_: Results, analyses: list[ReportedAnalysis]) -> Iterator[str]:
+    if rotated := [analysis.view for analysis in analyses if "rotation_summary" in analysis.view]:
+        summary = rotated[0]["rotation_summary"].iloc[0]
+        kind = "oblique" if summary["oblique"] else "orthogonal"
+        kind += ", with Kaiser normalisation" if summary["normalize"] else ""
+        yield (
+            f"Separately, the dense principal components were rotated to the {summary['criterion']} "
+            f"criterion ({kind}), without validation."
+        )
+
+
+def enrichment(results: Results, analyses: list[ReportedAnalysis]) -> Iterator[str]:
+    tables = [analysis.view["enrichment"] for analysis in analyses if "enrichment" in analysis.view]
+    if files := sorted({file for table in tables for file in table["file"]}):
+        yield (
+            f"Stable features were tested for over-representation in the sets of {listed(files)} with at "
+            f"least {results.run['settings']['report']['min_set_size']} members among the features that "
+            "entered the fit, which were the background (one-sided hypergeometric test; false discovery rate "
+            f"within each block and component {cite('fdr')})."
+        )
+
+
+def repeats(results: Results, analyses: list[ReportedAnalysis]) -> Iterator[str]:
+    if description := second_cohort(results, analyses):
+        yield "The fitted models were applied, without refitting, to a second cohort."
+        yield from description
+    if variants := list(results.run["settings"]["variants"]):
+        yield f"The analysis was repeated under {counted(len(variants), 'variant')} ({listed(variants)})."
+
+
+def software(results: Results, _: list[ReportedAnalysis]) -> Iterator[str]:
+    versions = results.run["versions"]
+    used = [f"{name} {versions[key]}" for key, name in _LIBRARIES.items() if key in versions]
+    runner = (
+        f", run by Snakemake {versions['snakemake']} {cite('snakemake')}" if "snakemake" in versions else ""
+    )
+    seed = results.run["settings"]["seed"]
+    yield f"We used sparsomics {versions['sparsomics']} ({', '.join(used)}; seed {seed}){runner}."
