@@ -20,7 +20,7 @@ from scipy import sparse
 from sparsomics.simulate import planted_cohort
 
 SNAKEFILE = Path(__file__).parents[1] / "Snakefile"
-STEPS = ("prepare", "analyse", "fit", "validate", "summarise", "collect", "report")
+STEPS = ("prepare", "fit", "validate", "summarise", "collect", "report")
 _POLL_SECONDS = 0.1
 
 
@@ -65,9 +65,11 @@ def _look(process, jobs):
         for child in process.children(recursive=True):
             if step := next((word for word in child.cmdline() if word in STEPS), None):
                 memory, last = child.memory_info(), jobs.get(child.pid, Job(step, 0, 0, 0))
-                own, resident = (memory.rss - memory.shared) / 1e9, memory.rss / 1e9
+                private, resident = (memory.rss - memory.shared) / 1e9, memory.rss / 1e9
                 seconds = sum(child.cpu_times()[:2])
-                jobs[child.pid] = Job(step, seconds, max(own, last.own_gb), max(resident, last.resident_gb))
+                jobs[child.pid] = Job(
+                    step, seconds, max(private, last.own_gb), max(resident, last.resident_gb)
+                )
 
 
 def write_cohort(folder, blocks, transforms=None, **settings):

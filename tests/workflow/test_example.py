@@ -29,6 +29,13 @@ def test_a_second_run_does_nothing(example):
     assert "Nothing to be done" in example.run().text
 
 
+def test_an_outdated_result_is_remade_when_asked_for_by_name_without_snakemakes_records(example, tmp_path):
+    shutil.copytree(example.results, tmp_path / "results")
+    asked = ("results/report.html", "--dry-run", "--directory", tmp_path)
+    assert "Nothing to be done" in example.run(*asked).text
+    assert "Tuning and fitting" in example.run(*asked, "--config", "seed=1").text
+
+
 @pytest.mark.parametrize(
     ("edited", "rules"),
     [

@@ -37,7 +37,7 @@ def test_a_job_keeps_nothing_if_its_input_is_swapped(project, monkeypatch, when)
     if when == "before the job":
         shuffle_rows(lipid)
     with pytest.raises(InputError, match="changed during the run"):
-        run_job(job, prepare, plan.prepared, {})
+        run_job("prepare", job, prepare, plan.prepared)
     assert not plan.prepared.exists() and not plan.manifest.exists()
 
 

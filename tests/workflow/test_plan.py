@@ -58,7 +58,8 @@ def whole(*analyses):
         ("{}", "spca: false", whole()),
         ("{}", "variants: {v: {spls: {keep: 4}}}", whole("variants/v/spls/a__b")),
         ("{}", "seed: 1", whole("spls/a__b", "spca/a", "spca/b")),
-        ("spca: false", "{spca: false, validation: {alpha: 0.01}}", whole() | {"summary spls/a__b"}),
+        ("spca: false", "{spca: false, validation: {alpha: 0.01}}", whole("spls/a__b")),
+        ("{}", "spca: {rotation: varimax}", whole() | {"summary spca/a", "summary spca/b"}),
         (
             "{}",
             "blocks: {a: {path: a.tsv, scale: false}, b: b.tsv}",

@@ -151,6 +151,16 @@ def test_deleted_results_come_back_without_refitting(finished, quick_tables):
     assert "Nothing to be done" in project.run().text
 
 
+def test_a_result_asked_for_by_name_is_that_of_the_present_inputs(finished):
+    project = finished
+    project.run()
+    lipid = project.folder / "lipid.tsv"
+    (pd.read_csv(lipid, sep="\t", index_col=0) ** 0.5).to_csv(lipid, sep="\t")
+    shutil.rmtree(project.folder / ".snakemake")
+    assert project.run("results/spls/gene__lipid/weights.tsv").jobs == {"prepare": 1} | ONE_ANALYSIS | REPORT
+    assert "Nothing to be done" in project.run().text
+
+
 def test_forceall_refits_every_grid_point(finished, quick_tables):
     run = finished.run("collect", "--forceall")
     assert run.jobs == {"prepare": 1} | ONE_ANALYSIS and "grid points: 8 fitted, 0 reused" in run.text

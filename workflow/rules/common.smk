@@ -4,6 +4,7 @@ from snakemake.settings.types import DeploymentMethod
 
 from sparsomics.config import load, source
 from sparsomics.workflow import terminal
+from sparsomics.workflow.fingerprints import CHECKSUMS
 from sparsomics.workflow.plan import RunPlan
 
 with terminal.plain_errors():

@@ -50,8 +50,11 @@ rule draw_report:
         "{params.step} --results {input:q} --threads {threads} --output {output:q} --log {log:q}"
 
 
+# A result that is asked for by its file name exists even when it is outdated. The checksums, which every
+# run writes anew, then make it older than an input.
 rule report:
     input:
+        ancient(CHECKSUMS) if plan.reported.exists() else CHECKSUMS,
         tables=plan.staged_tables,
         page=plan.staged_report,
     output:

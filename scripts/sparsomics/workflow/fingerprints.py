@@ -20,6 +20,7 @@ from sparsomics.home import PACKAGE, ROOT
 from sparsomics.io.sources import input_files
 
 STATE = Path(".snakemake/sparsomics")
+CHECKSUMS = STATE / "checksums.json"
 # No number depends on these packages, as the import contract ensures.
 _DRAWING = {"plots", "report", "battery"}
 # A file this fresh could change again within one tick of the file system's clock.
@@ -68,7 +69,7 @@ def state(file: Path) -> list[int]:
 class Checksums:
     """Checksums of files, remembered from run to run for as long as a file's `state` holds."""
 
-    def __init__(self, memory: Path = STATE / "checksums.json") -> None:
+    def __init__(self, memory: Path = CHECKSUMS) -> None:
         self._memory = memory
         self._known = json.loads(memory.read_bytes()) if memory.exists() else {}
 

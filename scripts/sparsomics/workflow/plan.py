@@ -26,7 +26,6 @@ _VARIABLES = [
     "HDF5_USE_FILE_LOCKING=FALSE",  # no two jobs write one file, and some file systems have no locks
 ]
 _FIT_RULES = {"spls": "sparse_pls", "spca": "sparse_pca"}
-_TUNING_EFFORT = ("folds", "repeats")
 
 
 class Job(NamedTuple):
@@ -108,7 +107,6 @@ class RunPlan:
         """The start of a job's shell command. Users' text stays out of it, in a JSON file."""
         paths, draws = self._named_in(settings), step in ("report", "battery")
         job = {
-            "step": step,
             "settings": settings,
             "sources": {"paths": paths, "draws": draws},
             "content": self._content(paths, draws),
@@ -123,7 +121,7 @@ class RunPlan:
                 fresh.write_text(text)
         # Run as a file, so that a conda environment sees this package and nothing else of the host's.
         # -P keeps that file's folder off the import path.
-        words = [self._python, "-P", str(PACKAGE / "workflow" / "steps" / "__main__.py"), str(file)]
+        words = [self._python, "-P", str(PACKAGE / "workflow" / "steps" / "__main__.py"), step, str(file)]
         return " ".join([*_VARIABLES, shlex.join(words)])
 
     def reading_size(self) -> sizing.Size:
@@ -153,18 +151,14 @@ class RunPlan:
     def _plan(self, analysis: Mapping[str, Any]) -> Path:
         manifest, folder = self._manifest, self.space.analyses
         blocks = [manifest["blocks"][name] for name in analysis["blocks"]] if manifest else []
-        if analysis.get("model") != "outcome":
-            # The data's digests cover subjects and covariates, so naming an outcome refits nothing else.
-            analysis = {key: value for key, value in analysis.items() if key != "design"}
-        # Only the summary reads the rotation, so trying another refits nothing.
-        fitting = {key: value for key, value in analysis.items() if key != "rotation"}
-        tuning = {**fitting, "validation": {key: analysis["validation"][key] for key in _TUNING_EFFORT}}
+        if analysis["model"] != "outcome":  # so that naming an outcome refits nothing else
+            analysis = {**analysis, "design": analysis["design"] | {"outcome": None}}
+        fitting = {**analysis, "rotation": None}  # only the summary reads it
         # Schedulers put wildcards in file patterns of their own, where % and / have meanings.
         label = re.sub(r"[^A-Za-z0-9]+", "-", analysis["id"])[:60].strip("-")
         data = data_digests(manifest, analysis) if manifest else "provisional"
-        fit = f"{label}.{digest(data, self.fingerprint(tuning, 'fit'))}"
-        shard = f"{label}.{digest(fit, self.fingerprint(fitting, 'fit'))}"
-        summary = f"{label}.{digest(shard, analysis)}"
+        fit = f"{label}.{digest(data, self.fingerprint(fitting, 'fit'))}"
+        shard, summary = f"{label}.{digest(fit)}", f"{label}.{digest(fit, analysis)}"
 
         tuning_seconds, validation_seconds = (sizing.seconds(fits, blocks) for fits in count_fits(analysis))
         shards = self.settings["jobs"]["shards"]
@@ -176,7 +170,7 @@ class RunPlan:
         ahead = round(10 * shard_seconds) + 1
         fitted = folder / fit / _FIT_RULES[analysis["kind"]]
         short, long = (sizing.for_fitting(blocks, seconds) for seconds in (tuning_seconds, shard_seconds))
-        self._jobs[fit] = Job(tuning, short, 2 * ahead, fitted)
+        self._jobs[fit] = Job(fitting, short, 2 * ahead, fitted)
         self._jobs[shard] = Job(fitting, long, ahead, fitted)
         self._jobs[summary] = Job(analysis, short if parts else long, ahead, fitted, parts)
         return folder / summary / "summary"

@@ -40,7 +40,7 @@ class LogHandler(LogHandlerBase):
             refresh_per_second=2,
             speed_estimate_period=_WHOLE_RUN_SECONDS,
         )
-        self._task = self.display.add_task("Starting", total=None)
+        self._task = self.display.add_task("Starting")
         self._started, self._stage = False, -1
         self._running: dict[int, logging.LogRecord] = {}
         self._failed: dict[int, str] = {}

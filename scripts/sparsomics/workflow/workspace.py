@@ -116,7 +116,7 @@ def _link(source: Path, destination: Path) -> None:
     try:
         destination.hardlink_to(source)
     except OSError:
-        shutil.copyfile(source, destination)
+        shutil.copy(source, destination)
 
 
 def _block_checksums(record: Path) -> set[str]:

@@ -27,8 +27,8 @@ _DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 def main() -> int:
     """The exit status: 0, 1 for a fault of ours, 2 for one that the user can mend, or 130 for Ctrl-C."""
     options = _options()
-    job, log = json.loads(options.pop("job").read_bytes()), options.pop("log")
-    step, space = job["step"], Workspace(Path(job["results"]))
+    step, job, log = options.pop("step"), json.loads(options.pop("job").read_bytes()), options.pop("log")
+    space = Workspace(Path(job["results"]))
     try:
         _start_logging(log, " ".join(filter(None, [step, job["settings"].get("id")])))
         (space.messages / f"{log.name}.txt").unlink(missing_ok=True)  # that of an earlier attempt
@@ -40,7 +40,7 @@ def main() -> int:
         run = _imported(step)
         if step in ("fit", "validate", "summarise", "battery"):
             compile_once(Path(kernels))
-        run_job(job, run, options.pop("output"), options)
+        run_job(step, job, run, **options)
     except KeyboardInterrupt:
         return 130
     except Exception as error:
@@ -53,8 +53,9 @@ def main() -> int:
 
 
 def _options() -> dict[str, Any]:
-    """Those that were given. The rest of them, after `job` and `log`, are parameters of the step's `run`."""
+    """Those that were given. All but `step`, `job` and `log` are parameters of the step's `run`."""
     parser = argparse.ArgumentParser(argument_default=argparse.SUPPRESS, allow_abbrev=False)
+    parser.add_argument("step", help="a module of this package")
     for name in ("job", "--log", "--output", "--fit", "--results", "--tables", "--report"):
         parser.add_argument(name, type=Path)
     for name in ("--parts", "--summaries"):

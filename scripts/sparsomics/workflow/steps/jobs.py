@@ -16,9 +16,11 @@ from sparsomics.workflow.workspace import Workspace, sweep
 CHANGED_DURING_RUN = "The config, an input or the code changed during the run. Start it again."
 
 
-def run_job(job: Mapping[str, Any], run: Callable[..., None], output: Path, options: dict[str, Any]) -> None:
+def run_job(
+    step: str, job: Mapping[str, Any], run: Callable[..., None], output: Path, **options: Any
+) -> None:
     """Call a step's `run` for a job as `RunPlan.command` wrote it. `output` appears only when complete."""
-    step, settings, prepared = job["step"], job["settings"], Path(job["prepared"])
+    settings, prepared = job["settings"], Path(job["prepared"])
     space, cohort = Workspace(Path(job["results"])), prepared.parent
     if step == "battery":
         return _run_battery(job, run, output, space)

@@ -15,7 +15,7 @@ from sparsomics.fitting.study import Study
 from sparsomics.workflow.fingerprints import data_digests
 
 # These never change a finished fit, or are part of its own key.
-_OUTSIDE_SCOPE = ("id", "main_id", "variant", "grid", "components", "validation")
+_OUTSIDE_SCOPE = ("id", "main_id", "variant", "grid", "components", "validation", "rotation")
 
 
 class Opened(NamedTuple):
