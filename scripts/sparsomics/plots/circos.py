@@ -51,13 +51,15 @@ def circos_figure(
     groups = [entry for entry in colouring.key[1:] if isinstance(entry, Entry)]
     has_track = len(groups) > 1 and len(colouring.palette) - 1 <= _MOST_GROUPS
     key = [Entry(block, view.block_colour(block), "s") for block in view.blocks]
-    key += [entry._replace(label=f"{entry.label}, {cutoff:g} or more") for entry in SIGNS]
-    if has_track:
-        lines = [entry._replace(line="-") for entry in groups[: len(colouring.palette) - 1]]
-        key += [Entry(f"Outer track, mean by {colouring.values.name}:"), *lines]
+    key += [*SIGNS, Entry(f"(at least {cutoff:g} in size)")]
     labels = [view.label(*node) for node in nodes]
     room, names_at = text.widest(labels, _LONGEST_NAME, SMALL), _RADIUS + _BAND + _TRACK * has_track
-    plate = Plate(table, 2 * (names_at + room + 10), key)
+    plate = Plate(table, 2 * (names_at + room + 10) + 18 * has_track, key)
+    if has_track:
+        lines = [entry._replace(line="-") for entry in groups[: len(colouring.palette) - 1]]
+        plate.draw_key(
+            [Entry(f"Outer track, mean by {colouring.values.name}:"), *lines], 2 * (names_at + room + 6)
+        )
     plate.n_samples = values.shape[1]
     centre, (directions, angles) = np.array([WIDTH / 2, names_at + room + 9]), ring(nodes, 1)
     for label, direction, angle in zip(labels, directions, angles, strict=True):

@@ -14,16 +14,18 @@ import pandas as pd
 from matplotlib import colormaps
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.backend_bases import RendererBase
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import FixedFormatter, FixedLocator, MaxNLocator
 from matplotlib.transforms import Affine2D
 from numpy.typing import ArrayLike
 
 from sparsomics.plots import text
+from sparsomics.plots.quick import Panel, TextRenderer
 from sparsomics.plots.style import INK, MUTED, SMALL, TEXT_SIZE, styled
 
 WIDTH = 510.0  # 180 mm, a journal's two columns
@@ -82,7 +84,7 @@ class Plate(Figure):
     def panel(self, x: float, y: float, width: float, height: float, labels: Sequence[str] = ()) -> Axes:
         """Axes with few ticks. `labels` are the x and the y axis's, and need 24 and 34 points beside them."""
         bottom = 1 - (y + self._top + height) / self._height
-        axes = self.add_axes((x / WIDTH, bottom, width / WIDTH, height / self._height))
+        axes = self.add_axes((x / WIDTH, bottom, width / WIDTH, height / self._height), axes_class=Panel)
         for axis, length in ((axes.xaxis, width), (axes.yaxis, height)):
             axis.set_major_locator(MaxNLocator(int(np.clip(length / 30, 3, 6)), steps=[1, 2, 5, 10]))
             axis.set_major_formatter(lambda value, _: text.number(value, 4))
@@ -147,10 +149,18 @@ class Plate(Figure):
 @styled
 def to_svg(figure: Figure) -> str:
     """The same text for the same results: it has no date."""
+    buffer = io.StringIO()
+    if isinstance(figure, Plate):
+        shown_dpi, figure.dpi = figure.dpi, 72
+        renderer = TextRenderer(*figure.bbox.size, buffer, metadata={"Date": None})
+        figure.draw(renderer)
+        renderer.finalize()
+        figure.dpi = shown_dpi
+        return buffer.getvalue()
     # Text stays text, so the reader's fonts supply the glyphs that matplotlib's lack.
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(buffer := io.StringIO(), format="svg", metadata={"Date": None})
+        figure.savefig(buffer, format="svg", metadata={"Date": None})
     return buffer.getvalue()
 
 
@@ -171,7 +181,14 @@ def without_y(axes: Axes, n_rows: float) -> None:
     axes.spines["left"].set_visible(False)
 
 
-def whole_numbers(axis: Any) -> None:
+def fixed_ticks(axis: Axis, places: Sequence[float], labels: Sequence[str] = ()) -> None:
+    """As `set_ticks`, without making a tick for each."""
+    axis.set_major_locator(FixedLocator(places))
+    if labels:
+        axis.set_major_formatter(FixedFormatter(labels))
+
+
+def whole_numbers(axis: Axis) -> None:
     axis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
 
 

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from sparsomics.plots import text
 from sparsomics.plots.matrix import draw_cells
-from sparsomics.plots.plate import WIDTH, Entry, Key, Plate, Ramp
+from sparsomics.plots.plate import WIDTH, Entry, Key, Plate, Ramp, fixed_ticks
 from sparsomics.plots.style import INK, MUTED, ORANGE, RED, SEQUENTIAL, SMALL, Style, styled
 from sparsomics.plots.view import HEADING, PENALTIES, PanelGrid, Tables, View
 
@@ -29,7 +29,7 @@ def tuning_figure(tables: Tables) -> Plate:
     columns = [f"{penalty}_{block}" for block in varied]
     parts = {k: table[table["component"] == k] for k in view.components}
     is_surface = len(varied) == 2 and all(
-        own[columns].nunique(dropna=False).prod() == len(own) for own in parts.values()
+        points[columns].nunique(dropna=False).prod() == len(points) for points in parts.values()
     )
     measure = "Held-out correlation"
     limits = table["score"].min(), table["score"].max()
@@ -39,26 +39,28 @@ def tuning_figure(tables: Tables) -> Plate:
         plate = Plate(table, grid.height, key)
     else:
         plate = Plate(table, grid.height, [Entry("mean ± standard error over the folds", INK, "o"), _CHOSEN])
-    for (k, own), (x, y) in zip(parts.items(), grid.corners, strict=True):
+    for (k, points), (x, y) in zip(parts.items(), grid.corners, strict=True):
         view.heading(plate, k, x + 36, y, grid.cell_width - 36)
         box = x + 36, y + HEADING, grid.cell_width - 46, _PANEL
         if is_surface:
             labels = [f"{block}: {PENALTIES[penalty]}" for block in varied]
-            _surface(plate, box, own, columns, labels, limits, k in view.holding)
+            _surface(plate, box, points, columns, labels, limits, k in view.holding)
             continue
         axes = plate.panel(*box, ["", measure])
-        if 0 < len(varied) <= 2 and len(own) <= _MOST_TICKS:
-            places, label = np.arange(len(own), dtype=float), f"{' / '.join(varied)}: {PENALTIES[penalty]}"
-            axes.set_xticks(places, ["\n".join(map(setting, row)) for row in own[columns].to_numpy()])
+        if 0 < len(varied) <= 2 and len(points) <= _MOST_TICKS:
+            places, label = np.arange(len(points), dtype=float), f"{' / '.join(varied)}: {PENALTIES[penalty]}"
+            fixed_ticks(
+                axes.xaxis, list(places), ["\n".join(map(setting, row)) for row in points[columns].to_numpy()]
+            )
         else:
-            sizes = own[[f"n_selected_{block}" for block in view.blocks]].sum(axis=1)
+            sizes = points[[f"n_selected_{block}" for block in view.blocks]].sum(axis=1)
             places, label = count_axis(axes, sizes), "Features selected"
         plate.write(box[0] + box[2] / 2, box[1] + _PANEL + 26, label, box[2] + 16, ha="center")
         order, colour = np.argsort(places, kind="stable"), view.colour(k)
-        score, error = own["score"].to_numpy(), own["standard_error"].to_numpy()
+        score, error = points["score"].to_numpy(), points["standard_error"].to_numpy()
         axes.vlines(places, score - error, score + error, colour, linewidth=0.7)
         axes.plot(places[order], score[order], "o-" if len(varied) <= 2 else "o", color=colour, markersize=3)
-        _ring(axes, places[own["chosen"]], score[own["chosen"]])
+        _ring(axes, places[points["chosen"]], score[points["chosen"]])
         view.shade(axes, k)
     return plate
 
@@ -68,11 +70,13 @@ def _variance_tuning(view: View, table: pd.DataFrame) -> Plate:
     plate = Plate(table, _CELL - 16, [*map(view.line, view.components), _CHOSEN])
     axes = plate.panel(36, 4, WIDTH - 46, _PANEL + 6, ["Features selected", "Held-out variance"])
     table = table.assign(place=count_axis(axes, table[f"n_selected_{view.blocks[0]}"])).sort_values("place")
-    for k, own in table.groupby("component"):
-        line, error = view.line(k), own["standard_error"]
-        axes.vlines(own["place"], own["score"] - error, own["score"] + error, line.colour, linewidth=0.7)
+    for k, points in table.groupby("component"):
+        line, error = view.line(k), points["standard_error"]
+        axes.vlines(
+            points["place"], points["score"] - error, points["score"] + error, line.colour, linewidth=0.7
+        )
         axes.plot(
-            own["place"], own["score"], marker="o", color=line.colour, linestyle=line.line, markersize=3
+            points["place"], points["score"], marker="o", color=line.colour, linestyle=line.line, markersize=3
         )
     _ring(axes, table["place"][table["chosen"]], table["score"][table["chosen"]])
     axes.set_ylim(bottom=0)
@@ -88,16 +92,16 @@ def sparsity_figure(tables: Tables) -> Plate:
     key = [Entry("sparse component", INK, "o"), _CHOSEN, Entry("dense PCA", ORANGE, line="--")]
     plate = Plate(table, grid.height, [*key, Entry("upper bound for this many features", MUTED, line=":")])
     for k, (x, y) in zip(view.components, grid.corners, strict=True):
-        own = table[table["component"] == k].sort_values("n_selected")
+        points = table[table["component"] == k].sort_values("n_selected")
         view.heading(plate, k, x + 36, y, grid.cell_width - 36)
         labels = "Features selected", "Variance explained"
         axes = plate.panel(x + 36, y + HEADING, grid.cell_width - 46, _PANEL, labels)
-        places, chosen = count_axis(axes, own["n_selected"]), own["chosen"].to_numpy(bool)
-        axes.axhline(own["dense_variance"].max(), color=ORANGE, linestyle="--")
-        axes.plot(places, own["upper_bound"], ":", color=MUTED)
-        axes.plot(places, own["variance_explained"], "o-", color=view.colour(k), markersize=3)
-        _ring(axes, places[chosen], own["variance_explained"][chosen])
-        axes.set_ylim(0, 1.08 * own[["dense_variance", "variance_explained"]].max(axis=None) or 1)
+        places, chosen = count_axis(axes, points["n_selected"]), points["chosen"].to_numpy(bool)
+        axes.axhline(points["dense_variance"].max(), color=ORANGE, linestyle="--")
+        axes.plot(places, points["upper_bound"], ":", color=MUTED)
+        axes.plot(places, points["variance_explained"], "o-", color=view.colour(k), markersize=3)
+        _ring(axes, places[chosen], points["variance_explained"][chosen])
+        axes.set_ylim(0, 1.08 * points[["dense_variance", "variance_explained"]].max(axis=None) or 1)
         axes.yaxis.set_major_formatter(lambda share, _: text.percent(share))
         view.shade(axes, k)
     return plate
@@ -118,7 +122,7 @@ def count_axis(axes: Axes, counts: pd.Series) -> np.ndarray:
         if len(ticks) <= 5:
             break
     ticks = ticks if len(ticks) > 1 else np.unique(places[[places.argmin(), places.argmax()]])
-    axes.set_xticks(ticks, [text.number(10**tick) for tick in ticks])
+    fixed_ticks(axes.xaxis, list(ticks), [text.number(10**tick) for tick in ticks])
     axes.set_xlim(low, high)
     return places
 

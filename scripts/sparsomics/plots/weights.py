@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.collections import LineCollection
 
 from sparsomics.plots import text
-from sparsomics.plots.plate import WIDTH, Entry, Plate, rectangles, without_y
+from sparsomics.plots.plate import WIDTH, Entry, Plate, fixed_ticks, rectangles, without_y
 from sparsomics.plots.style import FAILED, INK, MUTED, SMALL, emphasis, styled, tint
 from sparsomics.plots.view import HEADING, PENALTIES, PanelGrid, Tables, View
 
@@ -26,7 +26,7 @@ def weights_figure(tables: Tables, most_features: int = _ROWS) -> Plate:
     shown = selected.sort_values("stable", ascending=False, kind="stable").groupby(["component", "block"])
     table = shown.head(quota).sort_index()
     table = table.assign(
-        label=[view.label(*own) for own in zip(table["block"], table["feature"], strict=True)]
+        label=[view.label(*cell) for cell in zip(table["block"], table["feature"], strict=True)]
     )
     n_rows = max(table.groupby("component").size(), default=0) + 1.4 * len(view.blocks)
     wanted = text.widest(table["label"], 130, SMALL) * text.BOLD
@@ -38,10 +38,10 @@ def weights_figure(tables: Tables, most_features: int = _ROWS) -> Plate:
     plate = Plate(table, grid.height, key if view.is_validated else [])
     for k, (x, y) in zip(view.components, grid.corners, strict=True):
         view.heading(plate, k, x + 2, y, grid.cell_width)
-        own, top, row = table[table["component"] == k], y + HEADING, 0.4
+        bars, top, row = table[table["component"] == k], y + HEADING, 0.4
         places, colours, order = [], [], []
         for block in view.blocks:
-            rows, colour = own[own["block"] == block], view.colour(k, block)
+            rows, colour = bars[bars["block"] == block], view.colour(k, block)
             total = counts.get((k, block), 0)
             count = f"{len(rows)} of {total}" if len(rows) < total else str(total)
             name = text.shortened(block, grid.cell_width - 70)
@@ -56,17 +56,18 @@ def weights_figure(tables: Tables, most_features: int = _ROWS) -> Plate:
                 colours.append(colour if feature.stable else tint(colour, 0.45))
                 order.append(feature.Index)
             row += 1.4
-        own, span = own.loc[order], grid.cell_width - room - 54
+        bars, span = bars.loc[order], grid.cell_width - room - 54
         axes = plate.panel(x + room + 4, top, span, n_rows * _ROW, ["Weight"])
-        axes.add_collection(rectangles(0, np.array(places) - 0.38, own["weight"], 0.76, facecolors=colours))
-        reach = 1.05 * max(own["weight"].abs(), default=1)
+        axes.add_collection(rectangles(0, np.array(places) - 0.38, bars["weight"], 0.76, facecolors=colours))
+        reach = 1.05 * max(bars["weight"].abs(), default=1)
         tick = float(f"{0.65 * reach:.1g}")
-        axes.set(xlim=(-reach, reach), xticks=[-tick, 0, tick] if span > 60 else [-tick, tick])
+        axes.set_xlim(-reach, reach)
+        fixed_ticks(axes.xaxis, [-tick, 0, tick] if span > 60 else [-tick, tick])
         without_y(axes, n_rows)
         axes.patch.set_visible(False)
         if view.is_validated:
             left, edges = x + room + span + 11, top + (np.array(places) + 0.12) * _ROW
-            plate.boxes(left, edges, _BAR * own["selection_frequency"], 0.76 * _ROW, facecolors=colours)
+            plate.boxes(left, edges, _BAR * bars["selection_frequency"], 0.76 * _ROW, facecolors=colours)
             plate.boxes(left, edges, _BAR, 0.76 * _ROW, facecolors="none", edgecolors=FAILED, linewidths=0.3)
             plate.scale(left, top + n_rows * _ROW, _BAR, ["0", "100%"], "Selected")
     return plate
@@ -77,7 +78,9 @@ def paths_figure(tables: Tables) -> Plate:
     """How often the tuning folds select each leading feature, along the block's grid."""
     view = View.of(tables)
     paths = view.part("paths")
-    cells = {cell: own for cell, own in paths.groupby(["block", "component"]) if own["value"].nunique() > 1}
+    cells = {
+        cell: rows for cell, rows in paths.groupby(["block", "component"]) if rows["value"].nunique() > 1
+    }
     kept = sorted(sorted(cells, key=lambda cell: cell[1])[:_MOST_PATH_PANELS])
     view.require(bool(kept), "Stability paths need a grid of several values.")
     grid = PanelGrid(len(kept), 122)
@@ -88,10 +91,10 @@ def paths_figure(tables: Tables) -> Plate:
     plate = Plate(pd.concat([cells[cell] for cell in kept]), grid.height, [*key, Entry("chosen", INK, "^")])
     settings = view["blocks"].set_index(["block", "component"])
     for (block, k), (x, y) in zip(kept, grid.corners, strict=True):
-        own, setting = cells[block, k], settings.loc[block, k]
-        values = own["value"].unique()
-        frequency = own["frequency"].to_numpy().reshape(len(values), -1).T
-        stable = np.array([(k, block, name) in view.stable for name in own["feature"][: len(frequency)]])
+        rows, setting = cells[block, k], settings.loc[block, k]
+        values = rows["value"].unique()
+        frequency = rows["frequency"].to_numpy().reshape(len(values), -1).T
+        stable = np.array([(k, block, name) in view.stable for name in rows["feature"][: len(frequency)]])
         order = np.argsort(~stable, kind="stable")[:_MOST_PATHS][::-1]
         view.heading(plate, k, x + 36, y, grid.cell_width - 36)
         labels = f"{block}: {PENALTIES[setting['penalty']]}", "Share of folds"
@@ -104,7 +107,8 @@ def paths_figure(tables: Tables) -> Plate:
         chosen = np.flatnonzero(values == setting["value"])
         axes.plot(chosen, np.full(len(chosen), -0.06), "^", color=INK)
         ticks = range(0, len(values), -(-len(values) // 6))
-        axes.set_xticks(ticks, [text.number(values[tick]) for tick in ticks])
-        axes.set(xlim=(-0.2, len(values) - 0.8), ylim=(-0.1, 1.04), yticks=[0, 0.5, 1])
+        fixed_ticks(axes.xaxis, ticks, [text.number(values[tick]) for tick in ticks])
+        axes.set(xlim=(-0.2, len(values) - 0.8), ylim=(-0.1, 1.04))
+        fixed_ticks(axes.yaxis, [0, 0.5, 1])
         view.shade(axes, k)
     return plate

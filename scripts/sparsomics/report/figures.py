@@ -265,7 +265,7 @@ DIAGNOSTICS = [
         "A line is a selected feature. One that stays high as the fit gets sparser is the core of its "
         "component. If all are low, the tuning folds did not find this pattern.",
         plots.paths_figure,
-        most_components=_ONE_ROW,
+        most_components=1,
     ),
     Spec(
         "starts",

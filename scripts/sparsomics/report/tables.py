@@ -66,7 +66,10 @@ def _column(name: str, heading: str, form: Format, cells: pd.Series) -> Column:
     numbers = np.where(np.isfinite(numbers), numbers, np.nan)
     codes, distinct = pd.factorize(significant(numbers, _DIGITS), sort=True)
     values = [int(value) if value.is_integer() else float(f"{value:.12g}") for value in distinct.tolist()]
-    return Column(name, heading, True, values, [form(value) for value in distinct.tolist()], codes.tolist())
+    # A value's text comes from a cell as it was, so that it is not rounded twice.
+    unrounded = np.zeros(len(distinct))
+    unrounded[codes[codes >= 0]] = numbers[codes >= 0]
+    return Column(name, heading, True, values, [form(value) for value in unrounded.tolist()], codes.tolist())
 
 
 def significant(values: np.ndarray, digits: int) -> np.ndarray:
