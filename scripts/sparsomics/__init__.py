@@ -19,6 +19,8 @@ _HOMES = {
     "project": "replication.project",
     "load_results": "results.folder",
     "validate": "analysis.notebook",
+    "find_patterns": "patterns.catalogue",
+    "impute_block": "patterns.imputation",
     "rotate": "rotation.search",
 }
 __all__ = list(_HOMES)

@@ -61,7 +61,7 @@ def test_a_category_of_one_person_is_not_saved_and_the_others_score_as_before(al
     assert "old0" not in predicted
 
 
-@pytest.mark.parametrize("error", [0])
+@pytest.mark.parametrize("error", [0, 0.2])
 def test_renamed_training_samples_do_not_replicate(error, tmp_path):
     old, new, errors = noise(0), noise(1, 10, "new"), noise(2)
     overfitted(old).save(tmp_path / "model.json")
@@ -69,6 +69,12 @@ def test_renamed_training_samples_do_not_replicate(error, tmp_path):
     tables = project(tmp_path / "model.json", {name: pd.concat([again[name], new[name]]) for name in old})
     assert (seen(tables) == seen(tables).index.str.startswith("was")).all()
     assert not tables["replication"]["replicates"][0]
+
+
+def test_renamed_training_samples_are_known_after_a_shift_of_them_all():
+    old, shift = noise(0), noise(1)
+    again = {name: (old[name][:25] + 3 * shift[name].iloc[0]).rename(index="was {}".format) for name in old}
+    assert seen(project(overfitted(old), again)).all()
 
 
 def test_a_model_that_was_sent_alone_knows_its_whole_cohort(tmp_path):

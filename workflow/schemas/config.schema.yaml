@@ -40,6 +40,12 @@ properties:
     description: Other settings to run beside the main ones, by name.
     type: [object, "null"]
     additionalProperties: {$ref: variant.schema.yaml}
+  impute_blocks:
+    description: Blocks to predict from the others, for the samples that lack them.
+    expected: a list of block names, such as [drugs]
+    type: [array, "null"]
+    items: {type: string}
+    uniqueItems: true
   replication: {$ref: replication.schema.yaml}
   report: {$ref: report.schema.yaml}
   jobs: {$ref: jobs.schema.yaml}

@@ -51,6 +51,8 @@ def _resolved(raw: Mapping[str, Any]) -> dict[str, Any]:
     _check_names("variants", variants)
     for name in _mapping(config.get("replication")).get("blocks", []):
         require_block(name, list(config["blocks"]), "replication.blocks")
+    for name in config.get("impute_blocks") or []:
+        require_block(name, list(config["blocks"]), "impute_blocks")
 
     analyses = _analyses(config, None)
     for name, changes in variants.items():

@@ -50,7 +50,7 @@ def match_inputs(
         }
 
     blocks = [
-        _prepared(name, block, keys)
+        prepared(name, block, keys)
         for (name, block), keys in zip(given.blocks.items(), rows.keys, strict=True)
     ]
     undescribed = set().union(*map(rows.without_value, (given.outcome, groups, covariates, studies)))
@@ -76,7 +76,7 @@ def warn_of_design(study: Study, data: Matched) -> None:
         )
 
 
-def _prepared(name: str, block: Labelled, keys: pd.Index) -> PreparedBlock:
+def prepared(name: str, block: Labelled, keys: pd.Index) -> PreparedBlock:
     is_numbering = keys.equals(pd.RangeIndex(len(keys)))
     features = range(block.matrix.shape[1]) if block.features is None else block.features.tolist()
     return PreparedBlock(name, range(len(keys)) if is_numbering else keys.tolist(), features, block.matrix)

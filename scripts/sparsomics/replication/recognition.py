@@ -7,6 +7,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from sparsomics.design.repeats import repeated_pairs
 from sparsomics.io.problems import some
 from sparsomics.models import format_1
 from sparsomics.models.saved import Model
@@ -68,10 +69,17 @@ def _profiles(
 def _copies(profiles: list[tuple[np.ndarray, np.ndarray]], n_samples: int) -> np.ndarray:
     """Training samples under any name."""
     seen = np.zeros(n_samples, bool)
-    for old, new in profiles:
-        if len(np.unique(old)) > old.size / 2:
-            rows = {row.tobytes() for row in old[~np.isnan(old).all(axis=1)]}
-            seen |= [row.tobytes() in rows for row in new]
+    for profile in profiles:
+        old, new = (pd.DataFrame(values).dropna(how="all") for values in profile)
+        if (
+            len(np.unique(old)) > old.size / 2
+        ):  # so finely graded that even a few features never tie by chance
+            rows = {row.tobytes() for row in old.to_numpy()}
+            seen[new.index] |= np.array([row.tobytes() in rows for row in new.to_numpy()], bool)
+        # Samples that were processed again may all have moved alike.
+        for version in new, new - new.mean():
+            pairs = repeated_pairs(np.vstack([old, version])) - len(old)
+            seen[new.index[pairs[(pairs[:, 0] < 0) & (pairs[:, 1] >= 0), 1]]] = True
     return seen
 
 

@@ -93,6 +93,8 @@ class Results:
     run: dict[str, Any] = field(repr=False)  # run.json
     cohort: StoredTables
     analyses: dict[str, StoredTables]  # by folder, such as "spls/gene__lipid"
+    patterns: Mapping[str, pd.DataFrame] = field(default_factory=dict)  # none in format 1
+    imputed: Mapping[str, pd.DataFrame] = field(default_factory=dict)
 
 
 def load_results(folder: str | Path) -> Results:
@@ -109,10 +111,11 @@ def load_results(folder: str | Path) -> Results:
         )
     groups = {group: StoredTables(folder / group, types) for group, types in run["tables"].items()}
     cohort = groups.pop("cohort")
+    across_analyses = {name: groups.pop(name) for name in ("patterns", "imputed") if name in groups}
     if run["format_version"] == 1:
         for name, settings in run["settings"]["analyses"].items():
             groups[name].migrate = partial(_from_format_1, groups[name], settings)
-    return Results(run, cohort, groups)
+    return Results(run, cohort, groups, **across_analyses)
 
 
 def _from_format_1(tables: "StoredTables", settings: Mapping[str, Any], name: str) -> pd.DataFrame:

@@ -25,10 +25,12 @@ def write_h5mu(
     features: Mapping[str, pd.DataFrame],
     sheet: pd.DataFrame,
     analyses: Mapping[str, Tables],
+    pattern_scores: pd.DataFrame,
 ) -> None:
     """Analysis "spls/a__b" gives `.obsm["X_spls_a__b"]` and `.varm["spls_a__b"]` in each of its blocks.
 
-    A rotation's scores and pattern have the same keys, followed by "_rotated".
+    A rotation's scores and pattern have the same keys, followed by "_rotated". The patterns are the whole
+    cohort's `.obsm["X_sparsomics"]`.
     """
     with warnings.catch_warnings():
         # Blocks may share feature names, and mudata announces its next version's defaults.
@@ -36,6 +38,9 @@ def write_h5mu(
         modalities = {_key(block.name): _modality(block, features[block.name], analyses) for block in blocks}
         cohort = mudata.MuData(modalities)
         cohort.obs = _storable(sheet.reindex(cohort.obs_names))
+        if len(pattern_scores):
+            scores = pattern_scores.pivot(index="sample", columns="pattern", values="score")
+            cohort.obsm["X_sparsomics"] = scores.reindex(cohort.obs_names, fill_value=0.0).to_numpy()
         cohort.write(path)
     with h5py.File(path, "r+") as file:
         for block in blocks:
@@ -90,7 +95,8 @@ def _storable(table: pd.DataFrame) -> pd.DataFrame:
         return pd.Categorical(column, pd.Index(sorted(column.dropna().unique()), dtype=object))
 
     columns = {
-        _key(name): own.array if own.dtype.kind == "f" else categories(own) for name, own in table.items()
+        _key(name): column.array if column.dtype.kind == "f" else categories(column)
+        for name, column in table.items()
     }
     return pd.DataFrame(columns, pd.Index(table.index, dtype=object).rename(None))
 

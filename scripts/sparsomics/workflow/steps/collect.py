@@ -9,11 +9,13 @@ import pandas as pd
 from sparsomics import __version__
 from sparsomics.analysis.summary import conclude
 from sparsomics.cohort import frames
-from sparsomics.cohort.prepared import load_block, load_manifest
+from sparsomics.cohort.prepared import PreparedBlock, load_block, load_manifest
 from sparsomics.config.spec import AnalysisSpec
 from sparsomics.errors import InputError
 from sparsomics.fitting.store import load
 from sparsomics.models.saved import MODEL_FILE, Model
+from sparsomics.patterns.catalogue import find_patterns
+from sparsomics.patterns.imputation import imputation_tables, impute
 from sparsomics.results.analysis import Tables
 from sparsomics.results.folder import write_results
 from sparsomics.results.h5mu import write_h5mu
@@ -49,8 +51,20 @@ def run(settings: dict[str, Any], cohort: Path, summaries: list[Path], results: 
         _replicate(settings, models, analyses)
 
     main = {name: tables for name, tables in analyses.items() if wanted[name]["variant"] is None}
+    blocks = {name: load_block(cohort, name) for name in features}
+    for name, tables in main.items():
+        if name in models and models[name].outcome is None:
+            _score_the_rest(models[name], blocks, sheet, tables)
+    alpha = next(iter(wanted.values()))["validation"]["alpha"]
+    across = {"patterns": find_patterns(main, sheet, subject=subject, alpha=alpha)}
+    if names := settings.get("impute_blocks"):
+        subjects = sheet[subject] if subject else None
+        across["imputed"] = imputation_tables(
+            {name: impute(list(blocks.values()), name, subjects, settings["seed"]) for name in names}
+        )
+
     write_h5mu(
-        results / "cohort.h5mu", [load_block(cohort, name) for name in features], features, sheet, main
+        results / "cohort.h5mu", list(blocks.values()), features, sheet, main, across["patterns"]["scores"]
     )
     cohort_tables = {
         "samples": sheet.rename(columns={"sample": "sample (sheet)"}).reset_index(),
@@ -58,7 +72,16 @@ def run(settings: dict[str, Any], cohort: Path, summaries: list[Path], results: 
         "dropped": frames.load_dropped(cohort),
     }
     record = {"versions": _versions(), "settings": settings, "inputs": load_manifest(cohort)}
-    write_results(results, record, {"cohort": cohort_tables, **analyses})
+    write_results(results, record, {"cohort": cohort_tables, **analyses, **across})
+
+
+def _score_the_rest(
+    model: Model, blocks: dict[str, PreparedBlock], sheet: pd.DataFrame, tables: Tables
+) -> None:
+    if (tables["left_out"]["axis"] == "sample").any():
+        from sparsomics.replication.left_out import projected_scores  # loads the readers
+
+        tables["projected_scores"] = projected_scores(model, blocks, sheet, tables["scores"]["sample"])
 
 
 def _enrich(
@@ -69,8 +92,8 @@ def _enrich(
     sets = read_gmt(paths)
     for name, tables in analyses.items():
         if len(tables["components"]):
-            own = {block: features[block] for block in settings["analyses"][name]["blocks"]}
-            tables |= enrich(tables, own, sets, settings["report"]["min_set_size"])
+            known = {block: features[block] for block in settings["analyses"][name]["blocks"]}
+            tables |= enrich(tables, known, sets, settings["report"]["min_set_size"])
 
 
 def _replicate(settings: dict[str, Any], models: dict[str, Model], analyses: dict[str, Tables]) -> None:
@@ -87,7 +110,7 @@ def _replicate(settings: dict[str, Any], models: dict[str, Model], analyses: dic
         raise InputError(f"replication: {error}") from error
     for name, tables in found.items():
         analyses[name] |= {
-            key if key == "replication" else f"replication_{key}": own for key, own in tables.items()
+            key if key == "replication" else f"replication_{key}": table for key, table in tables.items()
         }
 
 

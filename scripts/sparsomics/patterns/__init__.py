@@ -1,0 +1,1 @@
+"""One catalogue of a cohort's patterns, from the tables of its finished analyses."""

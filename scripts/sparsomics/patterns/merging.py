@@ -1,0 +1,120 @@
+"""Decide which findings are the same pattern.
+
+Scores are compared only within a block, and a pattern gains a block only by a tested link. So two blocks
+never come to share a pattern just because their scores look alike.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from sparsomics.patterns.findings import Finding
+
+# The correlation from which two scores of a block are the same pattern.
+_SAME = 0.75
+_PLAINLY_SAME = 0.9
+# A finding is a new pattern if the earlier ones leave this share of its scores' variance unexplained.
+_NEW = 0.4
+_FEWEST_IN_COMMON = 10
+# The kinds of finding, confirmed or not, in the order in which they may begin a pattern.
+_TURNS = [("shared", True), ("alone", True), ("shared", False), ("outcome", True)]
+
+
+class Member(NamedTuple):
+    finding: Finding
+    similarity: float  # signed
+    role: str  # leads, same, mixture or unconfirmed
+
+
+@dataclass
+class Pattern:
+    members: list[Member] = field(default_factory=list)
+    sources: dict[str, Member] = field(default_factory=dict)  # the member that brought in each block
+
+    @property
+    def leader(self) -> Finding:
+        return self.members[0].finding
+
+    @property
+    def scoring(self) -> list[Member]:
+        """The members that make its score. A fit to an outcome is one only where nothing else found it."""
+        same = [one for one in self.members if one.role == "same" and one.finding.kind != "outcome"]
+        return [self.members[0], *same]
+
+    def add(self, member: Member) -> None:
+        self.members.append(member)
+        if member.role == "leads" or (member.role == "same" and member.finding.kind == "shared"):
+            for block in member.finding.blocks:
+                self.sources.setdefault(block, member)
+
+
+class _Comparison:
+    def __init__(self, scores: Mapping[str, pd.DataFrame]) -> None:
+        self._places = {block: {key: at for at, key in enumerate(table)} for block, table in scores.items()}
+        self._correlations = {
+            block: table.corr(min_periods=_FEWEST_IN_COMMON).fillna(0).to_numpy()
+            for block, table in scores.items()
+        }
+
+    def between(self, block: str, some: list[Finding], others: list[Finding]) -> np.ndarray:
+        rows, columns = ([self._places[block][one.key] for one in part] for part in (some, others))
+        return self._correlations[block][np.ix_(rows, columns)]
+
+    def recurrence(self, finding: Finding) -> float:
+        """A pure pattern comes back in other analyses, and a chance mixture of patterns does not."""
+        counts = []
+        for block in finding.blocks:
+            row = self._correlations[block][self._places[block][finding.key]]
+            counts.append(np.sum(row**8))
+        return float(min(counts))
+
+    def similarity(self, finding: Finding, pattern: Pattern) -> float:
+        """The mean correlation over the blocks that both have."""
+        correlations = [
+            self.between(block, [finding], [source.finding]).item() * np.sign(source.similarity)
+            for block in finding.blocks
+            if (source := pattern.sources.get(block))
+        ]
+        return float(np.mean(correlations)) if correlations else 0.0
+
+    def novelty(self, finding: Finding, patterns: list[Pattern]) -> float:
+        """The share of its scores' variance that the patterns leave, on average over its blocks."""
+        left = []
+        for block in finding.blocks:
+            known = [pattern.sources[block].finding for pattern in patterns if block in pattern.sources]
+            along = self.between(block, known, [finding])[:, 0]
+            inverse = np.linalg.pinv(self.between(block, known, known), 0.05, hermitian=True)
+            left.append(max(0, 1 - along @ inverse @ along))
+        return float(np.mean(left))
+
+
+def merge(found: list[Finding], scores: Mapping[str, pd.DataFrame]) -> list[Pattern]:
+    """Each finding joins the closest pattern, or begins one if the earlier patterns do not explain it."""
+    compare, patterns = _Comparison(scores), list[Pattern]()
+    for turn in _TURNS:
+        waiting = [one for one in found if (one.kind, one.confirmed) == turn]
+        # A pair cannot mix in the patterns of other pairs, as a joint model can.
+        waiting.sort(key=lambda one: (one.is_joint, -compare.recurrence(one)))
+        while waiting:
+            # A pattern takes its plain links before the next one begins, or a chain of them could be cut.
+            closest = {one: _closest(compare, one, patterns) for one in waiting}
+            finding = next((one for one in waiting if abs(closest[one][0]) >= _PLAINLY_SAME), waiting[0])
+            waiting.remove(finding)
+            similarity, pattern = closest[finding]
+            if abs(similarity) >= _SAME:
+                counts = finding.confirmed or set(finding.blocks) <= set(pattern.sources)
+                pattern.add(Member(finding, similarity, "same" if counts else "unconfirmed"))
+            elif compare.novelty(finding, patterns) < _NEW:
+                pattern.add(Member(finding, similarity, "mixture"))
+            else:
+                patterns.append(Pattern())
+                patterns[-1].add(Member(finding, 1.0, "leads"))
+    return patterns
+
+
+def _closest(compare: _Comparison, finding: Finding, patterns: list[Pattern]) -> tuple[float, Pattern]:
+    options = [(compare.similarity(finding, pattern), pattern) for pattern in patterns]
+    return max(options, key=lambda option: abs(option[0]), default=(0.0, Pattern()))
