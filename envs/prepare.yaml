@@ -11,8 +11,6 @@ dependencies:
   - psutil=7.2
   - pyarrow=25
   - python-calamine=0.6
+  - rdata=1.1
   - scanpy=1.12
   - scipy=1.18
-  - pip
-  - pip:
-      - clevercsv==0.8.5 # not on conda-forge

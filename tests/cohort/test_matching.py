@@ -117,7 +117,8 @@ def test_other_numeric_annotation_stops(name, cells, place, gene, sheet, cohort,
     with stops(f"`annotation_columns: [{name}]`"):
         cohort(a=table, samples=sheet)
     assert_holds(cohort(a=(table, {"annotation_columns": [name]}), samples=sheet).load("a"), gene)
-    assert name in cohort(a=(table, {"annotation_columns": []}), samples=sheet).load("a").samples
+    kept = cohort(a=(table, {"annotation_columns": []}), samples=(sheet, {"keep_unlisted": True}))
+    assert name in kept.load("a").samples
 
 
 def test_annotation_that_two_blocks_share_is_no_sample(gene, lipid, cohort):
@@ -165,8 +166,9 @@ def test_labels_and_flags_come_from_a_feature_table(gene, sheet, cohort, save):
 
 def test_samples_without_a_covariate_are_dropped_and_counted(gene, sheet, cohort):
     sheet.loc["mouse02", "diet"] = None
-    assert len(cohort(a=gene, samples=sheet[1:], design={"outcome": "diet"}).load("a").samples) == 40
-    block = cohort(a=gene, samples=sheet[1:], design={"covariates": ["diet"]}).load("a")
+    sheet = (sheet[1:], {"keep_unlisted": True})
+    assert len(cohort(a=gene, samples=sheet, design={"outcome": "diet"}).load("a").samples) == 40
+    block = cohort(a=gene, samples=sheet, design={"covariates": ["diet"]}).load("a")
     assert block.samples == list(gene.index[2:])
     assert [entry.reason for entry in block.dropped] == ["not in the sample sheet", "no value for 'diet'"]
 

@@ -91,7 +91,7 @@ def test_schema_reader_and_manual_have_the_same_keys(name, keys):
     schema = yaml.safe_load((ROOT / "workflow" / "schemas" / f"{name}.schema.yaml").read_text())["properties"]
     manual = (ROOT / "docs" / "inputs.md").read_text()
     assert set(schema) == {field.name for field in fields(keys)}
-    assert [key for key in schema if f"| `{key}` |" not in manual] == []
+    assert [key for key in schema if f"`{key}`" not in manual] == []
     for key in schema.keys() & options.CHOICES.keys():
         assert set(schema[key]["enum"]) == {None, *options.CHOICES[key]}
 

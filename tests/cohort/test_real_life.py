@@ -102,9 +102,8 @@ def test_usual_headings_of_subjects(heading, found, example, save, start):
     assert start(save(example["gene"]), sheet=sheet).sheet.subject == (heading if found else None)
 
 
-def test_a_long_table_is_named_as_such(example, save, start):
-    with pytest.raises(InputError, match="must first be pivoted"):
-        start(save(example["lipid"].melt(ignore_index=False)))
+def test_a_melted_table(example, save, start, assert_holds):
+    assert_holds(start(save(example["lipid"].melt(ignore_index=False))).load("block"), example["lipid"])
 
 
 def test_a_table_that_is_left_out_is_reported(example, save, start, caplog):

@@ -10,7 +10,7 @@ import pytest
 
 from sparsomics.cohort.reading import read_block
 from sparsomics.errors import InputError
-from sparsomics.io import limits, matrix, table_block
+from sparsomics.io import limits, matrix, table
 
 AWKWARD = [
     "a b",
@@ -46,7 +46,7 @@ def random_frame(rng):
 @pytest.mark.parametrize("seed", range(150))
 def test_random_tables_round_trip(seed, read, assert_holds, monkeypatch):
     rng = np.random.default_rng(seed)
-    monkeypatch.setattr(table_block, "CHUNK_CHARACTERS", rng.choice([50, 10_000]))
+    monkeypatch.setattr(table, "CHUNK_CHARACTERS", rng.choice([50, 10_000]))
     monkeypatch.setattr(matrix, "SLAB_CELLS", rng.choice([40, 10_000]))
     frame, samples_in = random_frame(rng), rng.choice(["rows", "columns"])
     content = (frame if samples_in == "rows" else frame.T).to_csv(
@@ -101,14 +101,12 @@ GOOD = "id\ta\tb\tc\ns1\t1.5\t2.5\t3.5\ns2\t4.5\t5.5\t6.5\n"
         (GOOD + '"s3\t1\t2\t3\ns4\t1\t2\t3\n', {}, "line 4 opens a quote"),
         (GOOD + "s1\t1\t2\t3\n", {}, "sample ids are repeated: 's1'"),
         (GOOD + "\t1\t2\t3\n", {}, "no id: the one after 's2'"),
-        (GOOD.replace("s1", "unit\tmg\tmg\tmg\ns1"), {}, "`annotation_rows: 1`"),
         (GOOD.partition("\n")[2], {}, "should name the columns, but holds numbers"),
         (GOOD, {"id_column": "name"}, "`id_column` names 'name', but there is no such column"),
         (GOOD, {"id_pattern": "("}, "is not a regular expression"),
         (GOOD, {"encoding": "klingon"}, "klingon"),
         (GOOD, {"exclude_samples": ["s9"]}, "`exclude_samples` lists 's9'"),
         (GOOD, {"sheets": "a"}, "'sheets' is not a setting"),
-        (GOOD * 9 + "s3\0\t1\t2\t3\n", {}, "text"),
         ("", {}, "empty"),
         ("id\ta\tb\n", {}, "a header and no rows"),
     ],

@@ -12,7 +12,7 @@ from scipy import sparse
 
 from sparsomics.cohort.reading import read_block
 from sparsomics.errors import InputError
-from sparsomics.io import containers
+from sparsomics.io.formats import base
 
 
 def named(values):
@@ -159,7 +159,7 @@ def test_sparse_input_is_never_made_dense(tmp_path):
 
 @pytest.mark.parametrize("form", [sparse.csr_matrix, sparse.csc_matrix, np.asarray])
 def test_an_h5ad_is_read_in_runs(form, counts, tmp_path, monkeypatch, assert_holds):
-    monkeypatch.setattr(containers, "CHUNK_CELLS", 100)
+    monkeypatch.setattr(base, "CHUNK_CELLS", 100)
     data = anndata.AnnData(counts)
     data.X = form(counts.to_numpy(np.uint16))
     data.write_h5ad(path := tmp_path / "cells.h5ad")

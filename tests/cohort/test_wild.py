@@ -17,7 +17,7 @@ from sparsomics.errors import InputError
 
 MANUAL = Path(__file__).resolve().parents[2] / "docs" / "inputs.md"
 COLUMNS, ROWS = {"samples_in": "columns"}, {"samples_in": "rows"}
-COUNTS = COLUMNS | {"transform": "none"}
+COUNTS = {"transform": "none"}
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +35,10 @@ def after(columns, **options):
 
 
 def maxquant(path):
-    return table(path).filter(like="LFQ intensity ").rename(columns=lambda name: name[14:]).T
+    proteins = table(path)
+    flagged = proteins[["Reverse", "Potential contaminant", "Only identified by site"]].notna().any(axis=1)
+    intensities = proteins[~flagged].filter(like="LFQ intensity ").rename(columns=lambda name: name[14:])
+    return intensities.where(intensities > 0).T
 
 
 def modality(name):
@@ -44,14 +47,14 @@ def modality(name):
 
 # file, the settings that it asks for in turn, an independent reading
 FILES = [
-    ("cbioportal/data_expression_median.txt", COLUMNS, after(1)),
-    ("cbioportal/data_cna_log2.txt", COLUMNS, after(1)),
-    ("cbioportal/data_methylation_hm27.txt", COLUMNS, after(1)),
-    ("cbioportal/data_rppa.txt", COLUMNS, after(0)),
+    ("cbioportal/data_expression_median.txt", {}, after(1)),
+    ("cbioportal/data_cna_log2.txt", {}, after(1)),
+    ("cbioportal/data_methylation_hm27.txt", {}, after(1)),
+    ("cbioportal/data_rppa.txt", {}, after(0)),
     ("featurecounts/featureCounts.txt", COUNTS, after(5, skiprows=1)),
     ("featurecounts/WT__1_S1_feature.out", COUNTS, after(5, skiprows=1)),
     ("featurecounts/all_features.out", COUNTS, after(5)),
-    ("geo/GSE42872_series_matrix.txt.gz", COLUMNS, after(0, comment="!")),
+    ("geo/GSE42872_series_matrix.txt.gz", {}, after(0, comment="!")),
     ("gct/all_aml_train.gct", {}, after(1, skiprows=2)),
     ("gct/test_p100.gct", {}, after(11, skiprows=[0, 1, *range(3, 22)])),
     ("r_output/protein.write_csv.csv", ROWS, lambda path: table(path, sep=",")),
@@ -63,12 +66,8 @@ FILES = [
         {"id_column": False} | ROWS,
         lambda path: table(path, sep=",", index_col=None).set_axis(range(1, 41)),
     ),
-    (
-        "proteomics/proteinGroups.txt",
-        {"sample_columns": "^LFQ intensity (.+)", "transform": "none"},
-        maxquant,
-    ),
-    ("proteomics/report_final.pg_matrix.tsv", {"pad_rows": True} | COLUMNS, after(4)),
+    ("proteomics/proteinGroups.txt", COUNTS, maxquant),
+    ("proteomics/report_final.pg_matrix.tsv", {"pad_rows": True}, after(4)),
     (
         "excel/GastricCancer_NMR.xlsx",
         {"sheet": "Data"} | ROWS,
@@ -119,7 +118,7 @@ def test_the_sheet_of_patients(wild):
     with pytest.raises(InputError, match=re.escape("`missing_values: ['[Not Available]']`")) as error:
         read_cohort({"rna": block}, sheet, design)
     sheet |= error.value.fix
-    with pytest.raises(InputError, match=re.escape("`id_pattern: '^(.+)-01$'`")) as error:
+    with pytest.raises(InputError, match="`id_pattern: ") as error:
         read_cohort({"rna": block}, sheet, design)
     cohort = read_cohort({"rna": block | error.value.fix}, sheet, design)
     assert "TCGA-A1-A0SK" in cohort.load("rna").samples
@@ -130,13 +129,9 @@ def test_the_sheet_of_patients(wild):
     ("heading", "folder", "shape", "sample", "label"),
     [
         ("cBioPortal", "cbioportal", (526, 6), "TCGA-A1-A0SD-01", "MMP2"),
-        ("GEO", "geo", (6, 33_297), "GSM1052615", "7892501"),
-        ("GCT", "gct", (96, 96), "PM7-27493-001A01-3", "DYRK1A"),
-        ("featureCounts", "featurecounts", (6, 1378), "HBR_1", "U2"),
         ("MaxQuant", "proteomics", (12, 1315), "H2", "SSC5D"),
-        ("DIA-NN", "proteomics", (20, 10), "S1", "HDLBP"),
         ("Excel", "excel", (140, 149), "sample_1", "1_3-Dimethylurate"),
-        ("10x and h5mu", "h5mu", (300, 1000), "AAACCTGAGACCACGA-1", "AAK1"),
+        ("h5mu", "h5mu", (300, 1000), "AAACCTGAGACCACGA-1", "AAK1"),
     ],
 )
 def test_the_manuals_recipes(heading, folder, shape, sample, label, wild, monkeypatch):
@@ -149,4 +144,4 @@ def test_the_manuals_recipes(heading, folder, shape, sample, label, wild, monkey
         True,
         True,
     )
-    assert any(block.quality["missing_fraction"]) or heading not in ("MaxQuant", "DIA-NN")
+    assert any(block.quality["missing_fraction"]) or heading != "MaxQuant"

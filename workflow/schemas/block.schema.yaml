@@ -6,7 +6,7 @@ required: [path]
 properties:
   path:
     description: >-
-      A text, Excel or Parquet table, an h5ad, h5mu or mtx file, or a 10x h5 file or folder.
+      A file or folder in one of the formats of docs/inputs.md.
       With `*`, several tables that each hold some of the samples.
     type: string
     minLength: 1
@@ -17,6 +17,15 @@ properties:
   id_column:
     description: The column that names the rows (default, the first), or false to number the rows from 1.
     type: [string, boolean, "null"]
+  long:
+    description: The columns of a table with a row for each sample and feature. Unset, usual headings are recognised.
+    type: [object, "null"]
+    additionalProperties: false
+    properties:
+      sample: {description: The column of sample ids., type: string}
+      feature: {description: The column of feature names., type: string}
+      value: {description: The column of values., type: string}
+      unlisted: {description: What a pair that has no row stands for., enum: [missing, zero]}
   sample_columns:
     description: A regular expression found in the name of each sample's column. Its first group, if any, is the id.
     type: [string, "null"]
@@ -53,12 +62,15 @@ properties:
   pad_rows:
     description: Read the absent cells of rows that end early as missing values.
     type: [boolean, "null"]
+  encode_text:
+    description: Read columns of text as categories or genotypes, in place of annotation.
+    type: [boolean, "null"]
 
   modality:
-    description: The modality of an h5mu file, or the feature type of a 10x file. Needed when there are several.
+    description: The modality of an h5mu file, feature type of a 10x file, or object in an R file, if there are several.
     type: [string, "null"]
   layer:
-    description: The layer of an h5ad or h5mu file to read in place of X, or `raw`.
+    description: The layer of an h5ad or h5mu file to read in place of X, or `raw`; or the assay of a SummarizedExperiment.
     type: [string, "null"]
   sample_ids:
     description: For an mtx file, a table whose first column names the samples in the matrix's order.
@@ -70,13 +82,20 @@ properties:
     type: [string, "null"]
     format: path
   features_sheet:
-    description: The Excel sheet of `features`.
+    description: The Excel sheet, or the R object, of `features`.
     type: [string, "null"]
   label_column:
     description: The annotation column that labels features in tables and figures. Unset, a column of gene symbols.
     type: [string, "null"]
   drop_flagged:
     description: Annotation columns in which a mark (such as MaxQuant's +) drops the feature.
+    type: [array, "null"]
+    items: {type: string}
+  select_features:
+    description: A regular expression found in the name of each feature to keep, such as one rank of taxa.
+    type: [string, "null"]
+  exclude_features:
+    description: Names of features to leave out. An empty list says that doubtful ones are measurements.
     type: [array, "null"]
     items: {type: string}
 
@@ -92,7 +111,7 @@ properties:
     description: The column of the sample sheet that holds this block's sample ids, if it is not the id column.
     type: [string, "null"]
   exclude_samples:
-    description: Ids of samples to leave out of this block.
+    description: Ids of samples to leave out of this block. An empty list says that those named like blanks are not.
     type: [array, "null"]
     items: {type: string}
 

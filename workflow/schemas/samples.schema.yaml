@@ -5,12 +5,21 @@ additionalProperties: false
 required: [path]
 properties:
   path:
-    description: A text, Excel or Parquet table, or an h5ad or h5mu file whose `obs` is read.
+    description: A table, or a block's file that describes its samples too, such as an h5ad file.
     type: string
     minLength: 1
   id_column:
     description: The column of sample ids, or false to number the rows from 1. Unset, the column that matches the blocks.
     type: [string, boolean, "null"]
+  samples_in:
+    description: Where the samples are. Unset, in rows, unless only the header matches the blocks.
+    enum: [rows, columns, null]
+  keep_unlisted:
+    description: Analyse the samples that the sheet lacks too. They are often blanks and pools, so the default drops them.
+    type: [boolean, "null"]
+  modality:
+    description: The object in an R file, if there are several.
+    type: [string, "null"]
   categorical:
     description: Columns whose numbers are the names of groups.
     type: [array, "null"]

@@ -1,17 +1,20 @@
 """Feature annotation: from the block's own columns or a second table, to labels and flags."""
 
 import re
+from pathlib import Path
 
 from sparsomics.cohort.sheet import best_id_column
 from sparsomics.io.columns import is_named_like
-from sparsomics.io.containers import is_mtx
+from sparsomics.io.file import File
+from sparsomics.io.formats.matrix_market import is_mtx
 from sparsomics.io.ids import keep_apart
 from sparsomics.io.layout import Layout
 from sparsomics.io.numbers import MISSING
 from sparsomics.io.options import BlockOptions, TableOptions
-from sparsomics.io.problems import ReadError, concerning, some
+from sparsomics.io.problems import ReadError, SeveralModalitiesError, concerning, some
+from sparsomics.io.r_objects import SUFFIXES
 from sparsomics.io.sources import expand
-from sparsomics.io.table import Table, find_column
+from sparsomics.io.table import find_column
 
 _LABELS = re.compile(r"(\w+_)?(gene)?symbols?|(external_)?gene_?names?|(pg_)?genes|feature_name|label")
 _UNFLAGGED = MISSING | {"0", "0.0", "false", "no"}
@@ -24,12 +27,13 @@ def annotate(layout: Layout, options: BlockOptions) -> dict[str, list[str]]:
         path = expand(options.features)[0]
         with concerning(path):
             try:
-                columns |= _joined(TableOptions(path, sheet=options.features_sheet), layout)
+                part = {"modality" if path.suffix.lower() in SUFFIXES else "sheet": options.features_sheet}
+                columns |= _joined(TableOptions.of({"path": path, **part}), layout)
             except ReadError as error:
-                if "sheet" not in error.fix:
+                if "sheet" not in error.fix and not isinstance(error, SeveralModalitiesError):
                     raise
                 raise ReadError(
-                    "several sheets hold data. Set `features_sheet` to the annotation's."
+                    "the file holds several tables. Set `features_sheet` to the annotation's."
                 ) from None
     names = list(columns)
     chosen = next((name for name in names if is_named_like(_LABELS, name)), None)
@@ -53,8 +57,7 @@ def flagged(annotation: dict[str, list[str]], options: BlockOptions) -> dict[int
 
 
 def _joined(options: TableOptions, layout: Layout) -> dict[str, list[str]]:
-    table = Table(expand(options.path)[0], options)
-    headings, cells = table.columns, table.read_columns()
+    headings, cells = File(Path(options.path), options).table.read_columns()
     features = [name.strip() for name in layout.features]
     at = best_id_column(headings, cells, features)
     # Repeated names pair up in order; a name listed once serves all its repeats.

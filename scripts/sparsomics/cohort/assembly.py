@@ -7,11 +7,11 @@ import numpy as np
 from scipy import sparse
 
 from sparsomics.cohort.plan import BlockPlan
-from sparsomics.io.containers import is_container
+from sparsomics.io.layout import Cells
 from sparsomics.io.limits import check_size
 from sparsomics.io.matrix import SPARSE_BELOW, Matrix, stored_as, update
 from sparsomics.io.numbers import Notation
-from sparsomics.io.problems import concerning
+from sparsomics.io.problems import ReadError, concerning
 
 
 def read_values(plan: BlockPlan) -> tuple[Matrix, bool]:
@@ -20,6 +20,8 @@ def read_values(plan: BlockPlan) -> tuple[Matrix, bool]:
     Cells that are not zero are collected until, if ever, the block proves to be dense.
     """
     shape = (len(plan.samples), len(plan.features))
+    if plan.layouts[0].unlisted_value is not None:
+        return _with_codes(_from_cells(plan), plan), False
     dense, sparse_file, seen, nonzero = None, False, 0, 0
     entries: list[tuple[np.ndarray, ...]] = []
     for chunk, samples, features in _placed_chunks(plan):
@@ -38,6 +40,40 @@ def read_values(plan: BlockPlan) -> tuple[Matrix, bool]:
             dense[rows, columns] = data
         return _with_codes(dense, plan), False
     return _with_codes(_compressed(entries, shape), plan), sparse_file
+
+
+def _from_cells(plan: BlockPlan) -> np.ndarray:
+    """The matrix of a long table. A pair may repeat with one value, as a protein does for its peptides."""
+    n, p = len(plan.samples), len(plan.features)
+    check_size(n, p)
+    flat, listed = np.full(n * p, np.nan), 0
+    for places, values in _placed_cells(plan):
+        flat[places] = values + 0.0
+        listed += len(places)
+    if listed > flat.size - np.count_nonzero(np.isnan(flat)):
+        for places, values in _placed_cells(plan):
+            if (differing := np.flatnonzero(flat[places] != values)).size:
+                place, value = places[differing[0]], values[differing[0]]
+                raise ReadError(
+                    f"sample {plan.samples[place % n]!r} has two values for {plan.features[place // n]!r}: "
+                    f"{value:g} and {flat[place]:g}. Choose other columns under `long`, give each sample its "
+                    "own id, or list it under `exclude_samples`."
+                )
+    if plan.layouts[0].unlisted_value == 0:
+        np.nan_to_num(flat, copy=False, posinf=np.inf, neginf=-np.inf)
+    return flat.reshape((n, p), order="F")
+
+
+def _placed_cells(plan: BlockPlan) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The values that are kept, and their places among the cells of the matrix, column by column."""
+    for layout, (samples, features) in zip(plan.layouts, plan.places, strict=True):
+        cells: Cells
+        for cells in layout.chunks():
+            first, second = cells[:2] if layout.samples_in == "rows" else cells[1::-1]
+            rows, columns = samples.take(first), features.take(second)
+            places = columns * np.int64(len(plan.samples)) + rows
+            kept = (rows >= 0) & (columns >= 0) & ~np.isnan(cells.values)
+            yield (places, cells.values) if kept.all() else (places[kept], cells.values[kept])
 
 
 def _compressed(entries: list[tuple[np.ndarray, ...]], shape: tuple[int, int]) -> sparse.csc_array:
@@ -84,9 +120,9 @@ def _placed_chunks(plan: BlockPlan) -> Iterator[tuple[Any, np.ndarray, np.ndarra
 
 
 def _with_codes(values: Matrix, plan: BlockPlan) -> Matrix:
-    """Apply the numeric `missing_values`, which for a table its parser has done already."""
+    """Apply the numeric `missing_values`."""
     codes = Notation.of([], plan.options).numeric_codes
-    if codes and is_container(plan.layouts[0].path):
+    if codes:
         if 0 in codes:
             check_size(*values.shape)
             values = stored_as(values, as_sparse=False)

@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 
 from sparsomics.cohort.assembly import read_values
+from sparsomics.cohort.gaps import gaps_are_low_values
 from sparsomics.cohort.plan import BlockPlan
 from sparsomics.cohort.prepared import PreparedBlock
 from sparsomics.cohort.quality import OUTLIER_ABOVE, Moments, outlier_scores
+from sparsomics.cohort.suspects import check_classes, check_nested
 from sparsomics.cohort.transforms import BY_TOTAL, check_values, has_depth, suggest_transform, transform
 from sparsomics.io.layout import Dropped
 from sparsomics.io.matrix import SPARSE_BELOW, Summary, column_range, stored_as, subset
@@ -46,6 +48,10 @@ def load(name: str, plan: BlockPlan, keep_constant: bool = False) -> FinishedBlo
     values, sparse_file = read_values(plan)
     summary = Summary.of(values)
     check_values(values, summary, options, plan.samples, plan.features)
+    check_classes(values, plan)
+    if options.transform in BY_TOTAL:
+        check_nested(values, summary, plan)
+    below_detection = gaps_are_low_values(values, summary, plan.assay == "spectra")
     # By content, so that the same numbers are prepared the same way from any kind of table.
     density = 1 - summary.zeros / summary.cells
     idf = options.transform == "tfidf"
@@ -104,13 +110,13 @@ def load(name: str, plan: BlockPlan, keep_constant: bool = False) -> FinishedBlo
     annotation = {heading: list(compress(cells, columns)) for heading, cells in plan.annotation.items()}
     depth = summary.totals[rows] if has_depth(summary, options.transform) else None
     return FinishedBlock(
-        name, samples, features, values, offsets, idf, moments.standardised, depth, annotation, quality,
-        dropped, list(filter(None, notes)),
+        name, samples, features, values, offsets, idf, moments.standardised, depth, below_detection,
+        annotation, quality, dropped, list(filter(None, notes)),
     )  # fmt: skip
 
 
 def _advice(summary: Summary, plan: BlockPlan) -> str:
-    fix, reason = suggest_transform(summary, plan.features)
+    fix, reason = suggest_transform(summary, plan.features, plan.assay)
     if plan.options.transform is not None or fix["transform"] == "none":
         return ""
     return f"The block seems to hold {reason}, untransformed: consider `transform: {fix['transform']}`."

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from os.path import commonprefix
@@ -11,106 +12,200 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sparsomics.io.columns import DESCRIBES_SAMPLES, edge_runs, is_named_like
-from sparsomics.io.containers import ANNOTATED, is_container, read_obs
+from sparsomics.io.file import File
+from sparsomics.io.formats import registry, sequencing
+from sparsomics.io.formats.base import BlockFile
+from sparsomics.io.formats.unread import UNREAD
 from sparsomics.io.ids import keep_apart
+from sparsomics.io.kinds import best_kind
 from sparsomics.io.options import BlockOptions
-from sparsomics.io.problems import ReadError, concerning
+from sparsomics.io.problems import ReadError, SeveralModalitiesError, concerning
 from sparsomics.io.records import GAP, sheet_names
 from sparsomics.io.sources import expand, matching_paths
 from sparsomics.io.survey import Survey
-from sparsomics.io.table import Table
 
 _DOCUMENTS = (".md", ".pdf", ".html", ".docx", ".json", ".yaml", ".yml", ".log", ".summary", ".py", ".r")
 _EXTENSIONS = re.compile(r"(\.(gz|bz2|zst))?$", re.IGNORECASE)
-_SHEET_NAME = re.compile(r"sample|meta_?data|coldata|pheno|design|clinical|barcodes", re.IGNORECASE)
+_SHEET_NAME = re.compile(r"sample|meta_?data|coldata|pheno|design|clinical|survival|barcodes", re.IGNORECASE)
 _FEATURES_NAME = re.compile(
-    r"^(features?|genes|peaks?|probes)\b|features_|_features|annot|taxonomy", re.IGNORECASE
+    r"^(features?|genes|peaks?|probes)\b|features_|_features|annot|taxonomy|\.bed(\.gz)?$", re.IGNORECASE
 )
 _FEATURES_HEADING = re.compile(r"feature|gene|probe|otu|asv", re.IGNORECASE)
-_PROSE_SHEET = re.compile(r"read ?me|legend|notes|contents|dictionary", re.IGNORECASE)
-_SHEET_WIDTH = 100
-_FEATURECOUNTS = ["Geneid", "Chr", "Start", "End", "Strand", "Length"]
+_CLINICAL = re.compile(
+    rf"{DESCRIBES_SAMPLES.pattern}|(os|pfs|pfi|dfs|dfi|dss|rfs)(_\w+)?|event|\w*_(status|time)"
+)
+_PROSE_SHEET = re.compile(r"read ?me|legend|notes|contents|dictionary|explanation|data key", re.IGNORECASE)
+_ONE_SAMPLE_EACH = (sequencing.BARE_COUNTS, sequencing.ONE_SAMPLE)
 
 
 class Item(NamedTuple):
-    """A file, or one sheet of a workbook that has several."""
+    """A file, or one of the several sheets or objects in it."""
 
     path: Path
     sheet: str | None = None
+    modality: str | None = None
+
+    @property
+    def part(self) -> str | None:
+        return self.sheet or self.modality
 
     @property
     def name(self) -> str:
-        return self.sheet or self.path.name
+        return self.part or self.path.name
 
-    def settings(self, path_key: str = "path", sheet_key: str = "sheet") -> dict[str, Any]:
-        return {path_key: str(self.path)} | ({sheet_key: self.sheet} if self.sheet else {})
+    def settings(self) -> dict[str, Any]:
+        return {key: str(value) for key, value in self._asdict().items() if value}
+
+    def open(self) -> BlockFile:
+        return File(expand(self.path)[0], BlockOptions.of(self.settings()))
 
     def __str__(self) -> str:
-        return f"{self.path}, sheet {self.sheet}" if self.sheet else str(self.path)
+        return f"{self.path} ({self.part})" if self.part else str(self.path)
 
 
 @dataclass
 class Inventory:
-    """`blocks` are by name, and the likeliest of `sheets` comes first."""
+    """`blocks` are by name, and the likeliest of `sheets` comes first. `refused` says what is not read."""
 
     blocks: dict[str, Item] = field(default_factory=dict)
     sheets: list[Item] = field(default_factory=list)
     feature_tables: list[Item] = field(default_factory=list)
+    refused: list[str] = field(default_factory=list)
 
 
 def take_inventory(files: list[Path], samples: Path | None = None) -> Inventory:
     """`samples` is the sample sheet, if the user has named it."""
-    found, with_obs = Inventory(), []
-    blocks: list[Item] = []
-    for given in dict.fromkeys(files):
-        path = expand(given)[0]
-        if path.suffix.lower() in _DOCUMENTS:
-            continue
-        with concerning(path):
-            sheets = _several_sheets(path)
-            if given == samples and not sheets and path.suffix.lower() not in ANNOTATED:
+    roles: dict[str, list[Item]] = defaultdict(list)
+    refused: list[str] = []
+    for given in dict.fromkeys(path for named in files for path in _files_in(named)):
+        with concerning(given):
+            found = [entry for item in _sheets_of(given) for entry in _sort(item, refused)]
+            if (
+                given == samples
+                and len(found) == 1
+                and registry.recognise(found[0][1].open()) is registry.TABLE
+            ):
                 continue
-            for item in [Item(given, sheet) for sheet in sheets] or [Item(given)]:
-                role = _role(item._replace(path=path))
-                (blocks if role == "block" else getattr(found, role)).append(item)
-            if path.suffix.lower() in ANNOTATED and read_obs(path)[1]:
-                with_obs.append(Item(path))
-    blocks = _gather_samples(blocks)
-    found.blocks = dict(
-        zip(keep_apart([item.sheet or _stem(item.path) for item in blocks]), blocks, strict=True)
-    )
-    if samples and samples not in (item.path for item in found.sheets):
-        found.sheets.append(Item(samples))
+        for role, item in found:
+            roles[role].append(item)
+    blocks = _gather_samples(roles["block"])
+    # Metabolon sends the same samples raw, scaled and imputed, a sheet each.
+    for item in roles["version"]:
+        if first := next((other for other in blocks if other.path == item.path), None):
+            refused.append(f"{item}: this seems to be another version of {first.name!r}.")
+        else:
+            blocks.append(item)
+    sheets = roles["sheet"]
+    if samples and samples not in (item.path for item in sheets):
+        sheets.append(Item(samples))
     # cBioPortal has a sheet of patients too; the samples' own matches the blocks as it is.
-    found.sheets.sort(key=lambda item: (item.path != samples, "sample" not in item.name.lower()))
-    found.sheets = found.sheets or with_obs[:1]
-    return found
+    sheets.sort(key=lambda item: (item.path != samples, "sample" not in item.name.lower()))
+    names = keep_apart([item.part or _stem(item.path) for item in blocks])
+    return Inventory(dict(zip(names, blocks, strict=True)), sheets, roles["features"], refused)
 
 
-def _several_sheets(path: Path) -> list[str]:
+def _files_in(path: Path) -> list[Path]:
+    """A folder stands for its files, unless it is one block."""
+    if path.is_dir() and path.suffix.lower() != ".zarr" and not any(path.glob("matrix.mtx*")):
+        return [file for inner in sorted(path.iterdir()) if inner.name[0] != "." for file in _files_in(inner)]
+    return [] if path.suffix.lower() in _DOCUMENTS else [path]
+
+
+def _sheets_of(path: Path) -> list[Item]:
+    first = expand(path)[0]
     with suppress(ReadError):  # the reader will say what is wrong
-        if len(names := sheet_names(path)) > 1:
-            return [name for name in names if not _PROSE_SHEET.search(name)]
-    return []
+        if len(names := sheet_names(first)) > 1:
+            return [Item(path, name) for name in names if not _PROSE_SHEET.search(name)]
+    return [Item(path)]
+
+
+def _sort(item: Item, refused: list[str]) -> Iterator[tuple[str, Item]]:
+    """The item, or each object in it, with its role: "block", "version", "sheet" or "features"."""
+    file = item.open()
+    try:
+        known = registry.recognise(file)
+        if known is UNREAD:
+            known.read(file)
+        elif known is registry.TABLE:
+            yield _role_of_table(file, item.name), item
+        else:
+            yield "version" if known.name == "Metabolon" else "block", item
+    except SeveralModalitiesError as error:
+        for name in error.names:
+            yield from _sort(item._replace(modality=name), refused)
+    except ReadError as error:
+        if error.fix:
+            yield "block", item  # the draft will take the setting
+        else:
+            refused.append(f"{item}: {error.args[0]}")
+
+
+def _role_of_table(file: BlockFile, name: str) -> str:
+    table = file.table
+    if best_kind(table.columns):
+        return "block"
+    lists_features = bool(_FEATURES_HEADING.search(table.columns[0]))
+    if len(table.columns) == 1:
+        return "features" if _FEATURES_NAME.search(name) or lists_features else "sheet"
+    survey = Survey(table, file.options)
+    text = survey.text[1:][~survey.empty[1:]]
+    leading, trailing = map(len, edge_runs(text))
+    numbers = (~text).sum()
+    # A block's numbers lie side by side, though a lineage or a remark may follow them.
+    among_numbers = len(text) - leading - numbers - trailing
+    matrix = among_numbers <= len(text) // 50 and numbers >= (
+        1 if not trailing else 4 if lists_features else 10
+    )
+    if _FEATURES_NAME.search(name) and text.any() and (numbers < 4 or not matrix):
+        return "features"
+    row_names = [record.partition(GAP)[0] for _, record in table.preview]
+    named = bool(_SHEET_NAME.search(name))
+    if _describes(table.columns[1:], text, named) or _describes(row_names, survey.text_rows, named):
+        return "sheet"
+    if named and numbers < (10 if leading else 5):
+        return "sheet"
+    return "block" if matrix else "features" if lists_features else "sheet"
+
+
+def _describes(names: list[str], text: np.ndarray, named_like_sheet: bool) -> bool:
+    """Whether these columns, or rows, are a sample sheet's: words among the numbers, or clinical names."""
+    clinical = sum(is_named_like(_CLINICAL, name) for name in names[:1000])
+    after_numbers = text[len(edge_runs(text)[0]) :].sum()
+    if named_like_sheet:
+        return 4 * clinical > len(names) or 20 * after_numbers > len(text)
+    return 2 * clinical >= len(names) or (5 * after_numbers > len(text) and len(text) < 50 and clinical > 0)
 
 
 def _gather_samples(blocks: list[Item]) -> list[Item]:
     """Replace files that hold one sample each, as featureCounts and HTSeq write them, by a path with a *."""
     alike = defaultdict(list)
-    for path, sheet in blocks:
-        if path.is_file() and sheet is None and not is_container(path):
-            with suppress(ReadError):
-                table = Table(path, BlockOptions(path))
-                if len(table.columns) == 2 or table.columns[:-1] == _FEATURECOUNTS:
-                    alike[tuple(record.partition(GAP)[0] for _, record in table.preview[:20])].append(path)
+    for item in blocks:
+        with suppress(ReadError):
+            if item.path.is_file() and not item.part and (features := _lone_sample_features(item.open())):
+                alike[features, len(item.path.parts)].append(item.path)
     for paths in alike.values():
-        names = list(map(str, paths))
-        start = _shared_start(names)
-        end = _shared_start([name.removeprefix(start)[::-1] for name in names])[::-1]
-        pattern = Path(f"{start}*{end}")
+        pattern = Path(*map(_wildcard, zip(*(path.parts for path in paths), strict=True)))
         if len(paths) > 2 and set(matching_paths(pattern)) == set(paths):
             blocks = [*(item for item in blocks if item.path not in paths), Item(pattern)]
     return blocks
+
+
+def _lone_sample_features(file: BlockFile) -> tuple[str, ...]:
+    """The first features of a table that holds a single sample."""
+    known = registry.recognise(file)
+    width = {registry.TABLE: 2, sequencing.FEATURECOUNTS: 7}.get(known)
+    if known in _ONE_SAMPLE_EACH or (width and len(file.table.columns) == width):
+        return tuple(record.partition(GAP)[0] for _, record in file.table.preview[:20])
+    return ()
+
+
+def _wildcard(names: tuple[str, ...]) -> str:
+    """What the names share, with a * for the rest."""
+    if len(set(names)) == 1:
+        return names[0]
+    start = _shared_start(list(names))
+    end = _shared_start([name.removeprefix(start)[::-1] for name in names])[::-1]
+    return f"{start}*{end}"
 
 
 def _shared_start(names: list[str]) -> str:
@@ -118,33 +213,6 @@ def _shared_start(names: list[str]) -> str:
 
 
 def _stem(path: Path) -> str:
-    name = path.resolve().name if path.is_dir() else Path(_EXTENSIONS.sub("", path.name)).stem
-    return name.rpartition("*")[2].strip("._- ") or path.resolve().parent.name
-
-
-def _role(item: Item) -> str:
-    """ "block", or the inventory's list that the table belongs in."""
-    if is_container(item.path):
-        return "block"
-    options = BlockOptions(item.path, sheet=item.sheet)
-    try:
-        table = Table(item.path, options)
-        survey = Survey(table, options) if len(table.columns) > 1 else None
-    except ReadError:
-        return "block"  # the reader will say what is wrong, or mend it
-    if len(table.columns) > _SHEET_WIDTH or table.columns[:6] == _FEATURECOUNTS:
-        return "block"
-    text = np.array([True]) if survey is None else survey.text[1:][~survey.empty[1:]]
-    leading, trailing = map(len, edge_runs(text))
-    numbers, lists_features = (~text).sum(), bool(_FEATURES_HEADING.search(table.columns[0]))
-    # A block's numbers lie side by side, though a lineage or a remark may follow them.
-    unbroken = leading + numbers + trailing == len(text)
-    matrix = numbers and unbroken and (not trailing or numbers >= (4 if lists_features else 10))
-    if _FEATURES_NAME.search(item.name) and text.any() and (numbers < 4 or not matrix):
-        return "feature_tables"
-    describing = sum(is_named_like(DESCRIBES_SAMPLES, name) for name in table.columns[1:])
-    if _SHEET_NAME.search(item.name) and (
-        text[leading:].any() or numbers < (10 if leading else 5) or 4 * describing > len(text)
-    ):
-        return "sheets"
-    return "block" if matrix else "feature_tables" if lists_features else "sheets"
+    folder = path.is_dir() and path.suffix.lower() != ".zarr"
+    name = path.resolve().name if folder else Path(_EXTENSIONS.sub("", path.name)).stem
+    return name.rpartition("*")[2].strip("._- ") or path.resolve().parent.name.strip("*") or "block"

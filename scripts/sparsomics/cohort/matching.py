@@ -2,9 +2,10 @@
 
 from itertools import permutations, product
 
-from sparsomics.cohort.orientation import AXES, Axes, matches
+from sparsomics.cohort.orientation import Axes, matches
 from sparsomics.cohort.sheet import Sheet
 from sparsomics.io.ids import near_matches, trimming_pattern
+from sparsomics.io.layout import AXES
 from sparsomics.io.options import BlockOptions
 from sparsomics.io.problems import ReadError, concerning, needs, some
 from sparsomics.wording import counted

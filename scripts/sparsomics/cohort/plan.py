@@ -1,26 +1,44 @@
 """Where each of a block's cells goes: its samples and features sorted, less those that are left out."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
-from itertools import dropwhile, takewhile
+from itertools import dropwhile, filterfalse, takewhile
 
 import numpy as np
 
 from sparsomics.cohort.annotation import annotate, flagged
 from sparsomics.cohort.sheet import Sheet
-from sparsomics.io.ids import dates_among, keep_apart, require_unique
+from sparsomics.io.ids import dates_among, keep_apart, later_repeats, require_unique
 from sparsomics.io.layout import Dropped, Layout
 from sparsomics.io.options import BlockOptions
-from sparsomics.io.problems import ReadError, needs, some
+from sparsomics.io.problems import ReadError, needs, setting, some
 from sparsomics.wording import counted
 
-_SUMMARY = re.compile(r"(grand )?totals?|sum|mean|average", re.IGNORECASE)
+_SUMMARY = re.compile(r"(grand )?totals?|sum|mean|average|[lu]?lo[dq]|missing (data|freq).*", re.IGNORECASE)
 _STATISTIC = re.compile(rf"{_SUMMARY.pattern}|median|min|max|sd|std|stdev|sem|cv", re.IGNORECASE)
-# HTSeq and STAR list the reads that they could not assign as if they were genes.
+# HTSeq, STAR, MetaPhlAn and HUMAnN list the reads that they could not assign as if they were features.
 _UNASSIGNED = re.compile(
     r"__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
-    r"|N_(unmapped|multimapping|noFeature|ambiguous)"
+    r"|N_(unmapped|multimapping|noFeature|ambiguous)|(UNMAPPED|UNINTEGRATED|UNGROUPED)(\|.*)?|UNCLASSIFIED|UNKNOWN"
 )
+_CONTROL = re.compile(
+    r"(\w+[\W_])?(blank|blk|p?qc|qc_?pool|pool(ed)?(_?qc)?|ntc|buffer|calibrator|solvent|control_sample\w*)"
+    r"([\W_]*\d+[a-z]?|[\W_]+[a-z])*",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Ids:
+    """The samples of a block's files in turn, as `written` and in the cohort's spelling.
+
+    `excluded` are the ids that the config leaves out of every block.
+    """
+
+    written: list[str]
+    matched: list[str]
+    excluded: Collection[str] = ()
 
 
 @dataclass
@@ -35,15 +53,20 @@ class BlockPlan:
     annotation: dict[str, list[str]]
     dropped: list[Dropped]
     notes: list[str]
+    assay: str | None
 
 
-def make_plan(layouts: list[Layout], ids: list[str], options: BlockOptions, sheet: Sheet | None) -> BlockPlan:
-    """`ids` are the samples of all the layouts in turn, in the cohort's spelling."""
+def make_plan(
+    layouts: list[Layout], ids: Ids, options: BlockOptions, sheet: Sheet | None, assay: str | None = None
+) -> BlockPlan:
     first = layouts[0]
-    require_unique([sample for sample in ids if sample.strip()])
+    options = options.with_defaults(first.settings)
     notes = list(dict.fromkeys(note for layout in layouts for note in layout.notes))
     dropped = list(dict.fromkeys(entry for layout in layouts for entry in layout.dropped))
-    sample_reasons = _samples_left_out(ids, options, sheet)
+    controls = {sample for layout in layouts for sample in layout.controls}
+    sample_reasons = _samples_left_out(ids, options, sheet, controls)
+    kept = {at: sample for at, sample in enumerate(ids.matched) if at not in sample_reasons}
+    _check_samples(kept, ids, options)
 
     names = _feature_names(first)
     annotation = annotate(first, options)
@@ -51,11 +74,14 @@ def make_plan(layouts: list[Layout], ids: list[str], options: BlockOptions, shee
     feature_reasons = {names[at]: f"flagged in {name!r}" for at, name in flagged(annotation, options).items()}
     feature_reasons |= dict.fromkeys(filter(_UNASSIGNED.fullmatch, names), "unassigned reads")
     feature_reasons |= dict.fromkeys(_summaries(names), "summary of the others")
-    dropped += [Dropped("sample", *entry) for entry in sample_reasons.items()]
+    feature_reasons |= _features_left_out(names, options)
+    dropped += dict.fromkeys(
+        Dropped("sample", ids.matched[at], why) for at, why in sorted(sample_reasons.items())
+    )
     dropped += [Dropped("feature", *entry) for entry in feature_reasons.items()]
     notes += _notes_on_names(first.features, names, annotation["label"])
 
-    samples = sorted(set(ids) - sample_reasons.keys())
+    samples = sorted(kept.values())
     order = sorted(
         (at for at, name in enumerate(names) if name not in feature_reasons), key=names.__getitem__
     )
@@ -63,20 +89,20 @@ def make_plan(layouts: list[Layout], ids: list[str], options: BlockOptions, shee
     if not samples or not features:
         reasons = some(sorted({entry.reason for entry in dropped}), 9)
         raise ReadError(f"no {'features' if samples else 'samples'} are left. Dropped as: {reasons}.")
-    sample_places = np.split(
-        _places(ids, samples), np.cumsum([len(layout.samples) for layout in layouts[:-1]], dtype=int)
-    )
+    all_rows = _places(ids.matched, samples)
+    all_rows[list(sample_reasons)] = -1
+    sample_places = np.split(all_rows, np.cumsum([len(layout.samples) for layout in layouts[:-1]], dtype=int))
     places = []
     for layout, rows in zip(layouts, sample_places, strict=True):
-        own = names if layout is first else _feature_names(layout)
-        if layout is not first and (odd := sorted(set(own) ^ set(names))):
+        listed = names if layout is first else _feature_names(layout)
+        if layout is not first and (odd := sorted(set(listed) ^ set(names))):
             raise ReadError(
                 f"{layout.path} and {first.path} do not have the same features: only one has {some(odd)}. "
                 "Narrow `path` to files from one pipeline."
             )
-        places.append((rows, _places(own, features)))
+        places.append((rows, _places(listed, features)))
     annotation = {heading: [cells[at] for at in order] for heading, cells in annotation.items()}
-    return BlockPlan(options, layouts, samples, features, places, annotation, dropped, notes)
+    return BlockPlan(options, layouts, samples, features, places, annotation, dropped, notes, assay)
 
 
 def _feature_names(layout: Layout) -> list[str]:
@@ -94,30 +120,72 @@ def _places(names: list[str], kept: list[str]) -> np.ndarray:
     return np.array([index.get(name, -1) for name in names], np.int32)
 
 
-def _samples_left_out(ids: list[str], options: BlockOptions, sheet: Sheet | None) -> dict[str, str]:
+def _samples_left_out(
+    ids: Ids, options: BlockOptions, sheet: Sheet | None, controls: Collection[str]
+) -> dict[int, str]:
+    """The reasons, by position, since an id that is left out need not be unique."""
     excluded = [str(sample) for sample in options.exclude_samples or ()]
-    if unknown := sorted(set(excluded) - set(ids)):
+    if unknown := sorted(set(excluded).difference(ids.written, ids.matched)):
         raise ReadError(
-            f"`exclude_samples` lists {some(unknown)}, but the ids here are {some(ids)}. Correct it."
+            f"`exclude_samples` lists {some(unknown)}, but the ids here are {some(ids.matched)}. Correct it."
         )
-    if blank := [at for at, sample in enumerate(ids) if not sample.strip() and sample not in excluded]:
-        place = f"the one after {ids[blank[0] - 1]!r}" if blank[0] else "the first"
-        raise needs(
-            f"a sample has values but no id: {place}. Name it, or check `id_column`.",
-            " to leave it out",
-            exclude_samples=[*excluded, ids[blank[0]]],
-        )
+    unwanted, summaries = {*excluded, *ids.excluded}, _summaries(ids.matched)
+    listed = set(sheet.ids if sheet else ())
     reasons = {}
-    if sheet is not None:
-        listed = set(sheet.ids)
-        for sample in ids:
-            if column := sheet.lacks(sample):
-                reasons[sample] = (
-                    f"no value for {column!r}" if sample in listed else "not in the sample sheet"
-                )
+    for at, (written, sample) in enumerate(zip(ids.written, ids.matched, strict=True)):
+        if written in unwanted or sample in unwanted:
+            reasons[at] = "listed in exclude_samples"
+        elif not sample.strip():
+            place = f"the one after {ids.matched[at - 1]!r}" if at else "the first"
+            raise needs(
+                f"a sample has values but no id: {place}. Name it, or check `id_column`.",
+                " to leave it out",
+                exclude_samples=[*excluded, sample],
+            )
+        elif sample in summaries:
+            reasons[at] = "summary of the others"
+        elif written in controls:
+            reasons[at] = "control sample"
+        elif sheet and sample not in listed and (not sheet.keep_unlisted or sheet.lacks(sample)):
+            reasons[at] = "not in the sample sheet"
+        elif sheet and (column := sheet.lacks(sample)):
+            reasons[at] = f"no value for {column!r}"
+    return reasons
 
-    reasons |= dict.fromkeys(_summaries(ids), "summary of the others")
-    return reasons | dict.fromkeys(excluded, "listed in exclude_samples")
+
+def _check_samples(kept: dict[int, str], ids: Ids, options: BlockOptions) -> None:
+    """Stop on blanks and pools, which make a pattern in every block, and on repeated ids."""
+    excluded = list(options.exclude_samples or ())
+    controls = [sample for sample in kept.values() if _CONTROL.fullmatch(sample)]
+    if options.exclude_samples is None and 0 < len(controls) < len(kept) / 2:
+        raise needs(
+            f"{some(controls)} seem to be blanks or quality controls.",
+            ", or `exclude_samples: []` if they are samples of the study",
+            exclude_samples=list(dict.fromkeys(controls)),
+        )
+    if repeats := later_repeats({ids.written[at]: sample for at, sample in kept.items()}):
+        raise needs(
+            f"sample ids are repeated once they are cut or matched, as for {some(repeats)}.",
+            " to keep the first of each by name, or check `id_pattern`",
+            exclude_samples=[*excluded, *repeats],
+        )
+    require_unique(list(kept.values()))
+
+
+def _features_left_out(names: list[str], options: BlockOptions) -> dict[str, str]:
+    excluded = [str(name) for name in options.exclude_features or ()]
+    if unknown := sorted(set(excluded) - set(names)):
+        raise ReadError(
+            f"`exclude_features` lists {some(unknown)}, but the features are {some(names)}. Correct it."
+        )
+    reasons = dict.fromkeys(excluded, "listed in exclude_features")
+    if options.select_features:
+        others = list(filterfalse(re.compile(options.select_features).search, names))
+        if len(others) == len(names):
+            pattern = setting("select_features", options.select_features)
+            raise ReadError(f"{pattern} matches no feature. There are {some(names)}.")
+        reasons |= dict.fromkeys(others, "not matched by select_features")
+    return reasons
 
 
 def _notes_on_names(written: list[str], names: list[str], labels: list[str]) -> list[str]:

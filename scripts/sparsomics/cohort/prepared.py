@@ -26,6 +26,7 @@ class PreparedBlock:
     `idf` asks each fit to weight features by log(1 + n / samples with the feature), from its training rows.
     `standardised` says that the features came with equal variances, so a variance filter is meaningless.
     `depth` is each sample's total before the transform if the block holds raw counts, and None otherwise.
+    `below_detection` says that its gaps seem to be values too low to measure.
     """
 
     name: str
@@ -36,6 +37,7 @@ class PreparedBlock:
     idf: bool = False
     standardised: bool = False
     depth: np.ndarray | None = None
+    below_detection: bool = False
 
 
 def read_json(path: Path) -> Any:
@@ -61,7 +63,8 @@ def load_block(folder: Path, name: str) -> PreparedBlock:
         values = np.load(home / "values.npy", mmap_mode="r")
     offsets = np.load(home / "row_offsets.npy") if about["row_offsets"] else None
     depth = np.load(path) if (path := home / "depth.npy").exists() else None
-    return PreparedBlock(name, samples, features, values, offsets, about["idf"], about["standardised"], depth)
+    flags = {key: about[key] for key in ("idf", "standardised", "below_detection")}
+    return PreparedBlock(name, samples, features, values, offsets, depth=depth, **flags)
 
 
 def all_samples(blocks: Sequence[PreparedBlock]) -> tuple[list[Any], np.ndarray]:

@@ -1,28 +1,29 @@
-"""Read a cohort with the settings of the config's `blocks`, `samples` and `design`.
+"""Read a cohort with the settings of the config's `blocks`, `samples`, `design` and `exclude_samples`.
 
 Names are read and matched first, so most mistakes stop the run before any number is parsed. Values are then
 loaded a block at a time.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from sparsomics.cohort.block import FinishedBlock, load
 from sparsomics.cohort.matching import check_other_columns, match_samples, translate
-from sparsomics.cohort.orientation import AXES, Axes, matches, orient
-from sparsomics.cohort.plan import BlockPlan, make_plan
-from sparsomics.cohort.sheet import Sheet, read_sheet
+from sparsomics.cohort.orientation import Axes, matches, orient
+from sparsomics.cohort.plan import BlockPlan, Ids, make_plan
+from sparsomics.cohort.sheet import Sheet, best_id_column, read_sheet
+from sparsomics.cohort.subjects import assume_subjects
 from sparsomics.errors import InputError
 from sparsomics.io.columns import plausible_samples
-from sparsomics.io.containers import is_container, open_container
+from sparsomics.io.file import File
+from sparsomics.io.formats.registry import recognise, sheet_columns
 from sparsomics.io.ids import apply_pattern
-from sparsomics.io.layout import Layout, Outline
+from sparsomics.io.layout import AXES, Columns, Layout, Outline
 from sparsomics.io.options import BlockOptions, FileSetting, SheetOptions
-from sparsomics.io.problems import ReadError, concerning, setting, some
+from sparsomics.io.problems import ReadError, concerning, some
 from sparsomics.io.sources import expand
-from sparsomics.io.table_block import TableOutline
 from sparsomics.wording import counted
 
 
@@ -40,80 +41,136 @@ class Cohort:
 
 
 def read_block(path: str | Path, *, keep_constant: bool = False, **settings: Any) -> FinishedBlock:
-    """One block on its own, with the keys of a block in the config. A table needs `samples_in`."""
+    """Read one block on its own.
+
+    Parameters
+    ----------
+    path
+        A file in any of the formats of docs/inputs.md.
+    keep_constant
+        Keep the features that do not vary, as you need to apply a fit to a second cohort.
+    **settings
+        The keys of a block in the config. A plain table usually needs `samples_in`.
+
+    Returns
+    -------
+    FinishedBlock
+        With `values`, `samples`, `features`, `annotation`, `quality`, `dropped`, `notes` and `to_anndata()`.
+
+    Examples
+    --------
+    >>> rna = read_block("counts.tsv", samples_in="columns", transform="log_cpm")  # doctest: +SKIP
+    """
     name = Path(path).name
-    return read_cohort({name: {"path": path, **settings}}).load(name, keep_constant)
+    return read_cohort({name: {"path": path, **settings}}, design={"subject": False}).load(
+        name, keep_constant
+    )
 
 
 def read_cohort(
     blocks: Mapping[str, FileSetting],
     samples: FileSetting | None = None,
     design: Mapping[str, Any] | None = None,
+    exclude_samples: Collection[str] | None = None,
 ) -> Cohort:
-    """Each block, and `samples`, is a path or a mapping as in the config."""
+    """Match the samples of several blocks and a sample sheet.
+
+    Parameters
+    ----------
+    blocks, samples, design, exclude_samples
+        As in the config. Each block, and `samples`, is a path or a mapping of settings.
+
+    Returns
+    -------
+    Cohort
+        Its `load(name)` reads one block's values.
+
+    Examples
+    --------
+    >>> cohort = read_cohort({"gene": "gene.tsv", "lipid": "lipid.csv"}, "samples.tsv")  # doctest: +SKIP
+    >>> cohort.load("lipid").values.shape  # doctest: +SKIP
+    (40, 21)
+    """
     options, outlines = {}, {}
     for name in sorted(blocks):
         with concerning(block=name):
             options[name] = BlockOptions.of(blocks[name])
             outlines[name] = outline(options[name])
+    design, excluded = design or {}, set(map(str, exclude_samples or ()))
     sheet_options = None if samples is None else SheetOptions.of(samples)
-    design = design or {}
-    sheet = _read_sheet(sheet_options, design, options, outlines)
-    sheet_ids = sheet.ids if sheet else None
+    sheet_for = _sheet_reader(sheet_options, options, outlines, design, excluded)
+    sheet = sheet_for(design)
 
-    axes, aliases = {}, {}
-    for name in options:
-        with concerning(options[name].path, name):
-            aliases[name] = _aliases(options[name], sheet)
-            listed = list(aliases[name]) or sheet_ids or []
-            outlines[name] = _with_matching_ids(outlines[name], options[name], listed)
-            axes[name] = _axes(outlines[name], options[name], aliases[name])
-            if sheet and not aliases[name]:
-                check_other_columns(axes[name], sheet)
-    orient(axes, sheet_ids or [])
-
-    layouts, ids = {}, {}
-    for name, own in axes.items():
-        known = set(sheet_ids or []).union(*(_vouched(other) for other in axes.values() if other is not own))
-        with concerning(options[name].path, name):
-            layouts[name] = [
-                part.layout(str(own.samples_in), known.union(aliases[name]), sheet.columns if sheet else ())
-                for part in outlines[name]
-            ]
-            written = apply_pattern(_sample_ids(layouts[name]), options[name].id_pattern)
-            ids[name] = translate(written, aliases[name], sheet_ids or [])
-    ids = match_samples(ids, options, sheet_ids, sheet_options and sheet_options.path)
-
-    used = sorted(
-        {sample for name in ids for sample in set(ids[name]) - set(options[name].exclude_samples or ())}
-    )
-    if sheet and design.get("subject") is None and (column := sheet.likely_subject(used)):
-        note = _assume_subject(sheet, column, used)
-        sheet = _read_sheet(sheet_options, {**design, "subject": column}, options, outlines) or sheet
-        sheet.notes.append(note)
-
+    layouts, written, ids = _orient_blocks(options, outlines, sheet)
+    ids = match_samples(ids, options, sheet and sheet.ids, sheet_options and sheet_options.path)
+    if unknown := sorted(excluded.difference(*written.values(), *ids.values(), sheet.ids if sheet else ())):
+        raise InputError(f"`exclude_samples` lists {some(unknown)}, which no file has. Correct it.")
     plans = {}
     for name in options:
         with concerning(options[name].path, name):
-            plans[name] = plan = make_plan(layouts[name], ids[name], options[name], sheet)
-        if sheet and (unlisted := sorted(set(plan.samples) - set(sheet.ids))):
-            plan.notes.append(
-                f"Kept {counted(len(unlisted), 'sample')} that the sample sheet lacks: {some(unlisted)}."
-            )
+            block_ids = Ids(written[name], ids[name], excluded)
+            plans[name] = make_plan(layouts[name], block_ids, options[name], sheet, outlines[name][0].assay)
     if sheet and (unused := sorted(set(sheet.ids).difference(*ids.values()))):
         sheet.notes.append(
             f"No block has {counted(len(unused), 'sample')} of the sample sheet: {some(unused)}."
         )
+    if design.get("subject") is None:
+        used = sorted({sample for plan in plans.values() for sample in plan.samples})
+        sheet = assume_subjects(sheet, used, lambda column: sheet_for({**design, "subject": column}))
     return Cohort(plans, sheet)
 
 
 def outline(options: BlockOptions) -> list[Outline]:
     """The names in each of a block's files."""
-    parts: list[Outline] = []
-    for path in expand(options.path):
+    paths, parts = expand(options.path), []
+    for path in paths:
         with concerning(path):
-            parts.append(open_container(path, options) if is_container(path) else TableOutline(path, options))
+            file = File(path, options)
+            known = recognise(file)
+            parts.append(replace(known.read(file), assay=known.assay))
+    if len(parts) > 1 and all(len(part.columns) == 1 for part in parts):  # a file for each sample
+        by_heading = len({part.columns[0] for part in parts}) == len(parts)
+        for part, path in zip(parts, paths, strict=True):
+            part.samples_in = part.samples_in or "columns"
+            if part.samples_in == "columns" and not by_heading:
+                part.columns[0] = str(path)
     return parts
+
+
+def _orient_blocks(
+    options: dict[str, BlockOptions], outlines: dict[str, list[Outline]], sheet: Sheet | None
+) -> tuple[dict[str, list[Layout]], dict[str, list[str]], dict[str, list[str]]]:
+    """Each block's layouts, its sample ids as written, and those after `id_pattern` and `match_column`."""
+    sheet_ids = sheet.ids if sheet else []
+    axes, aliases = {}, {}
+    for name in options:
+        with concerning(options[name].path, name):
+            aliases[name] = _aliases(options[name], sheet)
+            outlines[name] = _with_matching_ids(
+                outlines[name], options[name], list(aliases[name]) or sheet_ids
+            )
+            axes[name] = _axes(outlines[name], options[name], aliases[name])
+            if sheet and not aliases[name]:
+                check_other_columns(axes[name], sheet)
+    orient(axes, sheet_ids)
+
+    layouts, written, ids = {}, {}, {}
+    for name, parts in outlines.items():
+        known = set(sheet_ids).union(
+            aliases[name], *(_vouched(axes[other]) for other in axes if other != name)
+        )
+        with concerning(options[name].path, name):
+            layouts[name] = [
+                part.layout(str(axes[name].samples_in), known, sheet.columns if sheet else ())
+                for part in parts
+            ]
+            written[name] = [sample for layout in layouts[name] for sample in layout.samples]
+            if len(written[name]) == len(parts) > 1 and axes[name].samples_in == "columns":
+                written[name] = [part.columns[0] for part in parts]
+            ids[name] = translate(
+                apply_pattern(written[name], options[name].id_pattern), aliases[name], sheet_ids
+            )
+    return layouts, written, ids
 
 
 def _aliases(options: BlockOptions, sheet: Sheet | None) -> dict[str, str]:
@@ -132,52 +189,68 @@ def _axes(parts: list[Outline], options: BlockOptions, aliases: Mapping[str, str
         for axis in AXES
     }
     if aliases:
-        names = {axis: [aliases.get(name, name) for name in own] for axis, own in names.items()}
-    file_a_sample = len(parts) > 1 and all(len(part.columns) == 1 for part in parts)
-    samples_in = parts[0].samples_in or ("columns" if file_a_sample else None)
-    return Axes(str(options.path), names, parts[0].row_heading, parts[0].explained, samples_in)
+        names = {axis: [aliases.get(name, name) for name in listed] for axis, listed in names.items()}
+    return Axes(str(options.path), names, parts[0].row_heading, parts[0].explained, parts[0].samples_in)
 
 
 def _vouched(axes: Axes) -> list[str]:
     return axes.names["rows"] if axes.samples_in == "rows" else plausible_samples(axes.names["columns"])
 
 
-def _read_sheet(
+def _sheet_reader(
     source: SheetOptions | None,
-    design: Mapping[str, Any],
     options: dict[str, BlockOptions],
     outlines: dict[str, list[Outline]],
-) -> Sheet | None:
+    design: Mapping[str, Any],
+    excluded: Collection[str],
+) -> Callable[[Mapping[str, Any]], Any]:
+    """A function from a design to the sample sheet, or to None if there is none."""
     if source is None:
         if used := [key for key, column in design.items() if column]:
             raise InputError(
                 f"`design.{used[0]}` names a column of the sample sheet, but `samples` is not set."
             )
-        return None
-    names: set[str] = set()
-    for name, parts in outlines.items():
-        if options[name].match_column is None:
-            axes = _axes(parts, options[name])
-            names.update(*(axes.names[axis] for axis in AXES if axes.samples_in in (None, axis)))
+        return lambda _: None
     path = expand(source.path)[0]
+    names: set[str] = set()
+    measured: set[str] = set()
+    for name, parts in outlines.items():
+        block, axes = options[name], _axes(parts, options[name])
+        if block.match_column is None:
+            names.update(*(axes.names[axis] for axis in AXES if axes.samples_in in (None, axis)))
+        if len(parts) > 1:  # a sample may be named by its file or its folder
+            names.update(
+                piece for file in expand(block.path) for piece in (*file.parts, file.name.split(".")[0])
+            )
+        if (Path(block.path), block.sheet, block.modality) == (path, source.sheet, source.modality):
+            measured.update({*parts[0].rows, *parts[0].columns}.difference(block.exclude_features or ()))
     with concerning(path):
-        return read_sheet(path, source, names, design)
+        table = _sheet_table(File(path, source), sorted(names))
+    # A block's own file describes the samples with its other columns, and with those that the config names.
+    wanted = str([design, source.id_column, source.numeric, source.categorical]).casefold()
+    kept = [
+        at
+        for at, name in enumerate(table.headings)
+        if not at or name not in measured or repr(name.casefold()) in wanted
+    ]
+    table = Columns(*([part[at] for at in kept] for part in table))
+
+    def sheet_for(design: Mapping[str, Any]) -> Sheet:
+        with concerning(path):
+            return read_sheet(table, source, names, design, excluded)
+
+    return sheet_for
 
 
-def _assume_subject(sheet: Sheet, column: str, samples: list[str]) -> str:
-    """The note for a subject column that the config did not name. No sample is dropped on that guess."""
-    subjects = sheet.columns[column].values
-    off = "`design.subject: false` treats the samples as independent."
-    if gaps := [sample for sample in samples if sample not in subjects]:
-        raise ReadError(
-            f"The sample sheet's column {column!r} seems to name subjects, but has no value for "
-            f"{some(gaps)}. Fill it, or set {setting('design.subject', column)} to drop those samples; {off}"
-        )
-    count = len({subjects[sample] for sample in samples})
-    return (
-        f"Column {column!r} was taken to name {count:,} subjects, and each one's samples are held out "
-        f"together; {off}"
-    )
+def _sheet_table(file: File[SheetOptions], names: list[str]) -> Columns:
+    """With a row for each sample, which it is turned to have if only its header matches the blocks."""
+    table, options = sheet_columns(file), file.options
+    in_columns = options.samples_in == "columns"
+    header = apply_pattern(table.headings[1:], options.id_pattern)
+    if options.samples_in is None and table.cells[0] and len(header) > 2 and matches(header, names):
+        ids = table.cells[best_id_column(*table, names, options.id_pattern)]
+        in_columns = not matches(apply_pattern(ids, options.id_pattern), names)
+    return table.transposed() if in_columns else table
 
 
 def _with_matching_ids(parts: list[Outline], options: BlockOptions, sheet_ids: list[str]) -> list[Outline]:
@@ -196,10 +269,3 @@ def _with_matching_ids(parts: list[Outline], options: BlockOptions, sheet_ids: l
             if matches(apply_pattern(cells, options.id_pattern), sheet_ids):
                 return outline(replace(options, id_column=heading))
     return parts
-
-
-def _sample_ids(layouts: list[Layout]) -> list[str]:
-    ids = [sample for layout in layouts for sample in layout.samples]
-    if len(ids) == len(layouts) > len(set(ids)):
-        return [str(layout.path) for layout in layouts]  # a file a sample, all under one heading
-    return ids

@@ -4,25 +4,20 @@ import re
 import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from math import isfinite, isnan
-from pathlib import Path
 from typing import Any
 
 from sparsomics.design.codes import codes_groups
-from sparsomics.io.columns import is_named_like
-from sparsomics.io.containers import ANNOTATED, read_obs
 from sparsomics.io.ids import apply_pattern, keep_apart, near_matches, require_unique
+from sparsomics.io.layout import Columns
 from sparsomics.io.numbers import NUMBER_LIKE, Notation
 from sparsomics.io.options import SheetOptions
 from sparsomics.io.problems import ReadError, needs, setting, some
-from sparsomics.io.table import Table, find_column
+from sparsomics.io.records import GAP
+from sparsomics.io.table import PREVIEW_ROWS, find_column
 from sparsomics.wording import counted
 
-_NAMES_SUBJECTS = re.compile(
-    r"((host|bcr|study|characteristics)_)?"
-    r"(patient|subject|u?subj|donor|participant|volunteer|individual|animal|mouse|rat|(pat|pt)(?=_?id))"
-    r"_?(id|identifier|no|nr|num|number|code|barcode|name)?(_ch1)?"
-)
 _ID_HEADING = re.compile(r"#?sample[\W_]*(id|name|identifier)?", re.IGNORECASE)
 
 
@@ -49,6 +44,12 @@ class Sheet:
     notes: list[str] = field(default_factory=list)
     # For each column in which no cell repeats, the sample that each cell belongs to.
     aliases: dict[str, dict[str, str]] = field(default_factory=dict)
+    keep_unlisted: bool = False  # whether samples that the sheet lacks are analysed
+
+    @property
+    def designed(self) -> set[str | None]:
+        """The columns that are the outcome or a covariate."""
+        return {self.outcome, *self.covariates}
 
     def aliases_in(self, column: str) -> dict[str, str]:
         name = list(self.columns)[find_column(list(self.columns), column, "match_column")]
@@ -61,15 +62,6 @@ class Sheet:
         needed = [*self.covariates, self.subject] if self.subject else self.covariates
         return next((name for name in needed if sample not in self.columns[name].values), None)
 
-    def likely_subject(self, samples: Collection[str]) -> str | None:
-        """A column outside the design that is named like a subject's id, and repeats among `samples`."""
-        for name, column in self.columns.items():
-            if is_named_like(_NAMES_SUBJECTS, name) and name not in (self.outcome, *self.covariates):
-                subjects = [column.values[sample] for sample in samples if sample in column.values]
-                if 1 < len(set(subjects)) < len(subjects):
-                    return name
-        return None
-
     def design(self, samples: Sequence[str]) -> dict[str, Any]:
         """The design columns for `samples`, as `prepared.load_design` reads them."""
         return {
@@ -80,14 +72,16 @@ class Sheet:
         }
 
 
-def read_sheet(path: Path, options: SheetOptions, names: Collection[str], design: Mapping[str, Any]) -> Sheet:
+def read_sheet(
+    table: Columns,
+    options: SheetOptions,
+    names: Collection[str],
+    design: Mapping[str, Any],
+    excluded: Collection[str] = (),
+) -> Sheet:
     """`names` holds every name on either axis of the blocks, by which the id column is found."""
-    if path.suffix.lower() in ANNOTATED:
-        index, obs = read_obs(path)
-        headings, cells, notation = ["", *obs], [index, *obs.values()], Notation.of([], options)
-    else:
-        table = Table(path, options)
-        headings, cells, notation = table.columns, table.read_columns(), table.notation
+    headings, cells = table
+    notation = Notation.of([GAP.join(row) for row in islice(zip(*cells, strict=True), PREVIEW_ROWS)], options)
     if not cells[0]:
         raise ReadError("the sample sheet has no rows. Check `samples`.")
     if options.id_column is False:
@@ -98,7 +92,8 @@ def read_sheet(path: Path, options: SheetOptions, names: Collection[str], design
         at = 0 if options.id_column is False else best_id_column(headings, cells, names, options.id_pattern)
     ids = apply_pattern(cells[at], options.id_pattern)
     sheet = Sheet([sample for sample in ids if sample.strip()], headings[at], {})
-    require_unique(sheet.ids)
+    sheet.keep_unlisted = bool(options.keep_unlisted)
+    require_unique([sample for sample in sheet.ids if sample not in excluded])
     if unnamed := len(ids) - len(sheet.ids):
         sheet.notes.append(f"Skipped {counted(unnamed, 'row')} of the sample sheet with no id.")
 
@@ -148,7 +143,13 @@ def best_id_column(
             for count, column, unique in zip(counts, cells, distinct, strict=True)
         ]
     likely = [at for at, count in enumerate(counts) if 2 * count >= max(counts) or max(counts) < 2]
-    return max(likely, key=lambda at: (distinct[at], bool(_ID_HEADING.fullmatch(headings[at].strip())), -at))
+
+    def rank(at: int) -> tuple[bool, bool, bool, int]:
+        # Row numbers from 0 nearly match ids from 1, and would shift every sample by one.
+        row_numbers = not headings[at].strip() and cells[at][0] in ("0", "1") and counts[at] < max(counts)
+        return distinct[at], bool(_ID_HEADING.fullmatch(headings[at].strip())), not row_numbers, -at
+
+    return max(likely, key=rank)
 
 
 def _typed(

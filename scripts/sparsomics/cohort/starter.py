@@ -15,26 +15,18 @@ from typing import Any, TypeVar
 
 from sparsomics import defaults
 from sparsomics.cohort.assembly import read_values
+from sparsomics.cohort.gaps import gaps_are_low_values
 from sparsomics.cohort.inventory import Inventory, Item, take_inventory
-from sparsomics.cohort.plan import BlockPlan
 from sparsomics.cohort.reading import Cohort, read_cohort
-from sparsomics.cohort.transforms import CHOICES, check_values, suggest_transform
+from sparsomics.cohort.suspects import check_classes, check_nested
+from sparsomics.cohort.transforms import BY_TOTAL, CHOICES, check_values, suggest_transform
 from sparsomics.errors import InputError
-from sparsomics.io.containers import (
-    SeveralModalitiesError,
-    is_mtx,
-    is_oriented,
-    listed_rows,
-    mtx_shape,
-)
+from sparsomics.io.formats.matrix_market import is_mtx, listed_rows, mtx_shape
 from sparsomics.io.matrix import Summary
-from sparsomics.io.options import TableOptions
-from sparsomics.io.problems import ReadError, as_yaml, concerning, setting, some
-from sparsomics.io.table import Table
+from sparsomics.io.problems import ReadError, SeveralModalitiesError, as_yaml, concerning, setting, some
 from sparsomics.wording import counted
 
 MAX_ATTEMPTS = 60
-MAXQUANT_FLAGS = ("Reverse", "Potential contaminant", "Contaminant", "Only identified by site")
 WIDTH = 100
 Result = TypeVar("Result")
 log = logging.getLogger(__name__)
@@ -70,15 +62,20 @@ class Draft:
         self.sheet = BlockDraft(inventory.sheets[0].settings()) if inventory.sheets else None
         self.tables = inventory.feature_tables
         self.unused = inventory.sheets[1:]
+        self.refused = inventory.refused
+        self.about_samples: list[str] = []
         self.problem = ""
         self._design: dict[str, Any] = {"subject": False}
         self._cohort: Cohort | None = None
 
     def cohort(self) -> Cohort:
         if self._cohort is None:
-            blocks = {name: entry.settings for name, entry in self.blocks.items()}
-            self._cohort = read_cohort(blocks, self.sheet.settings if self.sheet else None, self._design)
+            sheet = self.sheet.settings if self.sheet else None
+            self._cohort = read_cohort(self._block_settings(), sheet, self._design)
         return self._cohort
+
+    def _block_settings(self) -> dict[str, dict[str, Any]]:
+        return {name: entry.settings for name, entry in self.blocks.items()}
 
     def change(self, entry: BlockDraft, reason: str, **settings: Any) -> None:
         entry.set(reason, **settings)
@@ -90,7 +87,9 @@ class Draft:
             try:
                 return action()
             except SeveralModalitiesError as error:
-                whole = self.blocks.pop(str(error.block))
+                if error.block is None:
+                    raise
+                whole = self.blocks.pop(error.block)
                 for modality in error.names:
                     name = f"{error.block} {modality}" if modality in self.blocks else modality
                     self.blocks[name] = BlockDraft(
@@ -112,19 +111,33 @@ class Draft:
         self.mending(self.cohort)
         for table in self.tables:
             self._attach(table)
-        for name, entry in self.blocks.items():
-            self._flag_decoys(entry, self.cohort().plans[name])
         for name in self.blocks:
             self.mending(partial(self._describe, name))
-        sheet = self.cohort().sheet
-        if self.sheet and sheet:
-            self.sheet.found = [
-                f"{counted(len(sheet.ids), 'sample')}, with {some(sheet.columns, 12) or 'no other column'}."
-            ]
-            if sheet.likely_subject(sheet.ids):  # last, since a stop here needs the user's decision
-                self._design, self._cohort = {}, None
-                sheet = self.cohort().sheet or sheet
-            self.sheet.found += sheet.notes
+        if self.sheet is None:
+            self._find_sheet()
+        # Last, since a stop here needs the user's decision.
+        self._design, self._cohort = {}, None
+        if sheet := self.cohort().sheet:
+            columns = some(sheet.columns, 12) or "no other column"
+            self.about_samples = [f"{counted(len(sheet.ids), 'sample')}, with {columns}.", *sheet.notes]
+
+    def _find_sheet(self) -> None:
+        """Without a sample sheet, use what a block's own file says about the samples."""
+        plans = self.cohort().plans
+        for name in sorted(plans, key=lambda name: -len(plans[name].samples)):
+            plan, settings = plans[name], self.blocks[name].settings
+            described = plan.layouts[0].describes_samples or plan.options.exclude_features
+            if described and len(plan.layouts) == 1:
+                shared = ("path", "sheet", "modality", "id_pattern", "header_line", "separator", "encoding")
+                self.sheet = BlockDraft({key: settings[key] for key in shared if key in settings})
+                if any(not set(other.samples) <= set(plan.samples) for other in plans.values()):
+                    self.sheet.settings["keep_unlisted"] = True
+                try:
+                    read_cohort(self._block_settings(), self.sheet.settings, self._design)
+                except ReadError:
+                    self.sheet = None  # it was not asked for, so it must not stop the run
+                else:
+                    return
 
     def _name_mtx(self, entry: BlockDraft) -> None:
         """Find, by their lengths, the lists of names that a Matrix Market file lacks."""
@@ -141,14 +154,12 @@ class Draft:
 
     def _attach(self, table: Item) -> None:
         """Give a table of feature annotation to the blocks whose features it lists."""
-        settings = table.settings("features", "features_sheet")
+        settings = {"features": str(table.path)} | ({"features_sheet": table.part} if table.part else {})
         if any(settings.items() <= entry.settings.items() for entry in self.blocks.values()):
             return
         names: set[str] = set()
         with suppress(ReadError):
-            names = names.union(
-                *Table(table.path, TableOptions(table.path, sheet=table.sheet)).read_columns()
-            )
+            names = names.union(*table.open().table.read_columns().cells)
         plans = self.cohort().plans
         listed = [
             name for name, plan in plans.items() if 2 * len(names & set(plan.features)) > len(plan.features)
@@ -158,27 +169,30 @@ class Draft:
         if not listed:
             self.unused.append(table)
 
-    def _flag_decoys(self, entry: BlockDraft, plan: BlockPlan) -> None:
-        columns = [*plan.annotation, *(dropped.name for dropped in plan.dropped)]
-        if flags := [name for name in columns if name.replace(".", " ") in MAXQUANT_FLAGS]:
-            self.change(
-                entry, "MaxQuant marks decoys and contaminants here.", drop_flagged=list(dict.fromkeys(flags))
-            )
-
     def _describe(self, name: str) -> None:
         entry, plan = self.blocks[name], self.cohort().plans[name]
         with concerning(plan.options.path, name):
             values, _ = read_values(plan)
             summary = Summary.of(values)
-            settings, reason = suggest_transform(summary, plan.features)
-            if "missing_values" in settings:
-                settings["missing_values"] = [*entry.settings.get("missing_values", ()), 0]
             check_values(
                 values, summary, replace(plan.options, transform="none"), plan.samples, plan.features
             )
-        if not is_oriented(plan.layouts[0].path):
-            entry.settings.setdefault("samples_in", plan.layouts[0].samples_in)
+            check_classes(values, plan)
+            settings, reason = suggest_transform(summary, plan.features, plan.assay)
+            if settings["transform"] in BY_TOTAL:
+                check_nested(values, summary, plan)
+        for key, value in plan.layouts[0].settings.items():
+            entry.settings.setdefault(key, value)
+        if "missing_values" in settings:  # read again, since the gaps are looked at below
+            codes = [*entry.settings.get("missing_values", ()), 0]
+            self.change(entry, "Zero seems to mean not measured.", missing_values=codes)
+            self._describe(name)
+            return
         entry.set(f"Seems to hold {reason}.", **settings)
+        if gaps_are_low_values(values, summary, plan.assay == "spectra"):
+            entry.set(
+                "The gaps seem to mean below detection. If they fall at random, use `mean`.", impute="minimum"
+            )
         missing = summary.missing.sum() / summary.cells
         entry.found = [
             f"{counted(len(plan.samples), 'sample')} ({some(plan.samples, 2)}) × "
@@ -187,11 +201,12 @@ class Draft:
             *plan.notes,
         ]
 
-    def about_unused(self) -> str:
-        return (
-            f"Not used: {some(list(map(str, self.unused)), 20)}. A block must be a matrix of numbers; "
-            "if one of these is, add it under `blocks`."
+    def about_unused(self) -> list[str]:
+        tables = (
+            f"Not used: {some(list(map(str, self.unused)), 20)}. These are no matrices of numbers. "
+            "To use one that holds categories or genotypes, add it under `blocks` with `encode_text: true`."
         )
+        return [f"Not used: {reason}" for reason in self.refused] + [tables] * bool(self.unused)
 
     def text(self) -> str:
         lines = _comment(
@@ -200,11 +215,11 @@ class Draft:
         lines += _comment(f"`transform` is {CHOICES}.")
         if self.problem:
             lines += ["#", *_comment(f"TO MEND FIRST: {self.problem}")]
-        if self.unused:
-            lines += _comment(self.about_unused())
+        lines += [line for text in self.about_unused() for line in _comment(text)]
         lines += ["", "blocks:"]
         for name, entry in self.blocks.items():
             lines += [*entry.lines(name, "  "), ""]
+        lines += [line for text in self.about_samples for line in _comment(text)]
         if self.sheet:
             lines += [*self.sheet.lines("samples", ""), "", *_DESIGN]
         return "\n".join([*lines, *_ANALYSES, ""])
@@ -242,17 +257,17 @@ def _comment(text: str, indent: str = "") -> list[str]:
 def draft_config(files: list[Path], samples: Path | None = None) -> str:
     """The text of a config for `files`. What only the user can mend is written at its top, and logged."""
     inventory = take_inventory(files, samples)
-    if not inventory.blocks:
-        raise InputError(
-            f"None of {some(list(map(str, files)))} looks like a matrix of measurements. "
-            "Give `sparsomics init` at least one table of numbers."
-        )
     draft = Draft(inventory)
+    if not inventory.blocks:
+        draft.unused = [*inventory.sheets, *inventory.feature_tables]
+        raise InputError(
+            "\n".join(["None of the files looks like a matrix of measurements.", *draft.about_unused()])
+        )
     try:
         draft.inspect()
     except ReadError as error:
         draft.problem = str(error)
         log.warning("The config needs an edit before it can run. %s", error)
-    if draft.unused:
-        log.warning("%s", draft.about_unused())
+    for text in draft.about_unused():
+        log.warning("%s", text)
     return draft.text()

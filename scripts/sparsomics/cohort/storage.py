@@ -35,7 +35,11 @@ def write_block(block: FinishedBlock, folder: Path) -> dict[str, Any]:
         arrays["row_offsets"] = block.row_offsets
     if block.depth is not None:
         arrays["depth"] = block.depth
-    flags = {"sparse": "values" not in arrays, "standardised": block.standardised}
+    flags = {
+        "sparse": "values" not in arrays,
+        "standardised": block.standardised,
+        "below_detection": block.below_detection,
+    }
     about = {"samples": block.samples, "features": block.features, "idf": block.idf, **flags}
     about["row_offsets"] = block.row_offsets is not None
 

@@ -41,22 +41,31 @@ def has_depth(summary: Summary, name: str | None) -> bool:
     return not intensities and (are_raw_counts(summary) or (name == "clr" and summary.whole))
 
 
-def suggest_transform(summary: Summary, features: Sequence[str]) -> tuple[dict[str, Any], str]:
-    """The settings that suit the values and the features' names, and what suggests them."""
+def suggest_transform(
+    summary: Summary, features: Sequence[str], assay: str | None = None
+) -> tuple[dict[str, Any], str]:
+    """The settings that suit the format's `assay`, the values and the features' names, with the reason."""
 
     def named(pattern: str) -> bool:
         return 2 * sum(bool(re.search(pattern, name)) for name in features[:100]) > len(features[:100])
 
+    taxa = assay == "taxa" or named(r"(?i)\b[dkpcofgs]__|^(otu|asv|uniref)|pwy|^[0-9a-f]{32}$|^[ACGT]{100}")
     wide = summary.low >= 0 and summary.high > 100 * summary.least_positive
-    if summary.low >= 0 and summary.least_positive > 100 and (wide or summary.whole):
+    # A logarithm of an intensity is below 50.
+    intensities = (
+        assay in ("intensities", "spectra") and summary.low >= 0 and summary.high > min(50, 4 * summary.mean)
+    )
+    large = summary.low >= 0 and summary.least_positive > 100 and (wide or summary.whole)
+    if intensities or (large and not assay):
         zeros = {"missing_values": [0]} if summary.zeros else {}
-        return {"transform": "log", **zeros}, "large positive intensities"
+        small = {"pseudocount": 0} if summary.least_positive < 100 else {}
+        return {"transform": "log", **zeros, **small}, "positive intensities"
     if summary.low >= 0 and summary.high > 0 and named(r"^(chr)?\w+[:_-]\d{3,}[-_]\d{3,}$"):
         return {"transform": "tfidf"}, "values for genomic regions"
-    if summary.low >= 0 and named(r"(?i)\b[dkpcofgs]__|^(otu|asv)"):
+    if summary.low >= 0 and taxa:
         return {"transform": "clr"}, "abundances of taxa"
-    if are_raw_counts(summary):
-        if len(features) <= 300 and len(summary.totals) > len(features):
+    if are_raw_counts(summary) or (assay == "counts" and summary.low >= 0):
+        if assay is None and len(features) <= 300 and len(summary.totals) > len(features):
             return {"transform": "clr"}, "counts of a few features, such as antibody tags"
         shallow = {"target_sum": 10_000} if np.median(summary.totals) < 50_000 else {}
         return {"transform": "log_cpm", **shallow}, "raw counts"

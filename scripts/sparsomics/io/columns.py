@@ -11,13 +11,6 @@ from sparsomics.io.ids import apply_pattern, near_matches, word_runs
 from sparsomics.io.problems import needs, some
 
 END_COLUMNS = 100  # annotation is looked for this far from either end
-# The columns of MaxQuant and FragPipe that hold abundances, best first.
-QUANTITIES = (
-    "^LFQ intensity (.+)",
-    "^Reporter intensity corrected (.+)",
-    "(.+) MaxLFQ Intensity$",
-    "^Intensity (.+)",
-)
 # Names that describe a feature, and that no one gives to a sample.
 DESCRIBES_FEATURES = re.compile(
     r"entrez\w*|(ncbi|pr)?_?gene_?(id|symbol|name)s?|hugo_symbol|symbol|description|id|tax(on)?_?id"
@@ -31,6 +24,7 @@ DESCRIBES_SAMPLES = re.compile(
     r"idx|index|no|nr|row|(\w+_|sample|patient|subject)?(id|no|number)|batch|plate|well|lane|run|site|rep"
     r"|replicate|(run|injection)?_?order|class|group|label|condition|treatment|status|sex|gender|age|year"
     r"|day|week|time(_?point)?|visit|dose|subject|patient|library_size|pat|mat|phenotype"
+    r"|diagnosis|disease|outcome|response|case_control|classes|groups|labels|factors|stage|grade|cohort"
 )
 _REGION = re.compile(r"(chr|chrom|chromosome|seqnames)_(chrom)?_?start_(chrom)?_?(end|stop)")
 
@@ -50,18 +44,6 @@ def edge_runs(flags: Sequence[bool] | np.ndarray) -> tuple[range, range]:
     if not false.size:
         return range(len(flags)), range(0)
     return range(false[0]), range(false[-1] + 1, len(flags))
-
-
-def check_families(names: list[str]) -> None:
-    """Stop on a proteomics table with several kinds of column for each sample."""
-    for pattern in QUANTITIES:
-        search = re.compile(pattern).search
-        if 1 < sum(bool(search(name)) for name in names[:100_000]) <= len(names) / 2:
-            raise needs(
-                f"each sample seems to have several columns, such as {some(list(filter(search, names)), 2)}.",
-                ", or a pattern for another kind",
-                sample_columns=pattern,
-            )
 
 
 def plausible_samples(names: list[str]) -> list[str]:
@@ -118,9 +100,9 @@ def check_features(names: list[str], odd: np.ndarray, sheet_columns: Collection[
 
 
 def check_rows(
-    rows: list[str], samples_in: str, known: Collection[str], sheet_columns: Collection[str]
+    rows: list[str], samples_in: str, known: Collection[str], sheet_columns: Collection[str], taken: int
 ) -> None:
-    """Stop if the first rows are named like annotation of the columns."""
+    """Stop if the first rows are named like annotation of the columns. `taken` rows above them are."""
     pattern = DESCRIBES_FEATURES if samples_in == "rows" else DESCRIBES_SAMPLES
     listed = sheet_columns if samples_in == "columns" else ()
     named = [
@@ -132,8 +114,8 @@ def check_rows(
         shown = some([row or "unnamed" for row in rows[:count]], 10)
         raise needs(
             f"the first rows, {shown}, look like annotation of the columns.",
-            " to set them aside, or `annotation_rows: 0` if they are measurements",
-            annotation_rows=count,
+            f" to set them aside, or `annotation_rows: {taken}` if they are measurements",
+            annotation_rows=taken + count,
         )
 
 

@@ -3,9 +3,10 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import combinations_with_replacement, islice
 
+from sparsomics.io.kinds import literal
 from sparsomics.io.problems import ReadError, some
 
 _MONTH = "(jan|feb|m[aä]r|mrz|apr|ma[yi]|jun|jul|aug|sept?|o[ck]t|nov|de[cz])"
@@ -15,8 +16,17 @@ _DATE = re.compile(
     re.IGNORECASE,
 )
 _WORD = r"[^\W_]+"
-_LONG_FORM = " A long table, with a row for each sample and feature, must first be pivoted to a matrix."
+_LONG_FORM = (
+    " If this is a long table, with a row for each sample and feature, name its columns under `long`."
+)
 _FILE_STEM = r"([^/\\.]+)[^/\\]*$"
+# A TCGA barcode names a patient, and then the type of sample (01 is a primary tumour, 11 normal tissue).
+_TCGA_PATIENT = r"TCGA.\w\w.\w{4}"
+_TCGA_SAMPLE = re.compile(rf"{_TCGA_PATIENT}.(\d\d)")
+# Ids that name a subject as well as a sample.
+_NAMES_ITS_SUBJECT = re.compile(
+    rf"({_TCGA_PATIENT}|TARGET.\d\d.\w{{6}}|GTEX.\w{{4,5}})[-._]\d\d.*|(.*\d)[\W_]?(T|N|(?i:tumou?r|normal))"
+)
 
 
 def dates_among(names: Iterable[str]) -> list[str]:
@@ -44,9 +54,20 @@ def require_unique(ids: Sequence[str]) -> None:
     if repeated := [name for name, count in Counter(ids).items() if count > 1]:
         raise ReadError(
             f"sample ids are repeated: {some(repeated)}. Give each sample its own id (`design.subject` "
-            "groups the samples of one subject), or check `id_column`, `id_pattern` and `samples_in`."
-            + (_LONG_FORM if len(ids) > 5 * len(set(ids)) else "")
+            "groups the samples of one subject), list the id under `exclude_samples`, or check `id_column`, "
+            "`id_pattern` and `samples_in`." + (_LONG_FORM if len(ids) > 3 * len(set(ids)) else "")
         )
+
+
+def later_repeats(ids: Mapping[str, str]) -> list[str]:
+    """Of the names that are given the same id, all but the first in order."""
+    first = {ids[name]: name for name in sorted(ids, reverse=True)}
+    return sorted(name for name, sample in ids.items() if first[sample] != name)
+
+
+def subjects_in_ids(ids: Iterable[str]) -> dict[str, str]:
+    """The subject of each id that names one, as TCGA-A1-A0SK-01 and P12_tumour do."""
+    return {name: hit[1] or hit[2] for name in ids if (hit := _NAMES_ITS_SUBJECT.fullmatch(name))}
 
 
 def apply_pattern(ids: Sequence[str], pattern: str | None) -> list[str]:
@@ -72,11 +93,11 @@ def loose_key(name: str) -> str:
 
 def near_matches(ids: Collection[str], others: Collection[str]) -> dict[str, str]:
     """For ids that `others` lacks, the one unmatched id there that differs only as `loose_key` allows."""
-    own, theirs = set(ids), set(others)
-    if own <= theirs or theirs <= own:
+    ours, theirs = set(ids), set(others)
+    if ours <= theirs or theirs <= ours:
         return {}
-    targets = _by_key(theirs - own)
-    pairs = [(name, targets[key]) for key, name in _by_key(own - theirs).items() if key in targets]
+    targets = _by_key(theirs - ours)
+    pairs = [(name, targets[key]) for key, name in _by_key(ours - theirs).items() if key in targets]
     return dict(sorted(pairs))
 
 
@@ -88,20 +109,40 @@ def _by_key(names: Iterable[str]) -> dict[str, str]:
 
 def trimming_pattern(ids: Sequence[str], others: Collection[str]) -> tuple[str, dict[str, str]] | None:
     """An `id_pattern` that cuts a prefix or suffix off `ids` so that more match, and the ids it mends."""
-    own, theirs = set(ids), set(others)
-    free = theirs - own
+    ours, theirs = set(ids), set(others)
+    if 2 * sum(name.startswith("TCGA") for name in ours) > len(ours):
+        return _barcode_pattern([name for name in ids if name.startswith("TCGA")], theirs)
+    free = theirs - ours
     patterns: dict[str, None] = {}
     for name in islice((name for name in ids if name not in theirs), 1000 if free else 0):
         patterns |= dict.fromkeys(_patterns_that_cut(name, free))
         if len(patterns) > 10:
             break
-    best, most = None, len(own & theirs)
+    best, most = None, len(ours & theirs)
     for pattern in patterns:
         cut = apply_pattern(ids, pattern)
-        if len(set(cut)) == len(own) and (matches := len(theirs.intersection(cut))) > most:
+        if len(set(cut)) == len(ours) and (matches := len(theirs.intersection(cut))) > most:
             mended = {old: new for old, new in zip(ids, cut, strict=True) if new in free}
             best, most = (pattern, mended), matches
     return best
+
+
+def _barcode_pattern(ids: list[str], others: set[str]) -> tuple[str, dict[str, str]] | None:
+    """Cut to the vial or the sample. Cut to the patient, only the commonest type of sample is kept."""
+    types = Counter(hit[1] for hit in map(_TCGA_SAMPLE.match, ids) if hit)
+    if types.total() < len(ids):
+        return None
+    sample = rf"^({_TCGA_PATIENT}.\d\d)"
+    patient = rf"^({_TCGA_PATIENT}).{types.most_common(1)[0][0]}"
+    # Each assay ends its barcodes in its own way, so the others may need cutting too.
+    trials = [(pattern, others) for pattern in (sample[:-1] + "[A-Z])", sample, patient)]
+    for pattern, targets in [*trials, (sample, set(apply_pattern(sorted(others), sample)))]:
+        keys = set(map(loose_key, targets))
+        cut = dict(zip(ids, apply_pattern(ids, pattern), strict=True))
+        mended = {old: new for old, new in cut.items() if new != old and loose_key(new) in keys}
+        if len(mended) > len(others.intersection(ids)):
+            return pattern, mended
+    return None
 
 
 def word_runs(name: str) -> list[str]:
@@ -118,13 +159,9 @@ def _patterns_that_cut(name: str, targets: set[str]) -> Iterable[str]:
     for start, end in _word_spans(name):
         if name[start:end] not in targets:
             continue
-        yield f"^{_escape(name[:start])}(.+){_escape(name[end:])}$"
+        yield f"^{literal(name[:start])}(.+){literal(name[end:])}$"
         if "/" in name or "\\" in name:
             yield _FILE_STEM
         more = len(re.findall(_WORD, name[start:end])) - 1
         part = rf"((?:{_WORD}[\W_]+){{{more}}}{_WORD})" if more else f"({_WORD})"
-        yield f"^{part}" if start == 0 else f"{part}{_escape(name[end:])}$"
-
-
-def _escape(text: str) -> str:
-    return re.sub(r"([.^$*+?{}\[\]\\|()])", r"\\\1", text)
+        yield f"^{part}" if start == 0 else f"{part}{literal(name[end:])}$"

@@ -9,6 +9,7 @@ MAX_VALUES = 2_000_000_000  # keeps sparse indices within 32 bits
 MAX_TABLE_CELLS = 20_000_000_000  # zeros included: each has to be parsed
 DENSE_BYTES = 9  # a float64 and working space
 SPARSE_BYTES = 40  # coordinates and the compressed matrix, side by side while it is built
+COPIES = 4  # the unpacked bytes, the parser's view of them, its arrays, and the block
 
 
 def check_size(rows: int, columns: int, nonzero: float | None = None) -> None:
@@ -28,6 +29,15 @@ def check_size(rows: int, columns: int, nonzero: float | None = None) -> None:
         f"about {rows:,} × {columns:,} is too large: {values:,.0f} stored values would need "
         f"{needed / 1e9:,.1f} GB of memory. {limit}. Keep fewer features or samples."
     )
+
+
+def check_unpacked(size: int) -> None:
+    """Refuse a file that must be parsed whole, once `size` bytes of it would not fit beside their copies."""
+    if COPIES * size > (memory := psutil.virtual_memory().total):
+        raise ReadError(
+            f"the file is too large: reading it would need over {COPIES * size / 1e9:,.1f} GB of "
+            f"memory. This machine has {memory / 1e9:,.1f} GB. Save each block apart, or as h5ad."
+        )
 
 
 def check_table_size(rows: int, columns: int, nonzero: float | None) -> None:

@@ -17,6 +17,14 @@ MISSING = frozenset(["", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null"])
 # What was surely meant as a number, whether or not it can be read as one: 1,5 or <0.01 or 12%.
 NUMBER_LIKE = re.compile(r"\s*[<>(≤≥'$€£]?\s*[-+−]?[.,]?\d[\d.,'’\s]*([eE][-+]?\d+)?\s*[-%)*$€£]?\s*")
 
+# What else is commonly written for no value. These are suggested for `missing_values`, and never assumed.
+MISSING_LIKE = re.compile(
+    r"[-–.?*]+|#\w+[/\w]*[!?]|\[?(not?[ _]?(available|applicable|detected|determined|found|measured|data)"
+    r"|n\.? ?[adfq]\.?|n/[df]|none|missing|unknown|filtered|undetermined"
+    r"|b[dl][ql]|bloq|(< ?|below )?l?lo[dq])\]?",
+    re.IGNORECASE,
+)
+
 _NUMBER = {
     mark: re.compile(
         rf"[-+]?((\d+|[1-9]\d{{0,2}}([\s'’{other}]\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)(e[-+]?\d+)?"
@@ -118,6 +126,15 @@ class Notation:
         shape = (len(records), len(wanted))
         return values.reshape(shape).compress(wanted, 1), text.reshape(shape).compress(wanted, 1)
 
+    def parse_column(self, cells: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+        """As `parse`, for one column of text or numbers."""
+        text = np.zeros(len(cells), bool)
+        if self.decimal == "." or not is_text(cells.type):
+            with suppress(pa.ArrowInvalid):
+                return cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False), text
+        values, text = self.parse(cells.fill_null("").to_pylist(), np.ones(1, bool))
+        return values[:, 0], text[:, 0]
+
     def _cast(self, cells: pa.Array) -> np.ndarray:
         if self.decimal == ",":
             # A point is then a thousands mark or a mistake: make the cast fail on it.
@@ -125,6 +142,10 @@ class Notation:
             swapped = pa.py_buffer(letters.to_pybytes().translate(bytes.maketrans(b",.", b".,")))
             cells = pa.Array.from_buffers(cells.type, len(cells), [None, offsets, swapped])
         return np.from_dlpack(cells.cast(pa.float64()))
+
+
+def is_text(kind: pa.DataType) -> bool:
+    return pa.types.is_string(kind) or pa.types.is_large_string(kind)
 
 
 # Arrays pass to and from Arrow as bare buffers: its own conversions import pandas, which takes longer than

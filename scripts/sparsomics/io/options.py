@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
@@ -28,6 +28,8 @@ class TableOptions:
     id_pattern: str | None = None
     missing_values: Sequence[str | float] | None = None
     sheet: str | None = None
+    modality: str | None = None
+    samples_in: str | None = None
     header_line: int | None = None
     separator: str | None = None
     decimal: str | None = None
@@ -43,11 +45,18 @@ class TableOptions:
             raise ReadError(f"{some(unknown)} is not a setting. Choose from {', '.join(known)}.")
         return cls(**given)
 
+    def with_defaults(self, settings: Mapping[str, Any]) -> Self:
+        """With `settings` wherever the user gave none. Lists of columns and of codes add up."""
+        merged = {key: value for key, value in settings.items() if getattr(self, key) is None}
+        for key in settings.keys() & {"annotation_columns", "missing_values"}:
+            merged[key] = list(dict.fromkeys([*settings[key], *(getattr(self, key) or ())]))
+        return replace(self, **merged)
+
     def __post_init__(self) -> None:
         for key, choices in CHOICES.items():
             if (value := getattr(self, key, None)) not in (None, *choices):
                 raise ReadError(f"{setting(key, value)} is not a choice. Use {some(choices, len(choices))}.")
-        for key in ("id_pattern", "sample_columns"):
+        for key in ("id_pattern", "sample_columns", "select_features"):
             try:
                 re.compile(pattern := getattr(self, key, None) or "")
             except re.error as error:
@@ -58,22 +67,25 @@ class TableOptions:
 class SheetOptions(TableOptions):
     categorical: Sequence[str] | None = None
     numeric: Sequence[str] | None = None
+    keep_unlisted: bool | None = None
 
 
 @dataclass(frozen=True)
 class BlockOptions(TableOptions):
-    samples_in: str | None = None
+    long: Mapping[str, str] | None = None
     sample_columns: str | None = None
     annotation_columns: Sequence[str] | None = None
     annotation_rows: int | None = None
     pad_rows: bool | None = None
-    modality: str | None = None
+    encode_text: bool | None = None
     layer: str | None = None
     sample_ids: str | Path | None = None
     features: str | Path | None = None
     features_sheet: str | None = None
     label_column: str | None = None
     drop_flagged: Sequence[str] | None = None
+    select_features: str | None = None
+    exclude_features: Sequence[str] | None = None
     match_ids: str | None = None
     match_column: str | None = None
     exclude_samples: Sequence[str] | None = None

@@ -28,6 +28,27 @@ class ReadError(InputError):
         return f"{place}: {self.args[0]}" if place else self.args[0]
 
 
+class SeveralModalitiesError(ReadError):
+    """A file that holds several blocks, which `init` then lists one by one."""
+
+    def __init__(self, names: Collection[str]) -> None:
+        super().__init__(f"the file holds {some(names, 20)}. Set `modality` to one of them.")
+        self.names = sorted(names)
+
+
+def choose(key: str, chosen: str | None, choices: Collection[str]) -> str:
+    """The part of a file that the setting `key` names, or its only one."""
+    if chosen is None and len(choices) > 1:
+        if key == "modality":
+            raise SeveralModalitiesError(choices)
+        raise needs(f"the file holds {some(choices, 20)}.", " or another of them", **{key: min(choices)})
+    if chosen not in choices and (chosen is not None or not choices):
+        raise ReadError(
+            f"there is no {key} {chosen!r}. The file has {some(choices, 20) or 'none'}: check `{key}`."
+        )
+    return min(choices) if chosen is None else chosen
+
+
 def needs(cause: str, otherwise: str = "", **fix: Any) -> ReadError:
     """An error that reads "<cause> Set `key: value`<otherwise>."."""
     return ReadError(f"{cause} Set {' and '.join(map(setting, fix, fix.values()))}{otherwise}.", **fix)
@@ -41,6 +62,8 @@ def as_yaml(value: Any) -> str:
     """A value as it is typed on one line of the config."""
     if isinstance(value, list):
         return f"[{', '.join(map(as_yaml, value))}]"
+    if isinstance(value, dict):
+        return f"{{{', '.join(f'{key}: {as_yaml(item)}' for key, item in value.items())}}}"
     if isinstance(value, str) and value.isprintable():
         bare = value.isidentifier() and value.lower() not in _YAML_WORDS
         return value if bare else "'" + value.replace("'", "''") + "'"

@@ -1,4 +1,4 @@
-"""Any table file as a stream of records: a line number, and the row's cells joined by `GAP`.
+"""A text file or a workbook as a stream of records: a line number, and the row's cells joined by `GAP`.
 
 Rows stay single strings until a whole chunk is split at once, so a table costs the same whether it has
 450,000 rows or 450,000 columns.
@@ -7,15 +7,16 @@ Rows stay single strings until a whole chunk is split at once, so a table costs 
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import chardet
-import clevercsv
 import pyarrow as pa
 
 from sparsomics.io.options import TableOptions
@@ -23,26 +24,31 @@ from sparsomics.io.problems import ReadError, needs, readable_as, some
 
 GAP = "\x1f"
 COMMENT_MARKS = ("#", "!")
-SEPARATORS = "\t;|, "
 ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252"]
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-PARQUET = (".parquet", ".pq")
 HEAD_BYTES = 1 << 20
-SNIFFED_CHARACTERS = 4_000  # of each line
+SNIFFED_CHARACTERS = 100_000
 
 Record: TypeAlias = tuple[int, str]
 Records: TypeAlias = Callable[[], Iterator[Record]]
+
+
+@dataclass(frozen=True)
+class TextRecords:
+    path: Path
+    encoding: str
+    separator: str
+
+    def __call__(self) -> Iterator[Record]:
+        return _split_lines(_lines(self.path, self.encoding), self.separator)
 
 
 def open_records(path: Path, options: TableOptions) -> Records:
     """A function that streams the file's records afresh at each call."""
     if path.suffix.lower() in WORKBOOKS and not options.separator:
         return partial(iter, _workbook_records(path, options.sheet))
-    if path.suffix.lower() in PARQUET:
-        return partial(_parquet_records, path)
     encoding = options.encoding or _detect_encoding(path)
-    separator = options.separator or _sniff_separator(_lines(path, encoding))
-    return lambda: _split_lines(_lines(path, encoding), separator)
+    return TextRecords(path, encoding, options.separator or _find_separator(_lines(path, encoding)))
 
 
 def _detect_encoding(path: Path) -> str:
@@ -52,8 +58,7 @@ def _detect_encoding(path: Path) -> str:
         return encoding.replace("ascii", "utf-8")  # an accent may come after the head
     raise ReadError(
         "this is not text in UTF-8, UTF-16 or Windows-1252. If it is a text table, set `encoding` (such as "
-        "utf-16-le). Otherwise give it its format's extension (.gz, .xlsx, .parquet, .h5ad, .h5mu, .h5), "
-        "unpack it (.zip, .xz), or export a table from it (.rds)."
+        "utf-16-le). Otherwise give it its format's extension, such as .gz, .xlsx, .parquet, .rds or .h5ad."
     )
 
 
@@ -68,15 +73,30 @@ def _lines(path: Path, encoding: str) -> Iterator[str]:
             raise needs(cause, ", or whichever the file was saved in", encoding="cp1252") from None
 
 
-def _sniff_separator(lines: Iterable[str]) -> str:
-    # Few lines of a wide table: cut short, many would hold unequal numbers of cells.
-    sample = ""
+def _find_separator(lines: Iterable[str]) -> str:
+    """A tab if the rows have one; or else the mark that most lines hold equally often; or else spaces."""
+    sample: list[str] = []
     for line in islice((line for line in lines if line.strip() and not line.startswith(COMMENT_MARKS)), 40):
-        if len(sample) < 3 * SNIFFED_CHARACTERS:
-            sample += line.removesuffix("\n")[:SNIFFED_CHARACTERS] + "\n"
-    with readable_as("a text table", clevercsv.Error):
-        dialect = clevercsv.Sniffer().sniff(sample, SEPARATORS)
-    return (dialect and dialect.delimiter) or GAP  # without a separator, each line is one cell
+        sample.append(line)
+        if len(sample) > 5 and sum(map(len, sample)) > SNIFFED_CHARACTERS:
+            break
+    sample = re.sub(r'"[^"]*"', "x", "".join(sample)).splitlines()
+    rows = sample[len(sample) // 2 :]  # clear of any titles
+
+    def agreeing(mark: str) -> int:
+        [(usual, _)] = Counter(row.count(mark) for row in rows).most_common(1)
+        return sum(
+            max(usual - 1, 1) <= line.count(mark) <= usual for line in sample
+        )  # R's header is one short
+
+    marks = [mark for mark in "\t;,| " if 2 * sum(mark in row for row in rows) > len(rows)]
+    if not marks or marks[0] == "\t":
+        return "\t" if marks else GAP  # without a separator, each line is one cell
+    words = rows[-1].split()
+    spaced = 2 * sum(bool(re.fullmatch(r"-?\d+([.,]\d+)?([eE][-+]?\d+)?|NA", word)) for word in words) > len(
+        words
+    )
+    return " " if marks == [" "] or (spaced and " " in marks) else max("".join(marks).strip(), key=agreeing)
 
 
 def _split_lines(lines: Iterator[str], separator: str) -> Iterator[Record]:
@@ -154,22 +174,3 @@ def _workbook_records(path: Path, sheet: str | None) -> list[Record]:
 def _cell_text(cell: Any) -> str:
     # Excel holds an id typed as 17 as the float 17.0.
     return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
-
-
-def _parquet_records(path: Path) -> Iterator[Record]:
-    import pyarrow.compute as pc
-    import pyarrow.parquet as pq
-
-    with readable_as("Parquet", pa.ArrowException), pq.ParquetFile(path) as file:
-        names = file.schema_arrow.names
-        index = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
-        order = sorted(range(len(names)), key=lambda column: names[column] not in index)
-        yield 1, GAP.join(re.sub(r"^__index_level_\d+__$", "", names[column]) for column in order)
-        number = 2
-        for batch in file.iter_batches(max(64, 4_000_000 // len(names)), use_threads=False):
-            columns = [batch.column(column).cast(pa.large_string()) for column in order]
-            rows = pc.binary_join_element_wise(
-                *columns, pa.scalar(GAP, pa.large_string()), null_handling="replace"
-            )
-            yield from enumerate(rows.to_pylist(), number)
-            number += len(rows)

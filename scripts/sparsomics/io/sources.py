@@ -32,5 +32,6 @@ def input_files(settings: Settings) -> list[Path]:
     files = []
     for key in PATH_KEYS:
         for path in expand(settings[key]) if settings.get(key) else []:
-            files += sorted(filter(Path.is_file, path.iterdir())) if path.is_dir() else [path]
+            within = path.rglob("*") if path.suffix.lower() == ".zarr" else path.glob("*")
+            files += sorted(filter(Path.is_file, within)) if path.is_dir() else [path]
     return files

@@ -4,17 +4,24 @@ import re
 
 import numpy as np
 
-from sparsomics.io.numbers import NUMBER_LIKE
+from sparsomics.io.layout import explained_by_means
+from sparsomics.io.numbers import MISSING_LIKE, NUMBER_LIKE
 from sparsomics.io.options import BlockOptions
 from sparsomics.io.problems import ReadError, needs, some
 from sparsomics.io.records import GAP
 from sparsomics.io.table import Table, find_column
 
-_ID_HEADING = re.compile(r"^sample$|(\b|_|sample)id$", re.IGNORECASE)
+_ID_HEADING = re.compile(
+    r"^(sample|patient|subject|animal|mouse|donor|participant)$|(\b|_|sample|patient|subject)id$",
+    re.IGNORECASE,
+)
 
 
 class Survey:
-    """Masks over the columns: mostly `text`, `empty`, `void` (empty and unnamed), and `whole` numbers."""
+    """Masks over the columns: mostly `text`, `empty`, `void` (empty and unnamed), and `whole` numbers.
+
+    `text_rows` marks the first rows in which most of the other columns hold words.
+    """
 
     def __init__(self, table: Table, options: BlockOptions) -> None:
         self._table, self._options = table, options
@@ -28,12 +35,18 @@ class Survey:
         self.void = self.empty & np.array([not name.strip() for name in table.columns])
         self.whole = (np.rint(self._values) == self._values).sum(0) == np.maximum(numbers.sum(0), 1)
         self.density = np.count_nonzero(self._values) / self._values.size
-        self.text = np.zeros(len(table.columns), bool)
-        for at in np.flatnonzero(text.any(0)):
-            words = sum(
-                not NUMBER_LIKE.fullmatch(self._cells[row][at]) for row in np.flatnonzero(text[:, at])
+        words, codes = np.zeros((2, *text.shape), bool)
+        for row, at in np.argwhere(text).tolist():
+            cell = self._cells[row][at].strip()
+            words[row, at], codes[row, at] = (
+                not NUMBER_LIKE.fullmatch(cell),
+                bool(MISSING_LIKE.fullmatch(cell)),
             )
-            self.text[at] = words > 0.8 * (text[:, at] | numbers[:, at]).sum()
+        words &= ~(codes & numbers.any(0))  # among numbers, n.d. is a gap
+        filled = text | numbers
+        self.text = words.sum(0) > 0.8 * filled.sum(0)
+        others = ~self.text & (np.arange(len(self.text)) > 0)
+        self.text_rows = words[:, others].sum(1) > np.maximum(filled[:, others].sum(1) / 2, 2)
 
     def _check_shape(self) -> None:
         table, names = self._table, self._table.columns
@@ -67,9 +80,12 @@ class Survey:
             return find_column(names, chosen, "id_column")
         first = int(np.argmin(self.void))
         ids = [row[first].strip() for row in self._cells]
-        if first + 1 < len(names) and _counts_rows(ids) and self._can_name_rows(first + 1):
-            self.counter = first
-            return first + 1  # row numbers would pair samples by position
+        if _counts_rows(ids):  # row numbers would pair samples by position
+            beyond = first + 2 if names[first].strip() else len(names)
+            for at in range(first + 1, min(beyond, len(names))):
+                if self._can_name_rows(at):
+                    self.counter = first
+                    return at
         if self.empty[first]:
             raise ReadError(
                 f"the id column, {names[first]!r}, is empty. Fill it, or set `id_column` to another."
@@ -88,7 +104,8 @@ class Survey:
         )
 
     def _can_name_rows(self, column: int) -> bool:
-        return bool(self.text[column]) and len({row[column] for row in self._cells}) == len(self._cells)
+        named = self.text[column] or _ID_HEADING.search(self._table.columns[column])
+        return bool(named) and len({row[column] for row in self._cells}) == len(self._cells)
 
     def require_numbers(self, columns: np.ndarray) -> None:
         if not (columns & ~self.empty).any():
@@ -98,17 +115,7 @@ class Survey:
             )
 
     def explained(self, columns: np.ndarray) -> dict[str, float]:
-        """The share of variance that the means of the rows, and of the columns, explain.
-
-        Features differ in level far more than samples do, so the larger share marks the features.
-        """
-        values = np.ma.masked_invalid(np.arcsinh(self._values[:, columns][:, :2000]))
-        if min(values.shape) < 4 or not values.count() or not values.var():
-            return {"rows": 0.0, "columns": 0.0}
-        return {
-            axis: float(values.mean(over).var() / values.var())
-            for axis, over in (("rows", 1), ("columns", 0))
-        }
+        return explained_by_means(self._values[:, columns])
 
 
 def _counts_rows(ids: list[str]) -> bool:

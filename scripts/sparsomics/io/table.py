@@ -3,30 +3,47 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from pathlib import Path
 from statistics import median_high
 
-from sparsomics.io.numbers import NUMBER_LIKE, Notation
+import numpy as np
+import pyarrow as pa
+
+from sparsomics.io.layout import Columns
+from sparsomics.io.numbers import MISSING_LIKE, NUMBER_LIKE, Notation
 from sparsomics.io.options import TableOptions
-from sparsomics.io.problems import ReadError, needs, some
-from sparsomics.io.records import COMMENT_MARKS, GAP, Record, open_records
+from sparsomics.io.problems import ReadError, needs, readable_as, setting, some
+from sparsomics.io.records import COMMENT_MARKS, GAP, Record, Records, TextRecords
 
 PREVIEW_ROWS = 200
 PREVIEW_CHARACTERS = 500_000
+CHUNK_CHARACTERS = 1 << 20
 _BLANK = GAP + " \xa0"
 
 
 class Table:
-    """`columns` are the names in the header, `titles` the records above it and `preview` the first rows."""
+    """`columns` are the names in the header, `titles` the records above it and `preview` the first rows.
 
-    def __init__(self, path: Path, options: TableOptions, pad_rows: bool = True) -> None:
-        self._records = open_records(path, options)
-        self._options, self._pad_rows = options, pad_rows
+    Given a `header`, all the records are rows.
+    """
+
+    def __init__(self, records: Records, options: TableOptions, header: list[str] | None = None) -> None:
+        self.records, self._options = records, options
+        self.pad_rows = True
         self.stray_lines: dict[int, str] = {}
-        head = _head(record for record in self._records() if record[1].strip(_BLANK))
+        self.titles: list[str] = []
+        self.columns, self.header_line, self._spaced = header or [], 0, False
+        head = _head(record for record in records() if record[1].strip(_BLANK))
+        if header is None:
+            head = self._take_header(head)
+        self._start = self.header_line
+        self._look_at(self._fit(iter(head)))
+
+    def _take_header(self, head: list[Record]) -> list[Record]:
+        """Find the header in `head`, and return the records under it."""
         if not head:
             raise ReadError("the file is empty. Check `path`.")
-        at = _find_header(head) if options.header_line is None else _header_at(head, options.header_line)
+        line = self._options.header_line
+        at = _find_header(head) if line is None else _header_at(head, line)
         self.titles = [text for _, text in head[: max(at, 0)]]
         self.header_line, header = head[at] if at >= 0 else (0, "")
         body = [text for _, text in head[at + 1 :] if not text.startswith(COMMENT_MARKS)]
@@ -38,13 +55,15 @@ class Table:
             self.columns = [name.strip() for name in self.columns]
         if self.columns[0].strip() and _lacks_corner(header, body):
             self.columns = ["", *self.columns[: _extent(header)]]
-        self._start = self.header_line
-        self._look_at(self._fit(iter(head[at + 1 :])))
+        return head[at + 1 :]
 
-    def skip_rows(self, count: int) -> None:
-        """Leave out the first `count` rows under the header."""
-        self._start = max((line for line, _ in islice(self.rows(), count)), default=self._start)
-        self._look_at(self.rows())
+    def take_rows(self, count: int) -> list[list[str]]:
+        """The cells of the next `count` rows, which are then no part of the table."""
+        taken = list(islice(self.rows(), count))
+        if taken:
+            self._start = taken[-1][0]
+            self._look_at(self.rows())
+        return [record.split(GAP) for _, record in taken]
 
     def _look_at(self, rows: Iterator[Record]) -> None:
         self.preview = _head(rows)
@@ -52,7 +71,7 @@ class Table:
 
     def rows(self) -> Iterator[Record]:
         """The rows under the header, each with one cell a column."""
-        return self._fit(record for record in self._records() if record[0] > self._start)
+        return self._fit(record for record in self.records() if record[0] > self._start)
 
     def _fit(self, records: Iterator[Record]) -> Iterator[Record]:
         width = len(self.columns)
@@ -72,7 +91,7 @@ class Table:
                     f"has {width:,}. Quote any name that holds the separator, or set `separator` "
                     "or `header_line`."
                 )
-            if cells != width and text.count(GAP) + 1 < _named(self.columns) and not self._pad_rows:
+            if cells != width and text.count(GAP) + 1 < _named(self.columns) and not self.pad_rows:
                 raise needs(
                     f"line {line} has {cells:,} cells, but the header has {width:,}.",
                     " if rows leave out their last, missing values; otherwise the file is damaged",
@@ -89,10 +108,87 @@ class Table:
             cells = record.split(GAP, last + 1)
             yield [cells[column] for column in columns]
 
-    def read_columns(self) -> list[list[str]]:
+    def read_columns(self) -> Columns:
         """Every column as written, for a table that is small or narrow."""
         rows = [record.split(GAP) for _, record in self.rows()]
-        return [[row[column] for row in rows] for column in range(len(self.columns))]
+        return Columns(self.columns, [[row[column] for row in rows] for column in range(len(self.columns))])
+
+    def batches(self, columns: Sequence[int]) -> Iterator[list[pa.Array]]:
+        """A few different columns of a table with very many rows, a run of rows at a time."""
+        source = self.records
+        if isinstance(source, TextRecords) and source.separator != " " and not self._spaced:
+            yield from self._csv_batches(source, columns)
+            return
+        rows = self.text(columns)
+        while run := list(islice(rows, 50_000)):
+            yield [pa.array(cells, pa.string()) for cells in zip(*run, strict=True)]
+
+    def _csv_batches(self, source: TextRecords, columns: Sequence[int]) -> Iterator[list[pa.Array]]:
+        from pyarrow import csv
+
+        def on_misfit(row: csv.InvalidRow) -> str:
+            no_row = row.actual_columns == 1 or not row.text.strip(source.separator + " ")
+            return "skip" if no_row or row.text.startswith(COMMENT_MARKS) else "error"
+
+        # Rows may end in more separators than the header does.
+        first = next(text for line, text in source() if line == self.preview[0][0])
+        names, wanted = list(map(str, range(first.count(GAP) + 1))), list(map(str, columns))
+        reading = csv.ReadOptions(
+            use_threads=False, skip_rows=self._start, column_names=names, encoding=source.encoding
+        )
+        parsing = csv.ParseOptions(delimiter=source.separator, invalid_row_handler=on_misfit)
+        converting = csv.ConvertOptions(
+            include_columns=wanted, column_types=dict.fromkeys(wanted, pa.string())
+        )
+        with (
+            readable_as("a table", pa.ArrowException),
+            csv.open_csv(source.path, reading, parsing, converting) as file,
+        ):
+            yield from (batch.columns for batch in file)
+
+    def numbers(self, wanted: np.ndarray, id_column: int | None) -> Iterator[np.ndarray]:
+        """The columns in the mask `wanted`, a run of rows at a time. `id_column` names a row in messages."""
+        chunk: list[Record] = []
+        size = 0
+        for record in self.rows():
+            chunk.append(record)
+            size += len(record[1])
+            if size >= CHUNK_CHARACTERS:
+                yield self._parse(chunk, wanted, id_column)
+                chunk, size = [], 0
+        if chunk:
+            yield self._parse(chunk, wanted, id_column)
+
+    def _parse(self, chunk: list[Record], wanted: np.ndarray, id_column: int | None) -> np.ndarray:
+        values, text = self.notation.parse([record for _, record in chunk], wanted)
+        if text.any():
+            row, place = np.argwhere(text)[0]
+            (line, record), at = chunk[row], np.flatnonzero(wanted)[place]
+            cells = record.split(GAP)
+            where = f"line {line}" if id_column is None else f"line {line} ({some([cells[id_column]])})"
+            raise self.no_number(where, at, cells[at])
+        return values
+
+    def no_number(self, where: str, column: int, cell: str) -> ReadError:
+        cell = cell.strip()
+        cause = f"{where}, column {self.columns[column]!r}, holds {some([cell])}"
+        if re.fullmatch(r"[-+]?[1-9]\d{0,2}[.,]\d{3}", cell):
+            return ReadError(
+                f"{cause}, which could be a decimal or thousands. "
+                f"Set {setting('decimal', ',')} or {setting('decimal', '.')}, whichever is the decimal mark."
+            )
+        cause += ", which is not a number."
+        if NUMBER_LIKE.fullmatch(cell) and self.notation.other_mark in cell:
+            mark = self.notation.decimal
+            return ReadError(
+                f"{cause} The decimal mark was taken to be {mark!r}. Correct the cell, or set `decimal`."
+            )
+        codes = [*(self._options.missing_values or ()), cell]
+        return ReadError(
+            f"{cause} Correct it; or set {setting('missing_values', codes)} if it means missing; "
+            "or list the column under `annotation_columns` if it holds no measurements.",
+            **({"missing_values": codes} if MISSING_LIKE.fullmatch(cell) else {}),
+        )
 
 
 def find_column(names: Sequence[str], name: str, key: str) -> int:

@@ -1,45 +1,70 @@
-"""A block that comes as a table. One pass reads its names, and a second its numbers."""
+"""The general reader of a block that comes as a table. One pass reads its names, and a second its numbers."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from sparsomics.io import columns as roles
 from sparsomics.io.ids import apply_pattern
-from sparsomics.io.layout import Dropped, Layout
+from sparsomics.io.kinds import best_kind
+from sparsomics.io.layout import Dropped, Layout, Outline
 from sparsomics.io.limits import check_table_size
 from sparsomics.io.matrix import SPARSE_BELOW
-from sparsomics.io.numbers import NUMBER_LIKE
 from sparsomics.io.options import BlockOptions
 from sparsomics.io.problems import ReadError, needs, setting, some
-from sparsomics.io.records import GAP, PARQUET, WORKBOOKS, Record
+from sparsomics.io.records import GAP, TextRecords
 from sparsomics.io.survey import Survey
 from sparsomics.io.table import Table, find_column
 from sparsomics.wording import counted
 
-CHUNK_CHARACTERS = 1 << 20
+# The settings of a known layout that are the user's choice, and that `init` therefore writes down.
+_CHOICES = ("sample_columns", "missing_values", "drop_flagged", "label_column")
 
 
-class TableOutline:
-    """See `layout.Outline`. Masks run over all the table's columns."""
+def read_table(
+    path: Path, table: Table, options: BlockOptions, controls: Collection[str] = (), **known: Any
+) -> Outline:
+    """`known` are the settings that a known layout implies. The user's own come first."""
+    chosen = {key: known[key] for key in _CHOICES if key in known}
+    block = _TableBlock(path, table, options.with_defaults(known))
 
-    def __init__(self, path: Path, options: BlockOptions) -> None:
-        self._path, self._options = path, options
-        self._table = table = Table(path, options, pad_rows=bool(options.pad_rows))
+    def layout(samples_in: str, ids: Collection[str], sheet_columns: Collection[str]) -> Layout:
+        found = block.layout(samples_in, ids, sheet_columns)
+        found.settings, found.controls = {"samples_in": samples_in, **chosen}, controls
+        return found
+
+    return Outline(
+        block.rows,
+        block.columns,
+        layout,
+        block.samples_in,
+        block.row_heading,
+        block.other_ids,
+        block.explained,
+    )
+
+
+class _TableBlock:
+    """Masks run over all the table's columns."""
+
+    def __init__(self, path: Path, table: Table, options: BlockOptions) -> None:
+        self._path, self._table, self._options = path, table, options
         self._names = names = table.columns
-        declared_rows, declared_columns = _gct_annotation(table.titles)
-        if skipped := declared_rows if options.annotation_rows is None else options.annotation_rows:
-            table.skip_rows(skipped)
+        table.pad_rows = bool(options.pad_rows)
+        self._top = table.take_rows(options.annotation_rows or 0)
         self._survey = survey = Survey(table, options)
+        if options.annotation_rows is None and (count := self._rows_of_words()):
+            self._top = table.take_rows(count)
+            self._survey = survey = Survey(table, options)
         self._id = survey.id_column()
         self.row_heading = "" if self._id is None else names[self._id]
 
         positions = np.arange(len(names))
         self._aside = survey.void | (positions == self._id)
-        described = (positions > 0) & (positions <= declared_columns)
-        described[self._named_in_settings()] = True
+        described = self._named_in_settings()
         if options.id_column is None and survey.counter is not None:
             described[survey.counter] = True
         self._sample_names = names
@@ -52,20 +77,31 @@ class TableOutline:
         self._described = described & ~self._aside
         survey.require_numbers(self._values)
         self.columns = [self._sample_names[at] for at in np.flatnonzero(self._values)]
-        if not options.sample_columns and options.samples_in != "rows":
-            roles.check_families(self.columns)
-        implied = options.sample_columns or declared_columns
-        self.samples_in = options.samples_in or ("columns" if implied else None)
+        classes = any(roles.is_named_like(roles.DESCRIBES_SAMPLES, row[self._id or 0]) for row in self._top)
+        self.samples_in = options.samples_in or ("columns" if options.sample_columns or classes else None)
         self._read_names()
         self.explained = survey.explained(self._values & ~self._usual)
 
-    def _named_in_settings(self) -> list[int]:
-        options = self._options
-        listed = [
-            find_column(self._names, name, "annotation_columns") for name in options.annotation_columns or ()
-        ]
-        used = {options.label_column, *(options.drop_flagged or ())}
-        return listed + [at for at, name in enumerate(self._names) if name in used]
+    def _rows_of_words(self) -> int:
+        """The number of rows of words under the header. Numbers among them are a question."""
+        words = np.flatnonzero(self._survey.text_rows)
+        unbroken = len(roles.edge_runs(self._survey.text_rows)[0])
+        if len(words) > unbroken and 3 * len(words) > (count := int(words[-1]) + 1):
+            names = [record.partition(GAP)[0] for _, record in self._table.preview[:count]]
+            raise needs(
+                f"the first rows, {some(names, 10)}, hold words, and so seem to describe the columns.",
+                " to set them aside",
+                annotation_rows=count,
+            )
+        return unbroken
+
+    def _named_in_settings(self) -> np.ndarray:
+        options, names = self._options, self._names
+        listed = {
+            names[find_column(names, name, "annotation_columns")] for name in options.annotation_columns or ()
+        }
+        used = {*listed, options.label_column, *(options.drop_flagged or ())}
+        return np.array([name in used for name in names])
 
     def _match_samples(self, pattern: str) -> np.ndarray:
         found = [re.search(pattern, name) for name in self._names]
@@ -91,7 +127,9 @@ class TableOutline:
         wanted = np.flatnonzero(self._described | self._usual).tolist()
         wanted += [] if self._id is None else [self._id]
         rows = []
-        self._check_size(self._estimate_rows())
+        if isinstance(self._table.records, TextRecords):
+            lengths = [len(text) + 1 for _, text in self._table.preview]
+            self._check_size(int(self._path.stat().st_size / np.mean(lengths)))
         for row in self._table.text(wanted):
             rows.append(row)
             if len(rows).bit_count() == 1:  # a compressed file's size says little, so keep checking
@@ -109,68 +147,81 @@ class TableOutline:
             if self._options.id_column is None
         }
 
-    def _estimate_rows(self) -> int:
-        if self._path.suffix.lower() in (*WORKBOOKS, *PARQUET):
-            return 0
-        lengths = [len(text) + 1 for _, text in self._table.preview]
-        return int(self._path.stat().st_size / np.mean(lengths))
-
     def _check_size(self, rows: int) -> None:
         density = self._survey.density
         nonzero = rows * len(self.columns) * density if density < SPARSE_BELOW else None
         check_table_size(rows, len(self.columns), nonzero)
 
     def layout(self, samples_in: str, known: Collection[str], sheet_columns: Collection[str]) -> Layout:
-        values, described, pattern = self._values.copy(), self._described, self._options.id_pattern
         if samples_in == "columns":
-            if self.row_heading in known and self._options.id_column is None:
-                raise needs(
-                    f"the first column, {self.row_heading!r}, is a sample, so nothing names the features.",
-                    " to number them",
-                    id_column=False,
-                )
-            sample = np.array([name in known for name in apply_pattern(self._names, pattern)])
-            sample[self._named_in_settings()] = False
-            # A sample's column is read whatever it holds, so that text in it is reported.
-            values = (values & ~self._usual) | (sample & (values | described))
+            values = self._sample_columns(known)
         else:
-            values |= self._enclosed(described & self._survey.text, values)
-        described = (described | self._usual) & ~values
+            values = self._values | self._enclosed(self._described & self._survey.text)
+        described = (self._described | self._usual) & ~values
         places = np.flatnonzero(values)
         names = [self._sample_names[at] for at in places]
         if self._options.annotation_columns is None and not self._options.sample_columns and names:
             odd = self._stands_out(places, described, samples_in)
             if samples_in == "columns":
-                roles.check_samples(names, pattern, odd, known)
+                roles.check_samples(names, self._options.id_pattern, odd, known)
             else:
                 roles.check_features(names, odd, sheet_columns)
-
         if self._options.annotation_rows is None:
-            roles.check_rows(self.rows, samples_in, known, sheet_columns)
+            roles.check_rows(self.rows, samples_in, known, sheet_columns, len(self._top))
 
         samples, features = (self.rows, names) if samples_in == "rows" else (names, self.rows)
-        layout = Layout(self._path, samples, features, samples_in, lambda: self._chunks(values))
+        layout = Layout(
+            self._path, samples, features, samples_in, lambda: self._table.numbers(values, self._id)
+        )
         aside = [self._names[at] for at in np.flatnonzero(~values & ~self._aside)]
-        axis = "feature" if samples_in == "rows" else "sample"
+        top = [row[self._id or 0] for row in self._top]
+        axis, other = ("feature", "sample") if samples_in == "rows" else ("sample", "feature")
         layout.dropped = [Dropped(axis, name, "annotation column") for name in aside]
-        if aside:
-            layout.notes.append(f"Taken as annotation, not as {axis}s: {some(aside, 10)}.")
+        for kind, headings in ((axis, aside), (other, top)):
+            if headings:
+                layout.notes.append(f"Taken as annotation, not as {kind}s: {some(headings, 10)}.")
+        layout.describes_samples = any(aside if samples_in == "rows" else top)
         if samples_in == "columns":
             layout.annotation = {
                 self._names[at]: self._written[at] for at in np.flatnonzero(described).tolist()
             }
-        elif both := [name for name in names if name in sheet_columns]:
-            layout.notes.append(f"Kept as features, though the sample sheet has them too: {some(both, 10)}.")
+        else:
+            layout.annotation = {
+                name: [row[at] for at in places] for name, row in zip(top, self._top, strict=True)
+            }
+            if both := [name for name in names if name in sheet_columns]:
+                layout.notes.append(
+                    f"Kept as features, though the sample sheet has them too: {some(both, 10)}."
+                )
         if stray := self._table.stray_lines:
             layout.notes.append(f"Skipped {counted(len(stray), 'line')} of one cell: {some(stray.values())}.")
         return layout
 
-    def _enclosed(self, text: np.ndarray, values: np.ndarray) -> np.ndarray:
+    def _sample_columns(self, known: Collection[str]) -> np.ndarray:
+        options = self._options
+        if self.row_heading in known and options.id_column is None:
+            raise needs(
+                f"the first column, {self.row_heading!r}, is a sample, so nothing names the features.",
+                " to number them",
+                id_column=False,
+            )
+        sample = np.array([name in known for name in apply_pattern(self._names, options.id_pattern)])
+        described = options.sample_columns or options.annotation_columns is not None
+        if not described and (pattern := best_kind(self.columns)):
+            examples = list(filter(re.compile(pattern).search, self.columns))
+            raise needs(
+                f"each sample seems to have several columns, such as {some(examples, 2)}.",
+                ", or a pattern for another kind, or `annotation_columns: []` if each column is a sample",
+                sample_columns=pattern,
+            )
+        # A sample's column is read whatever it holds, so that text in it is reported.
+        sample &= ~self._named_in_settings() & (self._values | self._described)
+        return (self._values & ~self._usual) | sample
+
+    def _enclosed(self, text: np.ndarray) -> np.ndarray:
         """Text columns deep among the features, which are more likely features with an unknown code."""
-        text = text.copy()
-        text[self._named_in_settings()] = False
-        before = np.cumsum(values & ~self._survey.whole)
-        return text & (before > 2) & (before < before[-1] - 2)
+        before = np.cumsum(self._values & ~self._survey.whole)
+        return text & ~self._named_in_settings() & (before > 2) & (before < before[-1] - 2)
 
     def _stands_out(self, places: np.ndarray, described: np.ndarray, samples_in: str) -> np.ndarray:
         """Which of `places` lie among the leading annotation, or hold whole numbers where few others do."""
@@ -183,57 +234,3 @@ class TableOutline:
             # Among features, whole numbers are common enough (clinical chemistry) to mean nothing first.
             odd |= whole if samples_in == "columns" else whole & (places > places[len(places) // 2])
         return odd
-
-    def _chunks(self, wanted: np.ndarray) -> Iterator[np.ndarray]:
-        chunk: list[Record] = []
-        size = 0
-        for record in self._table.rows():
-            chunk.append(record)
-            size += len(record[1])
-            if size >= CHUNK_CHARACTERS:
-                yield self._parse(chunk, wanted)
-                chunk, size = [], 0
-        if chunk:
-            yield self._parse(chunk, wanted)
-
-    def _parse(self, chunk: list[Record], wanted: np.ndarray) -> np.ndarray:
-        values, text = self._table.notation.parse([record for _, record in chunk], wanted)
-        if not text.any():
-            return values
-        row, place = np.argwhere(text)[0]
-        (line, record), at = chunk[row], np.flatnonzero(wanted)[place]
-        cells = record.split(GAP)
-        cell, column = cells[at].strip(), self._names[at]
-        where = f"line {line}" if self._id is None else f"line {line} ({some([cells[self._id]])})"
-        cause = f"{where}, column {column!r}, holds {some([cell])}"
-        if re.fullmatch(r"[-+]?[1-9]\d{0,2}[.,]\d{3}", cell):
-            raise ReadError(
-                f"{cause}, which could be a decimal or thousands. "
-                f"Set {setting('decimal', ',')} or {setting('decimal', '.')}, whichever is the decimal mark."
-            )
-        cause += ", which is not a number."
-        if NUMBER_LIKE.fullmatch(cell) and self._table.notation.other_mark in cell:
-            mark = self._table.notation.decimal
-            raise ReadError(
-                f"{cause} The decimal mark was taken to be {mark!r}. Correct the cell, or set `decimal`."
-            )
-        words = text[row].sum() > max(2, text.shape[1] / 2) and not NUMBER_LIKE.fullmatch(cell)
-        if words and line == self._table.preview[0][0]:
-            rows = (self._options.annotation_rows or 0) + 1
-            raise needs(
-                f"{cause} Nor is most of the row.", " if it describes the columns", annotation_rows=rows
-            )
-        codes = [*(self._options.missing_values or ()), cell]
-        raise ReadError(
-            f"{cause} Correct it; or set {setting('missing_values', codes)} if it means missing; "
-            "or list the column under `annotation_columns` if it holds no measurements.",
-            **({} if NUMBER_LIKE.fullmatch(cell) else {"missing_values": codes}),
-        )
-
-
-def _gct_annotation(titles: list[str]) -> tuple[int, int]:
-    """The numbers of annotation rows and columns that a GCT file declares above its header."""
-    version, sizes = ([title.split() for title in titles] + [[], []])[:2]
-    if version == ["#1.3"] and len(sizes) == 4 and all(map(str.isdecimal, sizes)):
-        return int(sizes[3]), int(sizes[2])
-    return 0, int(version == ["#1.2"])
