@@ -38,7 +38,7 @@ def visit(require, tmp_path_factory):
             tab.set_viewport_size(DESK)
             tab.goto("about:blank")
             tab.goto(address)
-            expect(tab.locator("#search")).to_be_enabled()
+            tab.wait_for_selector("body.drawn")
             return tab
 
         yield open_alone, faults
@@ -145,7 +145,7 @@ def test_after_back_the_controls_show_what_is_applied(tab):
     tab.fill("#search", "protein_1")
     tab.goto("about:blank")
     tab.go_back()
-    expect(tab.locator("#search")).to_be_enabled()
+    tab.wait_for_selector("body.drawn")
     chosen = tab.locator(f"{SCORES} option:checked").text_content()
     assert tab.locator(f"{SCORES} .key text").first.text_content() == f"{chosen}:"
     assert bool(tab.input_value("#search")) == bool(tab.locator("#found td").count())

@@ -5,8 +5,7 @@ const REACH = 24; // pixels from a tap to the nearest sample
 class FigureView {
   constructor(figure, data, onColour) {
     const { markup, samples, downloads } = data.figures[figure.dataset.figure];
-    Object.assign(this, { figure, data, samples, svg: figure.querySelector("svg") });
-    if (markup) this.svg.innerHTML = markup; // drawn and escaped with the page
+    Object.assign(this, { figure, data, samples, markup });
     const name = figure.dataset.file.split("/").slice(1).join("-");
     const tools = figure.querySelector(".tools");
     const enlarge = button("Enlarge", () => (enlarge.ariaPressed = figure.classList.toggle("enlarged")));
@@ -21,16 +20,23 @@ class FigureView {
     tools.prepend(make("label", {}, "Colour by ", this.select));
   }
 
+  // A folded figure is put in its place when it is first needed. It was drawn and escaped with the page.
+  draw() {
+    const svg = this.figure.querySelector("svg");
+    if (this.markup) [svg.innerHTML, this.markup] = [this.markup, null];
+    return svg;
+  }
+
   // Each mark that stands for a sample, with that sample's number.
   get marks() {
-    const groups = this.samples.length ? all(".samples", this.svg) : [];
+    const groups = this.samples.length ? all(".samples", this.draw()) : [];
     const numbered = (group) => all(":is(use, path):not(defs *)", group).map((mark, place) => [mark, this.samples[place]]);
     return (this.found ??= new Map(groups.flatMap(numbered)));
   }
 
   // By mouse, by touch and by the arrow keys. No id is put in the drawing, which can be saved and passed on.
   nameSamples() {
-    const plate = this.svg.parentNode;
+    const plate = this.figure.querySelector(".plate");
     const hint = "Point at a sample, tap it, or use the arrow keys, to see its id.";
     plate.after((this.named = make("output", { className: "named", value: hint })));
     plate.tabIndex = 0;
@@ -69,12 +75,12 @@ class FigureView {
     drawn.innerHTML = key;
     for (const shape of all("[id]", drawn)) shape.id += `-${this.figure.dataset.figure}`;
     for (const use of all("use", drawn)) use.href.baseVal += `-${this.figure.dataset.figure}`;
-    this.svg.querySelector(".key").replaceWith(drawn.querySelector(".key"));
+    this.draw().querySelector(".key").replaceWith(drawn.querySelector(".key"));
   }
 
   // In the colours on show.
   asFile() {
-    const svg = this.svg.cloneNode(true);
+    const svg = this.draw().cloneNode(true);
     const { width, height } = svg.viewBox.baseVal;
     svg.setAttribute("width", `${width}pt`);
     svg.setAttribute("height", `${height}pt`);

@@ -65,6 +65,13 @@ async function start() {
   for (const home of all("[data-table]")) new TableView(home, data.tables[home.dataset.table]);
   offerLists(data);
   offerSearch(data, figures);
+  addEventListener("beforeprint", () => figures.forEach((figure) => figure.draw()));
+  // One at a time, so that the search answers meanwhile.
+  for (const figure of figures) {
+    await new Promise((resume) => setTimeout(resume));
+    figure.draw();
+  }
+  document.body.classList.add("drawn");
 }
 
 start();

@@ -40,7 +40,8 @@ class TableView {
     this.more = button("Show more", () => this.show(this.most + MORE_ROWS));
     const tools = make("span", { className: "tools" }, ...this.controls(!words));
     tools.append(copyButton(() => this.text()), button("Download", () => save(table.title, "tsv", this.text())));
-    const head = make("thead", {}, make("tr", {}, ...table.columns.map((column) => this.heading(column))));
+    this.headings = table.columns.map((column) => this.heading(column));
+    const head = make("thead", {}, make("tr", {}, ...this.headings));
     const grey = table.failed.includes(1) ? " Rows in grey italics did not pass." : "";
     home.replaceChildren(
       make("header", {}, make("h4", { textContent: table.title }), tools),
@@ -93,24 +94,31 @@ class TableView {
     this.show(this.most);
   }
 
-  show(most, rows = this.rows) {
-    const { columns, failed } = this.table;
+  show(most) {
+    const { rows, table: { columns, failed } } = this;
+    // A column that a filter has fixed, or that has nothing in these rows, would only push the others off a phone.
+    const shown = rows.slice(0, (this.most = most));
+    const hasCells = ({ codes }) => !shown.length || shown.some((row) => codes[row] >= 0);
+    const useful = columns.filter((column) => !this.filters.has(column) && hasCells(column));
+    this.headings.forEach((heading, place) => (heading.hidden = !useful.includes(columns[place])));
     const cells = (row) =>
-      columns.map(({ texts, values, codes, is_numeric }) =>
+      useful.map(({ texts, values, codes, is_numeric }) =>
         make("td", { className: is_numeric ? "n" : "", textContent: (texts ?? values)[codes[row]] ?? "" }),
       );
-    const shown = rows.slice(0, (this.most = most));
     this.body.replaceChildren(...shown.map((row) => make("tr", { className: failed[row] ? "failed" : "" }, ...cells(row))));
-    const chosen = rows.length < failed.length ? `${tally(rows.length)} of ${tally(failed.length)} rows match. ` : "";
+    const filters = [...this.filters].map(([{ heading, values }, code]) => ` ${heading}: ${values[code]}.`).join("");
+    const chosen = rows.length < failed.length ? `${tally(rows.length)} of ${tally(failed.length)} rows match.${filters} ` : "";
     this.more.hidden = shown.length === rows.length;
     this.count.value = chosen + (this.more.hidden ? "" : `The first ${tally(shown.length)} of ${tally(rows.length)} are shown. `);
   }
 
   // On paper there is no scrolling, and a search that found nothing would leave an empty table.
   showForPrint() {
-    const most = this.most;
-    this.show(Math.max(most, 40), this.rows.length ? this.rows : [...this.table.failed.keys()]);
-    addEventListener("afterprint", () => this.show(most), { once: true });
+    const { most, words, filters } = this;
+    if (!this.rows.length) [this.words, this.filters] = ["", new Map()];
+    this.most = Math.max(most, 40);
+    this.update();
+    addEventListener("afterprint", () => (Object.assign(this, { most, words, filters }), this.update()), { once: true });
   }
 
   // Every row that matches, with numbers as numbers.
