@@ -28,6 +28,8 @@ def methods(tmp_path_factory):
 @pytest.mark.parametrize(
     "phrase",
     [
+        "Values of a were scaled to a total of 1,000,000 in each sample",
+        "Values of b were transformed to centred log-ratios, with a pseudocount of 1.",
         "Features of a, b and c were centred and scaled to unit variance.",
         "Features of d were weighted by inverse document frequency and centred.",
         "was fitted to a and b, with 1 component and cross-covariance deflation.",

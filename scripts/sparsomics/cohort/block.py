@@ -13,7 +13,14 @@ from sparsomics.cohort.plan import BlockPlan
 from sparsomics.cohort.prepared import PreparedBlock
 from sparsomics.cohort.quality import OUTLIER_ABOVE, Moments, outlier_scores
 from sparsomics.cohort.suspects import check_classes, check_nested
-from sparsomics.cohort.transforms import BY_TOTAL, check_values, has_depth, suggest_transform, transform
+from sparsomics.cohort.transforms import (
+    BY_TOTAL,
+    check_values,
+    has_depth,
+    suggest_transform,
+    transform,
+    transform_parameters,
+)
 from sparsomics.io.layout import Dropped
 from sparsomics.io.matrix import SPARSE_BELOW, Summary, column_range, stored_as, subset
 from sparsomics.io.problems import ReadError, some
@@ -30,6 +37,7 @@ class FinishedBlock(PreparedBlock):
     quality: dict[str, list[Any]] = field(default_factory=dict)
     dropped: list[Dropped] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    transform_parameters: dict[str, float] = field(default_factory=dict)
 
     def to_anndata(self) -> Any:
         """The block for the estimators or scanpy. Row offsets are added, which makes a log-ratio dense."""
@@ -111,7 +119,7 @@ def load(name: str, plan: BlockPlan, keep_constant: bool = False) -> FinishedBlo
     depth = summary.totals[rows] if has_depth(summary, options.transform) else None
     return FinishedBlock(
         name, samples, features, values, offsets, idf, moments.standardised, depth, below_detection,
-        annotation, quality, dropped, list(filter(None, notes)),
+        annotation, quality, dropped, list(filter(None, notes)), transform_parameters(summary, options),
     )  # fmt: skip
 
 

@@ -59,4 +59,5 @@ def write_block(block: FinishedBlock, folder: Path) -> dict[str, Any]:
         "n_stored": int(values.size),
         **flags,
         "notes": block.notes,
+        "transform_parameters": block.transform_parameters,
     }

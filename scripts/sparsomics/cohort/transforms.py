@@ -139,22 +139,32 @@ def check_values(
         )
 
 
+def transform_parameters(summary: Summary, options: BlockOptions) -> dict[str, float]:
+    """The pseudocount or the total that the transform uses, whether it was set or is the default."""
+    name, pseudocount = options.transform, options.pseudocount
+    if name in TARGET_SUM:
+        return {"target_sum": options.target_sum or TARGET_SUM[name]}
+    if pseudocount is None and (name == "log" or (name == "clr" and summary.whole)):
+        pseudocount = 1
+    return {} if pseudocount is None else {"pseudocount": pseudocount}
+
+
 def transform(values: Matrix, summary: Summary, options: BlockOptions) -> tuple[np.ndarray | None, str]:
     """Transform `values` in place. Returns the row offsets still to be added, if any, and a description."""
-    name, pseudocount, n = options.transform, options.pseudocount, values.shape[0]
+    name, used, n = options.transform, transform_parameters(summary, options), values.shape[0]
     if name == "log":
-        pseudocount = 1 if pseudocount is None else pseudocount
+        pseudocount = used["pseudocount"]
         _log(values, pseudocount)
         offsets = None if pseudocount in (0, 1) else np.full(n, np.log(pseudocount))
         return offsets, f"Values are ln(x + {pseudocount:g})."
     if name in TARGET_SUM:
-        target = options.target_sum or TARGET_SUM[name]
+        target = used["target_sum"]
         totals = np.where(summary.totals > 0, summary.totals, 1)
         update(values, lambda cells, rows, _: np.log1p(cells / totals[rows] * target))
-        idf = " Each fit weights them by inverse document frequency." if name == "tfidf" else ""
+        idf = " Inverse document frequency weights them, unless they are scaled." if name == "tfidf" else ""
         return None, f"Values are ln(1 + x), after scaling each sample to a total of {target:,.0f}.{idf}"
     if name == "clr":
-        rule = _log_parts(values, 1 if pseudocount is None and summary.whole else pseudocount)
+        rule = _log_parts(values, used.get("pseudocount"))
         sums = reduce(values, lambda cells, *_: observed(cells), "row")
         n_observed = np.maximum(values.shape[1] - summary.missing, 1)
         return -sums / n_observed, f"Values are centred log-ratios, {rule}."
