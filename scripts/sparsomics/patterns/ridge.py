@@ -48,6 +48,13 @@ class _Standardised:
         self.training, self.absent = self.of(training), rows[training] < 0
         self.kernel = self.training @ self.training.T
 
+    def favour(self, targets: np.ndarray) -> None:
+        """Weight each feature by its squared covariances with the `targets` (training samples, columns)."""
+        relevance = np.vecdot(targets @ targets.T @ self.training, self.training, axis=0).clip(1e-12)
+        gains = np.sqrt(relevance * len(relevance) / relevance.sum())
+        self._scales, self.training = self._scales / gains, self.training * gains
+        self.kernel = self.training @ self.training.T
+
     def of(self, samples: np.ndarray) -> np.ndarray:
         """Zero in a gap, and for a sample without the block."""
         rows = self._rows[samples]
@@ -56,7 +63,7 @@ class _Standardised:
 
 
 class _Solution(NamedTuple):
-    coefficients: np.ndarray  # (training samples, features)
+    coefficients: np.ndarray  # (training samples, targets)
     r_squared: float  # by leaving one out
 
 
@@ -71,16 +78,25 @@ class Predictors:
         observed: np.ndarray,
     ) -> None:
         self.means, self._spreads = _moments(observed)
-        self._targets = np.nan_to_num((observed - self.means) / np.where(self._spreads > 0, self._spreads, 1))
+        standard = np.nan_to_num((observed - self.means) / np.where(self._spreads > 0, self._spreads, 1))
+        # Two predictions of each feature are averaged: by itself, and through the principal axes.
+        self._axes = np.linalg.svd(standard, full_matrices=False)[2]
+        self._targets = np.hstack([standard, standard @ self._axes.T])
         self._blocks = {name: _Standardised(block, rows[name], training) for name, block in blocks.items()}
         # A block counts as much as it predicts alone, so that one of noise does not dilute the others.
         self._weights = {name: max(self._solve({name: 1}).r_squared, _LEAST_WEIGHT) for name in blocks}
+        for block in self._blocks.values():
+            block.favour(standard)
 
     def predict(self, given: Sequence[str], samples: np.ndarray) -> np.ndarray:
         """(samples, features) from the blocks `given`."""
         total = sum(self._weights[name] for name in given)
         shares = {name: self._weights[name] / total for name in given}
-        coefficients, standard = self._solve(shares).coefficients, np.zeros((len(samples), len(self.means)))
+        direct, by_axis = np.hsplit(self._solve(shares).coefficients, [len(self.means)])
+        coefficients, standard = (
+            (direct + by_axis @ self._axes) / 2,
+            np.zeros((len(samples), len(self.means))),
+        )
         for name, share in shares.items():
             block = self._blocks[name]
             for piece in spans(len(samples), _PIECE_CELLS // max(block.training.shape)):
@@ -88,7 +104,7 @@ class Predictors:
         return self.means + standard * self._spreads
 
     def _solve(self, shares: Mapping[str, float]) -> _Solution:
-        """Each feature takes the ridge of the highest marginal likelihood.
+        """Each target takes the ridge of the highest marginal likelihood.
 
         What a block would have explained in a sample that lacks it is noise in that sample.
         """
