@@ -5,14 +5,18 @@ from itertools import pairwise
 
 import pytest
 
+from sparsomics import load_results
 from sparsomics.home import ROOT
 from sparsomics.wording import component_line
 
 
-def test_the_example_ends_with_verdicts_and_the_reports_path(example):
-    ending = (example.folder / "first run.txt").read_text().rsplit("\n\n", 1)[1].splitlines()
-    assert ending[0] == "spls/gene__lipid"
-    assert ending[1].startswith("  1: ") and "held-out r 0." in ending[1]
+def test_the_example_fills_less_than_a_screen_and_ends_with_its_patterns(example):
+    progress, ending = map(str.splitlines, (example.folder / "first run.txt").read_text().split("\n\n"))
+    stages = ["Reading the cohort", "Tuning and fitting", "Validating", "Writing the tables"]
+    assert progress == [*stages, "Drawing the report"] and len(ending) < 20
+    patterns = load_results(example.results).patterns["summary"]
+    assert ending[1:-1] == [f"  {row.pattern}: {row.description}" for row in patterns.itertuples()]
+    assert ending[1].startswith("  1: shared by gene") and "held-out r 0." in ending[1]
     assert ending[-1] == f"Report: {example.results / 'report.html'}"
     tables = ("components", "weights", "scores", "tuning", "starts")
     analyses = ("spls/gene__lipid", "spca/gene", "spca/lipid")
@@ -26,7 +30,13 @@ def test_a_p_value_is_never_shown_as_zero(p, shown):
 
 
 def test_a_second_run_does_nothing(example):
-    assert "Nothing to be done" in example.run().text
+    text = example.command("run", "--verbose").finish().text
+    assert "Nothing to be done" in text and "Report: " in text
+
+
+def test_a_wrong_target_does_not_end_as_a_success_does(example):
+    text = example.command("run", "colect").finish(succeeds=False).text
+    assert "colect" in text and "Report: " not in text
 
 
 def test_an_outdated_result_is_remade_when_asked_for_by_name_without_snakemakes_records(example, tmp_path):

@@ -110,7 +110,7 @@ def test_replaced_sheets_sets_and_second_cohorts_give_the_tables_of_a_fresh_run(
     write(3)
     run = project.run()
     assert run.jobs == {"prepare": 1} | ONE_ANALYSIS | REPORT
-    assert "[fit spls/outcome]" in run.text
+    assert "[fit spls/outcome]" in run.text and "\nOutcome: " in run.text
     tables = project.tables()
     assert tables == fresh_tables(project)
     for name in ("outcome/components", "gene__lipid/weights", "gene__lipid/replication_scores"):

@@ -9,11 +9,6 @@ BATTERY = {
 }
 
 
-def battery_records(*sizes):
-    digests = {size: plan.fingerprint(BATTERY[size], "report", draws=True) for size in sizes}
-    return [RESULTS / "battery" / size / f"battery-{digest}.json" for size, digest in digests.items()]
-
-
 rule battery:
     input:
         lambda wildcards: battery_records(*BATTERY),

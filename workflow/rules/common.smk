@@ -1,5 +1,6 @@
 # The settings and the plan, checked before any job, and the helpers that rules share.
 
+from snakemake.logging import logger as snakemake_logger
 from snakemake.settings.types import DeploymentMethod
 
 from sparsomics.config import load, source
@@ -25,7 +26,7 @@ def fits_are_forced():
 
 
 if workflow.is_main_process and not workflow.output_settings.dryrun:
-    terminal.attend(plan, fits_are_forced)
+    snakemake_logger.addFilter(terminal.Attendant(plan, fits_are_forced))
 
 
 def step(name, settings):
@@ -58,6 +59,11 @@ def memory(size):
 
 def minutes(size):
     return lambda wildcards, attempt: size(wildcards).at_attempt(attempt).minutes
+
+
+def battery_records(*sizes):
+    digests = {size: plan.fingerprint(BATTERY[size], "report", draws=True) for size in sizes}
+    return [RESULTS / "battery" / size / f"battery-{digest}.json" for size, digest in digests.items()]
 
 
 def captioned(path, category, **labels):

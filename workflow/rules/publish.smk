@@ -2,11 +2,6 @@
 # earlier results, in a moment, so a run that fails leaves those whole.
 
 
-localrules:
-    report,
-    collect,
-
-
 # Adjusts the p-values across analyses and gives the verdicts.
 rule collect_tables:
     input:
@@ -65,6 +60,7 @@ rule report:
         other_results,
     log:
         LOGS / "publish.log",
+    localrule: True
     conda:
         "../../envs/fit.yaml"
     params:
@@ -83,6 +79,7 @@ rule collect:
         plan.collected,
     log:
         LOGS / "publish.log",
+    localrule: True
     conda:
         "../../envs/fit.yaml"
     params:

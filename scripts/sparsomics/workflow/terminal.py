@@ -5,14 +5,18 @@ import csv
 import logging
 import shutil
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from sparsomics.errors import InputError
-from sparsomics.wording import component_line
+from sparsomics.wording import counted
 from sparsomics.workflow.locks import lock
 from sparsomics.workflow.plan import RunPlan
+
+_MOST_PATTERNS = 15
 
 
 @contextmanager
@@ -25,51 +29,60 @@ def plain_errors() -> Iterator[None]:
         sys.exit(2)
 
 
-def attend(plan: RunPlan, fits_are_forced: Callable[[], bool]) -> None:
-    """Begin when Snakemake logs the start of a run, since it calls no `onstart` of a module."""
+@dataclass
+class Attendant:
+    """Follows a run through its log, since Snakemake calls no `onstart` or `onsuccess` of a module."""
 
-    def watch(record: logging.LogRecord) -> bool:
-        if getattr(record, "event", None) == "workflow_started":
+    plan: RunPlan
+    fits_are_forced: Callable[[], bool]
+    failed: bool = False
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        event = getattr(record, "event", None)
+        if event == "workflow_started":
             with plain_errors():
-                _begin(plan, refit=fits_are_forced())
+                self._begin()
+        # A job's error is forgotten when the run goes on, as it does after a retry.
+        self.failed = record.levelno >= logging.ERROR or (self.failed and event != "progress")
         return True
 
-    logging.getLogger("snakemake.logging").addFilter(watch)
+    def _begin(self) -> None:
+        space = self.plan.space
+        try:
+            atexit.register(lock(space.work / "run.lock", wait=False).close)
+        except BlockingIOError:
+            raise InputError(
+                f"Another run is already writing to {space.results}. Wait for it to end, or stop it."
+            ) from None
+        shutil.rmtree(space.messages, ignore_errors=True)
+        if self.fits_are_forced():  # or they would find their grid points there
+            shutil.rmtree(self.plan.stores, ignore_errors=True)
+        if not all(map(Path.exists, space.written("collect", "report"))):
+            space.mark_not_current()
+        atexit.register(lambda: print("", *self._ending(), sep="\n", file=sys.stderr))
+
+    def _ending(self) -> Iterator[str]:
+        """What was found and where it is, then what the jobs had to say, once each."""
+        plan, space = self.plan, self.plan.space
+        if space.not_current.exists():
+            yield f"The results in {space.results}/ are those of an earlier run, and are not current."
+        elif plan.collected.exists() and not self.failed:
+            yield from findings(space.results, plan.settings["analyses"])
+            has_report = plan.reported.exists()
+            yield f"Report: {plan.report.absolute()}" if has_report else f"Tables: {space.results.absolute()}"
+        yield from sorted({file.read_text(encoding="utf-8") for file in space.messages.glob("*.txt")})
 
 
-def _begin(plan: RunPlan, refit: bool) -> None:
-    space = plan.space
-    try:
-        atexit.register(lock(space.work / "run.lock", wait=False).close)
-    except BlockingIOError:
-        raise InputError(
-            f"Another run is already writing to {space.results}. Wait for it to end, or stop it."
-        ) from None
-    shutil.rmtree(space.messages, ignore_errors=True)
-    if refit:  # or the fits would find their grid points there
-        shutil.rmtree(plan.stores, ignore_errors=True)
-    if not all(map(Path.exists, space.written("collect", "report"))):
-        space.mark_not_current()
-    atexit.register(lambda: print("", *ending(plan), sep="\n", file=sys.stderr))
-
-
-def ending(plan: RunPlan) -> Iterator[str]:
-    """What was found and where it is, then what the jobs had to say, once each."""
-    space = plan.space
-    if plan.reported.exists():
-        yield from _findings(plan)
-        yield f"Report: {plan.report.absolute()}"
-    elif plan.collected.exists():
-        yield f"Tables: {space.results.absolute()}"
-    elif space.not_current.exists():
-        yield f"{space.results} still holds the results of the last run that finished. They are not current."
-    yield from sorted({file.read_text(encoding="utf-8") for file in space.messages.glob("*.txt")})
-
-
-def _findings(plan: RunPlan) -> Iterator[str]:
-    for name in plan.settings["analyses"]:
-        yield name
-        yield from (f"  {component_line(row)}" for row in _rows(plan.space.results / name / "components.tsv"))
+def findings(results: Path, analyses: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:
+    """The patterns and what predicts an outcome, in at most a screen."""
+    patterns = _rows(results / "patterns" / "summary.tsv")
+    yield f"Found {counted(len(patterns), 'pattern')}:" if patterns else "Found no pattern that holds."
+    yield from (f"  {row['pattern']}: {row['description']}" for row in patterns[:_MOST_PATTERNS])
+    if len(patterns) > _MOST_PATTERNS:
+        yield f"  and {len(patterns) - _MOST_PATTERNS} more"
+    for name, analysis in analyses.items():
+        if analysis["model"] == "outcome" and analysis["variant"] is None:
+            yield from (f"Outcome: {row['verdict']}" for row in _rows(results / name / "summary.tsv"))
 
 
 def _rows(path: Path) -> list[dict[str, str]]:
