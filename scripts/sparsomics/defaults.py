@@ -2,6 +2,7 @@
 
 SEED = 0
 COMPONENTS = 3
+MOST_COMPONENTS = 10  # under "auto", the workflow's default
 
 CENTER = True
 SCALE = True
@@ -19,8 +20,12 @@ RESAMPLE_TOLERANCE = 1e-6
 MAX_ITERATIONS = 2000
 RESAMPLE_MAX_ITERATIONS = 500
 
-# Without a grid, counts are searched along this ladder. Its top keeps a list short enough to read.
-COUNT_LADDER = (5, 10, 25, 50, 100)
+# Without a grid, the pattern is searched for with these counts. The limit keeps a list short enough to read.
+COUNT_LADDER = (1, 5, 20, 100)
+MOST_KEPT = 200
+SEARCHES = ("plain", "flattened")
+# In a larger cohort chance correlations are too small to distract a search, and held-out tests are accurate.
+LARGE_COHORT = 2000
 
 # Beside an outcome the blocks are only weakly linked, so that predicting it comes first.
 LINK_BESIDE_OUTCOME = 0.1
@@ -45,6 +50,8 @@ MIN_UNITS = 15
 # Two halves of the cohort must give scores that correlate this well for a sparse PCA component to recur.
 # Components of about equal variance mix, so all of one half's scores together may stand in for one of them.
 RECURRING_AGREEMENT = 0.8
+# Held-out scores must follow the reported ones this well, or the folds have tested another pattern.
+HELD_OUT_AGREEMENT = 0.5
 # A class must keep a member when an outer fold, and then an inner one, is held out.
 MIN_CLASS_UNITS = 3
 # Each of the five outer folds must be able to hold an event, and its inner folds some more.

@@ -25,7 +25,7 @@ from sparsomics.home import ROOT
         ("blocks: {rna: a.tsv, RNA: b.tsv}", ["'RNA'", "Rename"]),
         ("blocks: {'': a.tsv}", ["folder"]),
         ("{blocks: {a: a.tsv}, spca: false}", ["nothing to analyse"]),
-        ("spls: {components: 0}", ["spls.components is 0", "at least 1"]),
+        ("spls: {components: 0}", ["spls.components is 0", "from 1 to 100"]),
         ("spls: {tol: .nan}", ["spls.tol", "above 0"]),
         ("spls: {keep: []}", ["spls.keep is []"]),
         ("spls: {keep: [5, ten]}", ['spls.keep[1] is "ten"']),
@@ -57,8 +57,8 @@ def test_a_mistake_names_the_file_the_value_and_the_remedy(refusal, text, words)
 
 def test_too_many_fits_are_refused_with_the_estimate(resolve, refusal):
     config = {"blocks": {"a": "a.tsv", "b": "b.tsv"}, "spls": {"keep": list(range(1, 301))}, "spca": False}
-    tuning = 3 * 300**2 * 5 * 2 + 3 * 20
-    total = tuning * 6 + 999 * 300**2 + 3 * 100
+    tuning = 10 * 300**2 * 5 * 2 + 10 * 20
+    total = tuning * 6 + 999 * 2 + 10 * 100
     message = refusal(json.dumps(config))
     assert f"{total:,} fits" in message and "90,000 grid points" in message and "jobs.max_fits" in message
     assert resolve(json.dumps(config | {"jobs": {"max_fits": total}}))["analyses"]

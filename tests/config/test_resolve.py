@@ -10,7 +10,7 @@ def test_blocks_alone_give_every_pair_the_joint_model_and_every_block(resolve):
     pairs = ["spls/a__b", "spls/a__c", "spls/b__c"]
     assert list(resolved["analyses"]) == [*pairs, "spls/joint", "spca/a", "spca/b", "spca/c"]
     pair = resolved["analyses"]["spls/a__b"]
-    assert (pair["grid"], pair["components"], pair["shrink"]) == (None, defaults.COMPONENTS, True)
+    assert (pair["grid"], pair["components"], pair["shrink"]) == (None, defaults.MOST_COMPONENTS, True)
     assert pair["preprocess"]["a"]["top_variance"] == defaults.WORKFLOW_TOP_VARIANCE
     assert resolved["blocks"]["a"]["transform"] is None
     assert json.loads(json.dumps(resolved)) == resolved

@@ -71,10 +71,10 @@ def test_each_block_follows_its_weighted_links():
         np.testing.assert_allclose(model.weights_[name][:, 0], gradient / np.linalg.norm(gradient), atol=1e-8)
 
 
-def test_a_grid_is_searched_a_block_at_a_time():
+def test_the_grids_of_many_blocks_are_searched_along_their_diagonal():
     planted, grid = planted_cohort(120, [60] * 4, support=(4, 8, 16, 8), strengths=0.9), [2, 4, 8, 16, 32]
     model = JointSparsePLSCV(1, keep=[grid] * 4).fit(planted.blocks)
-    assert len(model.cv_results_) == 1 + 4 * (len(grid) - 1)
+    assert len(model.cv_results_) == 2 * len(grid) + 1  # both searches, and the choice
     for b, weights in enumerate(model.weights_.values()):
         assert planted.support_recovery(weights.T, b)["f1"][0] > 0.65
     plain = JointSparsePLS(1, **model.best_params_).fit(planted.blocks)

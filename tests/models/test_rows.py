@@ -170,7 +170,7 @@ def test_a_mudata_gets_labelled_scores_for_all_its_samples():
 
 
 def test_a_flat_list_is_a_grid_and_a_tuple_has_a_count_for_each_block():
-    tried = SparsePLSCV(1, keep=[2, 5]).fit(A, B).cv_results_[["keep_x", "keep_y"]]
+    tried = SparsePLSCV(1, keep=[2, 5]).fit(A, B).cv_results_.query("search == 'plain'")[["keep_x", "keep_y"]]
     assert tried.to_numpy().tolist() == [[2, 2], [2, 5], [5, 2], [5, 5]]
     assert SparsePLSCV(1, keep=(2, 5)).fit(A, B).best_params_ == {"keep": ([2], [5])}
 

@@ -7,7 +7,7 @@ import pytest
 
 from sparsomics import SparsePCA, SparsePCACV, validate
 from sparsomics.simulate import planted_cohort
-from sparsomics.validation.nested import fit_outer_fold
+from sparsomics.validation.nested import fit_outer_folds
 
 QUICK = {"stability_pairs": 10, "outer_folds": 3}
 OPTIONS = [
@@ -50,7 +50,7 @@ def test_every_option_is_tuned_and_validated(block, options):
 def test_no_option_lets_held_out_samples_into_a_fold(block, options):
     def first_fold(X):
         model = SparsePCACV(2, cv=3, n_repeats=1, **options)
-        return fit_outer_fold(model.make_study(model.read_blocks(X)), 0)
+        return fit_outer_folds(model.make_study(model.read_blocks(X)), range(3))[0]
 
     fold, changed = first_fold(block), block.copy()
     changed[fold.held_out] = np.random.default_rng(1).normal(2, 5, changed[fold.held_out].shape)
@@ -65,7 +65,7 @@ def test_resamples_meet_the_constraint_on_their_own_rows(constraint):
     X = planted_cohort(40, (20,), support=12, strengths=1.0, seed=0).blocks[0]
     model = SparsePCA(3, keep=8, constraint=constraint)
     study = model.make_study(model.read_blocks(X))
-    fold = fit_outer_fold(replace(study, seed=1), 0)
+    fold = fit_outer_folds(replace(study, seed=1), range(3))[0]
     weights = np.vstack([own.toarray() for own in fold.weights])
     overlaps = (
         weights @ weights.T if constraint == "orthogonal" else np.corrcoef(fold.scores[:, 0, fold.training])

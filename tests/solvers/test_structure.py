@@ -215,7 +215,7 @@ def test_at_zero_strength_the_general_iteration_gives_the_compiled_fit(sparsity,
     plain = chain.fit(values[0])
     for structure in ([], idle[1:], idle[:1]):
         found = solve_general(
-            resamples, method, structure, resamples.each, values, chain.singular_start, 0, 500, 0
+            resamples, method, structure, resamples.each, values, chain.first_start, 0, 500, 0
         )
         np.testing.assert_allclose(np.hstack(found.weights), np.hstack(plain.weights), atol=1e-4)
         if structure != idle[:1]:

@@ -33,7 +33,7 @@ def test_a_shared_noise_level_is_no_shared_signal():
     for rng in map(np.random.default_rng, range(10)):
         sizes = np.repeat([3, 1], [5, 45])[:, None]
         rows.append(first(analyse([block * sizes for block in noise(rng, 50)])))
-    assert sum(row.permutation_p_value <= 0.05 for row in rows) >= 4  # a valid test would expect 0.5
+    assert sum(row.permutation_p_value <= 0.05 for row in rows) <= 1
     assert sum(row.significant for row in rows) <= 1
 
 
@@ -57,10 +57,13 @@ def test_a_paired_design_finds_only_what_varies_within_pairs(declared, is_within
     assert (weights["selection_frequency"][weights["feature"] < 5].sum() > 9) == is_within
 
 
-def test_a_pattern_of_two_samples_is_named_as_that():
+def test_two_samples_are_no_finding_alone_and_are_named_where_they_lead_a_component():
     blocks = noise(np.random.default_rng(0), 60)
     for block in blocks:
         block[:2] += 8
+    assert not first(analyse(blocks)).significant
+    weak = 0.4 * np.random.default_rng(1).normal(size=60)
+    blocks = [block[:, ::-1] for block in with_factor(blocks, weak)]
     assert first(analyse(blocks)).verdict == "shared signal, but it rests on a few samples"
 
 

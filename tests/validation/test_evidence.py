@@ -7,6 +7,7 @@ from sparsomics import SparsePLS, SparsePLSCV
 from sparsomics.fitting.final import fit_final
 from sparsomics.fitting.store import Store
 from sparsomics.fitting.study import Resampling
+from sparsomics.model_selection.novelty import novelty_p_values
 from sparsomics.model_selection.tuning import tune
 from sparsomics.simulate import planted_cohort
 from sparsomics.validation import evidence, nested, significance
@@ -22,7 +23,7 @@ def study_of(blocks, subjects=None, covariates=None, **arguments):
 def first_p_value(cohort, declared):
     design = (cohort.subjects, cohort.covariates) if declared else ()
     study = study_of(cohort.blocks, *design, n_starts=1)
-    return significance.permutation_test(significance.permuted_objectives(study, range(40))).p_value
+    return significance.permutation_test(significance.Permutations(study).measures(range(40))).p_value
 
 
 @pytest.mark.parametrize(
@@ -40,7 +41,8 @@ def test_a_declared_design_keeps_the_level_that_an_ignored_one_loses(design):
 
 def second_p_value(cohort):
     study = study_of(cohort.blocks, n_components=2, keep=10, n_starts=1)
-    return nested.novelty_p_value(study, [nested.fit_outer_fold(study, i) for i in range(5)], 1, (0, 1))
+    folds = nested.fit_outer_folds(study, range(5))
+    return novelty_p_values(study, folds, folds[0].scores)[1, 0]
 
 
 def test_what_deflation_leaves_of_a_factor_is_not_new_and_a_second_factor_is():
@@ -53,10 +55,10 @@ def test_what_deflation_leaves_of_a_factor_is_not_new_and_a_second_factor_is():
 def test_an_outer_fold_learns_nothing_from_its_held_out_rows():
     cohort = planted_cohort(40, (60, 30), support=8, strengths=1.0, covariate_effect=0.5)
     options = {"covariates": cohort.covariates, "top_variance": 25, "n_components": 2}
-    fold = nested.fit_outer_fold(study_of(cohort.blocks, **options), 2)
+    fold = nested.fit_outer_folds(study_of(cohort.blocks, **options), range(3))[2]
     rng = np.random.default_rng(1)
     spoilt = [np.where(fold.training[:, None], own, rng.normal(3, 5, own.shape)) for own in cohort.blocks]
-    again = nested.fit_outer_fold(study_of(spoilt, **options), 2)
+    again = nested.fit_outer_folds(study_of(spoilt, **options), range(3))[2]
     assert np.array_equal(fold.values, again.values)
     for first, second in zip(fold.weights, again.weights, strict=True):
         np.testing.assert_allclose(first.toarray(), second.toarray(), atol=1e-4)
@@ -83,7 +85,7 @@ def test_shards_give_the_evidence_of_one_job():
         name: part for shard in (2, 0, 1) for name, part in evidence.run_tasks(study, fit, shard, 3).items()
     }
     sharded = evidence.summarise_validation(study, fit, parts)
-    assert np.array_equal(whole.test.statistics, sharded.test.statistics)
+    assert np.array_equal(whole.tests.permutations.statistics, sharded.tests.permutations.statistics)
     assert np.array_equal(whole.held_out.scores, sharded.held_out.scores)
     assert np.array_equal(whole.stability.frequency, sharded.stability.frequency)
 
@@ -96,6 +98,6 @@ def test_a_grown_grid_fits_only_its_new_points_and_equals_a_fresh_search(tmp_pat
 
     search([4, 8], Store(tmp_path))
     grown, fresh = search([4, 8, 30], store := Store(tmp_path)), search([4, 8, 30], Store())
-    assert (store.reused, store.fitted) == (2, 1)
+    assert (store.reused, store.fitted) == (4, 2)  # each point has two searches
     for first, second in zip(grown.trials[0], fresh.trials[0], strict=True):
         np.testing.assert_allclose(first.score, second.score, atol=1e-5)

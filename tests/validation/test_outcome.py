@@ -10,7 +10,7 @@ from sparsomics.errors import InputError
 from sparsomics.outcomes.kinds import outcome_of
 from sparsomics.outcomes.performance import measure
 from sparsomics.simulate import planted_cohort
-from sparsomics.validation.nested import fit_outer_fold
+from sparsomics.validation.nested import fit_outer_folds
 
 EFFORT = {"permutations": 39, "stability_pairs": 2, "outer_folds": 3}
 
@@ -84,7 +84,7 @@ def test_a_held_out_outcome_and_its_neighbours_change_no_prediction():
     planted, model = cohort(), JointSparsePLSCV(2)
 
     def first_fold(blocks, y):
-        return fit_outer_fold(model.make_study(model.read_blocks(blocks, y)), 0)
+        return fit_outer_folds(model.make_study(model.read_blocks(blocks, y)), range(3))[0]
 
     before = first_fold(planted.blocks, y := planted.factors[:, 0])
     watched, *others = np.flatnonzero(before.held_out)

@@ -1,6 +1,9 @@
 description: Sparse PLS between blocks.
 $ref: stage.schema.yaml
 properties:
+  search:
+    description: Whether a component is searched for in the plain or the flattened blocks.
+    enum: [auto, plain, flattened]
   deflation:
     description: What is removed before the next component.
     enum: [canonical, regression, cross_covariance]

@@ -3,7 +3,13 @@ expected: a mapping of settings, or false to turn the stage off
 type: [object, boolean, "null"]
 additionalProperties: false
 properties:
-  components: {type: integer, minimum: 1, maximum: 100, description: Components to fit.}
+  components:
+    description: Components to fit. `auto` fits until they stop holding.
+    expected: auto or a whole number from 1 to 100
+    type: [integer, string]
+    minimum: 1
+    maximum: 100
+    pattern: ^auto$
   keep: {$ref: grid.schema.yaml, description: Features to keep.}
   l1: {$ref: grid.schema.yaml, description: The lasso penalty.}
   l1_bound: {$ref: grid.schema.yaml, description: "The bound on the weights' L1 norm, as a fraction of √p."}

@@ -16,4 +16,4 @@ class Fitted(NamedTuple):
 def tune_and_fit(study: Study) -> Fitted:
     """Choose the sparsity, and make the reported fit with it."""
     tuning = tune(study)
-    return Fitted(tuning, fit_study(study, tuning.values))
+    return Fitted(tuning, fit_study(study.settled(tuning.flattened), tuning.values))

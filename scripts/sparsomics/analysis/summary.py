@@ -15,6 +15,7 @@ from sparsomics.fitting.study import Study
 from sparsomics.models.saved import Model
 from sparsomics.results.analysis import Analysis, Tables
 from sparsomics.results.associations import associate
+from sparsomics.results.confounders import add_batch
 from sparsomics.results.rotated import rotated_tables
 from sparsomics.results.tables import tabulate
 from sparsomics.results.verdicts import give_verdicts
@@ -26,6 +27,7 @@ def summarise(
     spec: AnalysisSpec, data: Matched, study: Study, fitted: Fitted, parts: Parts
 ) -> tuple[Tables, Model]:
     """One analysis's tables, still without verdicts, and its model."""
+    study = study.settled(fitted.final.flattened)
     evidence = summarise_validation(study, fitted.final, parts)
     features = [np.fromiter(block.features, object) for block in data.blocks]
     analysis = Analysis(spec.blocks, data.samples, features, study, fitted.tuning, fitted.final, evidence)
@@ -53,13 +55,16 @@ def conclude(
     # The pairs, the joint model and an outcome answer different questions, so each is a family of tests.
     families = defaultdict(list)
     for name, spec in specs.items():
+        add_batch(
+            analyses[name], sheet, [column for role in spec.design.values() for column in np.ravel(role)]
+        )
         families[spec.variant, spec.model, spec.validation.alpha].append(analyses[name])
     for (*_, alpha), family in families.items():
         give_verdicts(family, alpha)
     for name, tables in analyses.items():
         variables = sheet.join(totals[list(specs[name].blocks)].add_prefix(TOTAL_OF), rsuffix=" (block)")
         tables["associations"] = associate(tables["scores"], variables, subjects)
-        for table in (tables[key] for key in ("weights", "rotation_loadings") if key in tables):
+        for table in (tables[key] for key in ("weights", "features", "rotation_loadings") if key in tables):
             table["label"] = labels.reindex(pd.MultiIndex.from_frame(table[["block", "feature"]])).to_numpy()
 
 

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 from sparsomics import defaults
 from sparsomics.errors import InputError
 
+_FITS_A_PERMUTATION = 2
+
 
 class FitCounts(NamedTuple):
     """An analysis's fits, by the step that does them."""
@@ -18,8 +20,8 @@ class FitCounts(NamedTuple):
 def _grid_points(analysis: Mapping[str, Any]) -> list[int]:
     if analysis["grid"] is None:
         return [len(defaults.COUNT_LADDER)] * analysis["components"]
-    # Two blocks are searched together; more are tuned a block at a time.
-    combine = prod if len(analysis["grid"]) <= 2 else sum
+    # Two blocks are searched together; more along the diagonal of their grids.
+    combine = prod if len(analysis["grid"]) <= 2 else max
     return [combine(map(len, component)) for component in zip(*analysis["grid"].values(), strict=True)]
 
 
@@ -28,7 +30,7 @@ def count_fits(analysis: Mapping[str, Any]) -> FitCounts:
     effort, points, components = analysis["validation"], _grid_points(analysis), analysis["components"]
     starts = defaults.STARTS if analysis["n_starts"] == "auto" else analysis["n_starts"]
     tuning = sum(points) * effort["folds"] * effort["repeats"] + starts * components
-    permuted = 0 if analysis["kind"] == "spca" else effort["permutations"] * points[0]
+    permuted = 0 if analysis["kind"] == "spca" else effort["permutations"] * _FITS_A_PERMUTATION
     return FitCounts(
         tuning, tuning * effort["outer_folds"] + 2 * effort["stability_pairs"] * components + permuted
     )

@@ -17,10 +17,8 @@ PENALTIES: dict[str, tuple[Callable[[Any], bool], str, type]] = {
 }
 
 
-def read_grid(
-    options: Mapping[str, Any], blocks: Sequence[str], place: str
-) -> tuple[str, int, dict[str, list[list[Any]]] | None]:
-    """The penalty, the number of components and the grid.
+def read_grid(options: Mapping[str, Any], blocks: Sequence[str], place: str) -> dict[str, Any]:
+    """The fields `penalty`, `components`, `stops_early` and `grid` of a specification.
 
     The grid is None where the counts are to be chosen. Otherwise it gives each of `blocks` a sorted
     list of candidates for each component, in which None keeps every feature.
@@ -36,7 +34,8 @@ def read_grid(
     key = f"{place}.{penalty}"
     by_block = _by_block(options[penalty], blocks, key) if given else {}
     fixed = [entry["by_component"] for entry in by_block.values() if is_by_component(entry)]
-    components = options.get("components", len(fixed[0]) if fixed else defaults.COMPONENTS)
+    if is_auto := (components := options.get("components", "auto")) == "auto":
+        components = len(fixed[0]) if fixed else defaults.MOST_COMPONENTS
     for values in fixed:
         if len(values) != components:
             raise InputError(
@@ -44,7 +43,12 @@ def read_grid(
                 "Give one for each, or change the number of components."
             )
     grid = {name: _by_component(entry, components, penalty, key) for name, entry in by_block.items()}
-    return penalty, components, grid or None
+    return {
+        "penalty": penalty,
+        "components": components,
+        "stops_early": is_auto and not fixed,
+        "grid": grid or None,
+    }
 
 
 def is_by_component(entry: Any) -> bool:

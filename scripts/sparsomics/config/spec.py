@@ -58,6 +58,7 @@ class AnalysisSpec:
     model: str | None = None  # of a sparse PLS: "pair", "joint" or "outcome"
 
     components: int
+    stops_early: bool = False  # `components` is "auto", and the number is its limit
     penalty: str
     grid: Mapping[str, Sequence[Sequence[float | None]]] | None  # see `read_grid`
     shrink: bool
@@ -68,6 +69,7 @@ class AnalysisSpec:
 
     # Sparse PLS. See `sparsomics.links` for these.
     cca_ridge: float | str | None = None
+    search: str | Sequence[str] = "auto"  # one of defaults.SEARCHES, or one for each component
     links: Any = None
     weighting: Any = "equal"
     samples: str = "complete"  # or "all": a sample may lack blocks
@@ -93,8 +95,20 @@ class AnalysisSpec:
 
     @property
     def is_tuned(self) -> bool:
-        """Whether the data choose any of the sparsity."""
-        return self.grid is None or any(len(values) > 1 for grid in self.grid.values() for values in grid)
+        """Whether the data choose any of the sparsity, or the number of components."""
+        grids = (self.grid or {}).values()
+        return self.stops_early or not grids or any(len(values) > 1 for grid in grids for values in grid)
+
+    @property
+    def can_flatten(self) -> bool:
+        """The correlation objective already discounts modules, and PMA's deflation works on no scores."""
+        return self.kind == "spls" and self.cca_ridge is None and self.deflation != "cross_covariance"
+
+    @property
+    def flattened(self) -> tuple[bool, ...]:
+        """For each component, whether the settings have it searched for in the flattened blocks."""
+        searches = [self.search] * self.components if isinstance(self.search, str) else self.search
+        return tuple(search == "flattened" for search in searches)
 
     def for_blocks(self, blocks: Sequence[str], **changes: Any) -> Self:
         """Narrowed to some of the blocks, so that no other block's grid can rerun it."""
@@ -124,7 +138,7 @@ def preprocessing_of(settings: Mapping[str, Any]) -> dict[str, Any]:
 def specify(kind: str, blocks: Sequence[str], options: Mapping[str, Any], place: str) -> AnalysisSpec:
     """Resolve options in the config's words. `place` is what messages call their section or estimator."""
     fields = _DEFAULTS_BY_KIND[kind] | {key: value for key, value in options.items() if key not in PENALTIES}
-    fields["penalty"], fields["components"], fields["grid"] = read_grid(options, blocks, place)
+    fields |= read_grid(options, blocks, place)
     if kind == "spls":
         objective, ridge = fields.pop("objective", "covariance"), fields.pop("ridge", "auto")
         fields["cca_ridge"] = cca_ridge(objective, ridge, fields["penalty"], fields["deflation"])
@@ -135,4 +149,16 @@ def specify(kind: str, blocks: Sequence[str], options: Mapping[str, Any], place:
         raise InputError(f"samples is {spec.samples!r}. Choose all or complete.")
     if spec.ridge and spec.penalty != "l1":
         raise InputError(f"{place}.ridge adds to the l1 penalty. Set l1, or leave ridge out.")
+    _check_search(spec, place)
     return replace(spec, ridge=float(spec.ridge or 0))
+
+
+def _check_search(spec: AnalysisSpec, place: str) -> None:
+    is_list = isinstance(spec.search, list | tuple)
+    known = set(map(str, spec.search if is_list else [spec.search])) <= set(defaults.SEARCHES)
+    if spec.search != "auto" and not (known and len(spec.flattened) == spec.components):
+        raise InputError(
+            f"{place}.search is {spec.search!r}. Use auto, plain, flattened, or one of those two a component."
+        )
+    if any(spec.flattened) and not spec.can_flatten:
+        raise InputError(f"{place}.search cannot be flattened with this objective or deflation. Use auto.")

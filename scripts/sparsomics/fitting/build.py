@@ -23,6 +23,7 @@ from sparsomics.solvers.penalties.registry import SPARSITIES
 
 # Given samples, their "subject", "covariates", "study" and "outcome", as `prepared.load_design` returns them.
 DesignColumns = Callable[[Sequence[Any]], Mapping[str, Any]]
+_EVEN_DEPTH = 1e-3  # as after rarefying
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,12 @@ def build_study(
         spec.validation,
         spec.seed,
         store or Store(),
+        stops_early=spec.stops_early,
+        chooses_search=spec.search == "auto"
+        and spec.can_flatten
+        and spec.n_starts != 1
+        and len(data.samples) <= defaults.LARGE_COHORT,
+        log_depths=_log_depths(data),
     )
     outcome = None
     if spec.model == "outcome":
@@ -109,6 +116,17 @@ def _source(
     return Source(
         block.values, Preprocessing(**settings, idf=block.idf), None if is_whole else rows, offsets, studies
     )
+
+
+def _log_depths(data: Matched) -> np.ndarray | None:
+    """With their squares, since the share of zeros makes a log-count bend with depth."""
+    terms = []
+    for block, rows in zip(data.blocks, data.rows, strict=True):
+        if block.depth is not None:
+            logs = np.log1p(block.depth[rows])
+            centred = (logs - logs[rows >= 0].mean()) * (rows >= 0)
+            terms += [centred, centred**2] if centred.std() > _EVEN_DEPTH else []
+    return np.column_stack(terms) if terms else None
 
 
 def _method(spec: AnalysisSpec) -> Method:

@@ -13,7 +13,6 @@ from sparsomics.solvers.alignment import leading_signs, unit_rows
 from sparsomics.solvers.alternating.engine import solve
 from sparsomics.solvers.alternating.fits import TRACED_SWEEPS, Fits
 from sparsomics.solvers.alternating.singular import Accuracy
-from sparsomics.solvers.alternating.starts import start_kind
 from sparsomics.solvers.alternating.state import DeflationState, Effort
 from sparsomics.solvers.alternating.sweep import CONVERGED, EMPTY
 from sparsomics.solvers.families import Families, group_starts, is_saturated
@@ -46,6 +45,7 @@ class Starts(NamedTuple):
 @dataclass(frozen=True)
 class FinalFit:
     values: np.ndarray  # (components, blocks)
+    flattened: list[bool]  # for each component
     weights: list[np.ndarray]  # for each block (components, features), on the deflated block
     scores: np.ndarray  # (components, blocks, samples)
     objective: np.ndarray  # (components,)
@@ -68,6 +68,7 @@ def fit_final(study: Study, values: np.ndarray, init: Sequence[np.ndarray] | Non
     """Fit `values` (components, blocks). `init` has starts for each block (leading components, features)."""
     sources, covariates = study.sources, study.design.covariates
     is_small = study.n_samples * study.edges[-1] <= _SMALL_CELLS or study.method.cca_ridge is not None
+    is_small |= study.method.is_structured(values)
     blocks = [source.store(np.float64) if is_small else source.single for source in sources]
     resamples, filter_reasons = all_samples(study, blocks)
     effort = Effort(_START_ACCURACY, study.method.tol, study.method.max_iter)
@@ -83,8 +84,13 @@ def fit_final(study: Study, values: np.ndarray, init: Sequence[np.ndarray] | Non
             if init is None or k >= len(init[0])
             else [own[k, block.columns] for own, block in zip(init, chain.current.blocks, strict=True)]
         )
-        best, record = _search(study, chain, point, given)
-        finished.append(_with_sign_rule(_finish(study, chain, point, best, finished)))
+        if study.method.is_flattened(k):
+            best, record = _search(study, chain.flattened, point, given)
+            best = _scored(study, chain, best, finished)
+        else:
+            best, record = _search(study, chain, point, given)
+            best = _finish(study, chain, point, best, finished)
+        finished.append(_with_sign_rule(best))
         starts.append(record)
 
     scores = np.concatenate([fits.scores[:, :, : study.n_samples] for fits in finished])
@@ -100,6 +106,7 @@ def fit_final(study: Study, values: np.ndarray, init: Sequence[np.ndarray] | Non
         direct.append(undeflated)
     return FinalFit(
         values,
+        [study.method.is_flattened(k) for k in range(len(values))],
         weights,
         scores,
         objective=np.concatenate([fits.objective for fits in finished]),
@@ -126,7 +133,7 @@ def _search(
     study: Study, chain: DeflationState, point: np.ndarray, given: list[np.ndarray] | None
 ) -> tuple[Fits, Starts]:
     """The best start. With "auto", starts are doubled until more would not help, up to a limit."""
-    method = study.method
+    method = chain.method
     automatic = method.n_starts == "auto"
     # Without a penalty, one or two blocks have the singular vectors as their optimum.
     is_plain = method.n_blocks <= 2 and np.isnan(point).all() and not method.penalty.nonnegative
@@ -149,9 +156,7 @@ def _search(
             traced=TRACED_SWEEPS,
         )
 
-    first = (
-        chain.singular_start if given is None else chain.current.scores([unit_rows(w[None]) for w in given])
-    )
+    first = chain.first_start if given is None else chain.current.scores([unit_rows(w[None]) for w in given])
     fits, families, saturated = run(first, exact_path=True), None, False
     while (tried := len(fits.status)) < wanted:
         fits = fits.followed_by(run(chain.starts(range(tried, wanted))[0], exact_path=False))
@@ -160,7 +165,7 @@ def _search(
         if automatic and not saturated:
             wanted = min(2 * wanted, defaults.MAX_STARTS)
     merit, best = fits.merit(), fits.best()
-    kinds = ["given" if given and not index else start_kind(method, index) for index in range(len(merit))]
+    kinds = ["given" if given and not index else chain.start_kind(index) for index in range(len(merit))]
     record = Starts(
         kinds, fits.objective, merit, fits.status, fits.sweeps, fits.trace, best, families, saturated
     )
@@ -191,8 +196,19 @@ def _finish(study: Study, chain: DeflationState, point: np.ndarray, fit: Fits, e
         ]
 
 
+def _scored(study: Study, chain: DeflationState, fit: Fits, earlier: list[Fits]) -> Fits:
+    """Weights that were found in the flattened blocks, with their scores in the plain ones, in float64."""
+    weights = tuple(unit_rows(block_weights) for block_weights in fit.weights)
+    if fit.status[0] == EMPTY:
+        return fit._replace(weights=weights)
+    supports = [np.flatnonzero(block_weights) for block_weights in weights]
+    resamples = _restricted(study, chain, supports, earlier).current
+    chosen = [block_weights[:, support] for block_weights, support in zip(weights, supports, strict=True)]
+    return fit._replace(weights=weights, scores=resamples.scores(chosen))
+
+
 def _continue(study: Study, chain: DeflationState, point: np.ndarray, fit: Fits) -> Fits:
-    method, remaining = study.method, max(1, study.method.max_iter - int(fit.sweeps[0]))
+    method, remaining = chain.method, max(1, study.method.max_iter - int(fit.sweeps[0]))
     result = solve(
         chain.current,
         method,
@@ -208,9 +224,10 @@ def _continue(study: Study, chain: DeflationState, point: np.ndarray, fit: Fits)
 def _leading(chain: DeflationState, fit: Fits, margin: int) -> list[np.ndarray]:
     """For each block, the support and the `margin` kept features with the next largest gradients."""
     resamples, result = chain.current, []
-    for block, links, weights in zip(resamples.blocks, chain.method.links, fit.weights, strict=True):
+    for b, (block, weights) in enumerate(zip(resamples.blocks, fit.weights, strict=True)):
+        links = chain.method.links[b]
         gradient = block.transposed_times(links @ fit.scores[0] * resamples.row_weights, resamples.each)[0]
-        size = np.maximum(gradient, 0) if chain.method.penalty.nonnegative else np.abs(gradient)
+        size = np.maximum(gradient, 0) if chain.method.is_nonnegative(b) else np.abs(gradient)
         size = np.where(weights[0] != 0, np.inf, np.where(block.operand.factor[0] > 0, size, -1))
         count = min(int(np.count_nonzero(weights)) + margin, int(block.n_kept[0]))
         result.append(np.sort(np.argpartition(-size, count - 1)[:count]))

@@ -71,6 +71,7 @@ class FullData:
         )
         return FinalFit(
             values,
+            [False] * len(values),
             [weights],
             scores[:, None],
             found.objective,

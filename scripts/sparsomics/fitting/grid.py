@@ -1,6 +1,5 @@
-"""The points of a component's grid, and the order in which they are searched."""
+"""The points of a component's grid. A point has a value for each block."""
 
-from collections.abc import Callable
 from itertools import product
 
 import numpy as np
@@ -8,26 +7,28 @@ import numpy as np
 from sparsomics import defaults
 from sparsomics.fitting.study import Study
 
-# A point has a value for each block. An axis is (options, blocks), with zeros for the blocks of other axes.
 _MOST_CROSSED_AXES = 2
 
 
-def axes(study: Study, component: int) -> list[np.ndarray]:
-    """One axis for each block with a grid, and one ladder of counts for all the others together."""
+def _axes(study: Study, component: int) -> list[np.ndarray]:
+    """One for each block with a grid, and one ladder of counts for all the others together.
+
+    An axis is (options, blocks), with zeros for the blocks of other axes.
+    """
     n_blocks, result = len(study.sources), []
     for b, candidates in enumerate(study.grid):
         if candidates is not None:
             values = np.unique(np.array(candidates[component], np.float64))
             result.append(np.zeros((len(values), n_blocks)))
             result[-1][:, b] = values[np.argsort(study.method.penalty.density(values))]
-    if chosen := automatic_blocks(study):
-        widths = np.where(np.isin(np.arange(n_blocks), chosen), usable_widths(study), 0)
+    if (is_automatic := _is_automatic(study)).any():
+        widths = usable_widths(study) * is_automatic
         result.append(np.unique(np.minimum.outer(defaults.COUNT_LADDER, widths), axis=0).astype(np.float64))
     return result
 
 
-def automatic_blocks(study: Study) -> list[int]:
-    return [b for b, candidates in enumerate(study.grid) if candidates is None]
+def _is_automatic(study: Study) -> np.ndarray:
+    return np.array([candidates is None for candidates in study.grid])
 
 
 def usable_widths(study: Study) -> np.ndarray:
@@ -36,28 +37,40 @@ def usable_widths(study: Study) -> np.ndarray:
 
 def fixed_points(study: Study, component: int) -> np.ndarray:
     """Points that span the grid whatever the data: all of it, or its diagonal if it has many axes."""
-    all_axes = axes(study, component)
-    if _is_crossed(all_axes):
-        return np.array([np.sum(options, axis=0) for options in product(*all_axes)])
-    steps = np.linspace(0, 1, max(map(len, all_axes)))
-    return np.sum([axis[np.round(steps * (len(axis) - 1)).astype(int)] for axis in all_axes], axis=0)
+    axes = _axes(study, component)
+    if sum(len(axis) > 1 for axis in axes) > _MOST_CROSSED_AXES:
+        return diagonal(study, component)
+    return np.array([np.sum(options, axis=0) for options in product(*axes)])
 
 
-def search(study: Study, component: int, choose: Callable[[np.ndarray], int]) -> np.ndarray:
-    """The point that `choose` prefers. Many axes are searched one at a time, so that their costs add."""
-    all_axes = axes(study, component)
-    if _is_crossed(all_axes):
-        points = fixed_points(study, component)
-        return points[choose(points)]
-    options = [axis[len(axis) // 2] for axis in all_axes]
-    for index, axis in enumerate(all_axes):
-        others = np.sum(options[:index] + options[index + 1 :], axis=0)
-        options[index] = axis[choose(others + axis)]
-    return np.sum(options, axis=0)
+def diagonal(study: Study, component: int) -> np.ndarray:
+    """The fewest points, from the sparsest to the densest, that have every block's every value."""
+    axes = _axes(study, component)
+    steps = np.linspace(0, 1, max(map(len, axes)))
+    return np.sum([axis[np.round(steps * (len(axis) - 1)).astype(int)] for axis in axes], axis=0)
 
 
-def _is_crossed(all_axes: list[np.ndarray]) -> bool:
-    return sum(len(axis) > 1 for axis in all_axes) <= _MOST_CROSSED_AXES
+def has_choice(study: Study, component: int) -> bool:
+    return any(len(axis) > 1 for axis in _axes(study, component))
+
+
+def candidates(study: Study, component: int) -> list[tuple[np.ndarray, bool]]:
+    """The points that tuning tries, and whether each is searched for in the flattened blocks."""
+    found = [(point, study.method.is_flattened(component)) for point in fixed_points(study, component)]
+    if study.chooses_search and has_choice(study, component):
+        found += [(point, True) for point in diagonal(study, component)]
+    return found
+
+
+def nearest(study: Study, points: np.ndarray, sizes: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """The values that keep the nearest to `counts` (blocks,), given the `sizes` that some `points` had."""
+    distances = np.abs(np.log(np.maximum(sizes, 0.5) / np.maximum(counts, 0.5)))[:, : study.n_measured]
+    values = points[distances.sum(axis=1).argmin()].copy()
+    # Under other penalties, one block's size depends on the others' values too.
+    for b, distance in enumerate(distances.T if study.method.penalty.is_count else []):
+        automatic = np.clip(round(counts[b]), 1, defaults.MOST_KEPT)
+        values[b] = automatic if study.grid[b] is None else points[distance.argmin(), b]
+    return values
 
 
 def is_at_edge(study: Study, component: int, block: int, value: float) -> bool:
@@ -66,6 +79,6 @@ def is_at_edge(study: Study, component: int, block: int, value: float) -> bool:
     if np.isnan(value) or (penalty.is_count and not 1 < value < usable_widths(study)[block]):
         return False
     if candidates is None:
-        return value == defaults.COUNT_LADDER[-1]
+        return value == defaults.MOST_KEPT
     densities = penalty.density(np.array(candidates[component], np.float64))
     return len(set(densities)) > 1 and penalty.density(np.array(value)) in (densities.min(), densities.max())

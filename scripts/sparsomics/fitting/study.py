@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property, reduce
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -53,16 +54,27 @@ class Study:
     store: Store = field(default_factory=Store)
     outcome: Outcome | None = None  # if any, it is also the last source: see joint.py
     block_weights: Sequence[float] | None = None  # of a joint model; they are part of its links
+    stops_early: bool = False  # whether `n_components` is only a limit
+    chooses_search: bool = False  # whether held-out samples decide `method.flattened`
+    log_depths: np.ndarray | None = None  # (samples, terms) that describe the depths of blocks of counts
+
+    def settled(self, flattened: Sequence[bool]) -> "Study":
+        """With the components that tuning found, each with its search."""
+        method = replace(self.method, flattened=tuple(map(bool, flattened)))
+        return replace(self, method=method, n_components=len(flattened))
 
     @property
     def n_measured(self) -> int:
         """The blocks, without the outcome."""
         return len(self.sources) - (self.outcome is not None)
 
-    @property
+    @cached_property
     def tested_links(self) -> np.ndarray:
-        """The links by which a fit is tuned and judged: with an outcome, only those to it."""
-        links = self.method.links.copy()
+        """The links by which a fit is tuned and judged: with an outcome, only those to it.
+
+        Each counts in proportion to its samples, as it does in the fit.
+        """
+        links = self.method.links * (self.present @ self.present.T.astype(np.float64)) / self.n_samples
         if self.outcome is not None:
             links[:-1, :-1] = 0
         return links
@@ -79,7 +91,7 @@ class Study:
     def all_rows(self) -> np.ndarray:
         return np.ones(self.n_samples, bool)
 
-    @property
+    @cached_property
     def present(self) -> np.ndarray:
         """(blocks, samples), true where a sample has the block."""
         return np.array([source.present for source in self.sources])
@@ -128,23 +140,18 @@ class Study:
 
     def resample(self, training: np.ndarray) -> Resamples:
         resamples = resample(self.sources_for(training), np.atleast_2d(training), self.design.covariates)
-        if (within := self.design.within) is None or resamples.training.all():
-            return resamples
-        # Training never sees the level of a held-out subject, so its own rows give its mean.
-        sizes = np.bincount(within)
-        members = (within == np.arange(len(sizes))[:, None]) / np.sqrt(sizes)[:, None]
-        means = np.repeat(members[None], resamples.count, axis=0)
-        adjustment = resamples.adjustment._replace(estimable=np.ones_like(resamples.training))
-        return replace(resamples.mapped(means, means), adjustment=adjustment)
+        return reduce(Resamples.centred_within, self.design.recentred, resamples)
 
     def chain(self, training: np.ndarray, effort: Effort = RESAMPLE_EFFORT) -> DeflationState:
         return DeflationState.begin(self.method, self.resample(training), self.seed, effort)
 
     def refit(self, resamples: Resamples, values: np.ndarray, effort: Effort = RESAMPLE_EFFORT) -> Refits:
         """Fit every resample with the same `values` (components, blocks)."""
-        fitted: Iterable[Fits] = DeflationState.begin(self.method, resamples, self.seed, effort).fit_all(
-            values
-        )
+        fitted = DeflationState.begin(self.method, resamples, self.seed, effort).fit_all(values)
+        return self.finish(resamples, np.repeat(values[:, None], resamples.count, axis=1), fitted)
+
+    def finish(self, resamples: Resamples, values: np.ndarray, fitted: Iterable[Fits]) -> Refits:
+        """From components that were fitted in turn with `values` (components, resamples, blocks)."""
         if self.method.constraint:
             constrain(resamples, self.method, values, fitted := list(fitted), self.seed)
         components = [

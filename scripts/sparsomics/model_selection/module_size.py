@@ -11,9 +11,10 @@ from scipy import special
 
 from sparsomics import defaults
 from sparsomics.fitting.study import Study
-from sparsomics.model_selection.counts import count_features
+from sparsomics.model_selection.counts import count_clear, squared_correlations
 from sparsomics.solvers.alternating.state import DeflationState
 from sparsomics.solvers.operators.explicit import covariances, strongest, training_columns
+from sparsomics.solvers.operators.resamples import Resamples
 
 SHORT_LIST = 25
 _EDGE = 0.15  # of what a member adds
@@ -25,40 +26,45 @@ def worth(shares: np.ndarray, counts: np.ndarray, width: float) -> np.ndarray:
     return np.maximum(shares - 1 / max(width, 1), 0) / np.sqrt(np.maximum(counts, 1))
 
 
-def module_size(study: Study, whole: DeflationState, pilot: np.ndarray) -> np.ndarray:
-    """The count, from a fit with the count `pilot` to the one resample in `whole`.
+def module_size(study: Study, state: DeflationState, scores: np.ndarray) -> np.ndarray:
+    """(resamples, 1) from the `scores` of a pilot fit of `state`. A count may be 0.
 
     Among thousands of features, chance alone can add half as much as a weak module's members, so no more join
     than pass Benjamini–Hochberg.
     """
-    most = int(count_features(study, whole, pilot, np.minimum(pilot, _FEWEST))[0])
-    shared = _shared_variance(study, whole, pilot, 2 * defaults.COUNT_LADDER[-1])
-    if len(shared) < _FEWEST:
-        return pilot
-    count = 1 + int(np.argmax((shared / np.sqrt(np.arange(1, len(shared) + 1)))[:most]))
-    return np.array([count if count <= SHORT_LIST or _has_edge(whole, shared, count) else SHORT_LIST], float)
+    most = np.clip(count_clear(*squared_correlations(study, state, scores, 0)), _FEWEST, defaults.MOST_KEPT)
+    counts = np.zeros((len(scores), 1))
+    for index in state.current.each:
+        lone = state.current.take(np.array([index]))
+        shared = _shared_variance(
+            study, lone, scores[index], min(2 * most[index], defaults.MOST_KEPT + SHORT_LIST)
+        )
+        if len(shared) >= _FEWEST:
+            count = 1 + int(np.argmax((shared / np.sqrt(np.arange(1, len(shared) + 1)))[: most[index]]))
+            counts[index] = count if count <= SHORT_LIST or _has_edge(lone, shared, count) else SHORT_LIST
+    return counts
 
 
-def _has_edge(whole: DeflationState, shared: np.ndarray, count: int) -> bool:
+def _has_edge(lone: Resamples, shared: np.ndarray, count: int) -> bool:
     """Whether the next features, half as many again, add little more than the luckiest unrelated ones."""
     n_next = min(count // 2, len(shared) - count)
     if n_next == 0:
         return True
-    block, freedom = whole.current.blocks[0], whole.current.training.sum() - 1
+    block, freedom = lone.blocks[0], lone.training.sum() - 1
     by_member, by_next = shared[count - 1] / count, (shared[count + n_next - 1] - shared[count - 1]) / n_next
     luck = special.ndtri(n_next / (block.n_kept[0] - count) / 4) ** 2 / freedom
     by_chance = luck * block.squares[0].sum() / block.n_kept[0] / freedom
     return bool(by_next < min(by_member / 2, by_chance + _EDGE * by_member))
 
 
-def _shared_variance(study: Study, whole: DeflationState, pilot: np.ndarray, most: int) -> np.ndarray:
+def _shared_variance(study: Study, lone: Resamples, score: np.ndarray, most: int) -> np.ndarray:
     """What the first 1, 2, … features share, in the order of their covariance with the pilot's score."""
-    gradient = covariances(whole.current, whole.fit(pilot).scores[:, 0])[0].astype(np.float64)
+    gradient = covariances(lone, score)[0].astype(np.float64)
     sizes = np.maximum(gradient, 0) if study.method.penalty.nonnegative else np.abs(gradient)
     members = np.sort(strongest(sizes, most))
     members = members[np.argsort(-sizes[members], kind="stable")][: np.count_nonzero(sizes)]
     if not len(members):
         return np.empty(0)
     weights = gradient[members] / sizes.max()
-    parts = training_columns(whole.current, members) * weights[:, None]
+    parts = training_columns(lone, members) * weights[:, None]
     return 2 * np.tril(parts @ parts.T, -1).sum(axis=1).cumsum() / np.square(weights).cumsum()

@@ -26,7 +26,7 @@ from sparsomics.fitting.build import Matched, build_study
 from sparsomics.fitting.dispatch import fit_study
 from sparsomics.fitting.final import FinalFit
 from sparsomics.fitting.study import Study
-from sparsomics.model_selection.tuning import tune
+from sparsomics.model_selection.tuning import Tuning, tune
 from sparsomics.models.inputs import Inputs, Labelled, in_fitted_order
 from sparsomics.models.matching import STUDY, match_inputs, warn_of_design
 from sparsomics.models.rows import Rows
@@ -49,7 +49,7 @@ class Encoded(NamedTuple):
 # scikit-learn reads an estimator's arguments from its signature, which a dataclass lets subclasses inherit.
 @dataclass(eq=False, repr=False)
 class SparseModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
-    n_components: int = defaults.COMPONENTS
+    n_components: int | str = defaults.COMPONENTS
     _: KW_ONLY
     keep: Any = None
     l1: Any = None
@@ -109,7 +109,8 @@ class SparseModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         """The arguments in the config's words. One not named here sets the spec's field of its name."""
         options, blocks = {each.name: getattr(self, each.name) for each in fields(self)}, list(given.blocks)
         del options["init"]
-        options["components"] = int(options.pop("n_components"))
+        count = options.pop("n_components")
+        options["components"] = count if count == "auto" else int(count)
         seed = options.pop("random_state")
         options["seed"] = int(seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31))
         steps = {key: by_block(key, options.pop(key), blocks) for key in PREPROCESS}
@@ -129,8 +130,10 @@ class SparseModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
     def _splitter(self) -> Any:
         return None
 
-    def _values(self, spec: AnalysisSpec, study: Study) -> np.ndarray:
-        return tune(study).values if spec.is_tuned else np.array(study.grid, np.float64)[:, :, 0].T
+    def _tune(self, spec: AnalysisSpec, study: Study) -> Tuning:
+        if spec.is_tuned:
+            return tune(study)
+        return Tuning(np.array(study.grid, np.float64)[:, :, 0].T, list(spec.flattened), [])
 
     def _fit(
         self, given: Inputs, groups: Any, covariates: Any, studies: Any = None
@@ -138,7 +141,9 @@ class SparseModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         spec, data = self.resolve(given, groups, covariates, studies)
         study = build_study(spec, data, will_split=spec.is_tuned or self._lists_are_grids)
         warn_of_design(study, data)
-        fit = fit_study(study, self._values(spec, study), self._initial_weights(study))
+        tuning = self._tune(spec, study)
+        study = study.settled(tuning.flattened)
+        fit = fit_study(study, tuning.values, self._initial_weights(study))
         rows = Rows(given.blocks.values(), given.listed)
         # A blank row keeps its place, so that the scores line up with the rows that were given.
         shown = rows.every[
@@ -236,7 +241,8 @@ class SparseModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         return [self.init]
 
     def _check_arguments(self) -> None:
-        check_scalar(self.n_components, "n_components", Integral, min_val=1)
+        if self.n_components != "auto":
+            check_scalar(self.n_components, "n_components", Integral, min_val=1)
         check_scalar(self.max_iter, "max_iter", Integral, min_val=1)
         check_scalar(self.tol, "tol", Real, min_val=0)
         check_scalar(self.max_missing or 0, "max_missing", Real, min_val=0, max_val=1)
@@ -275,7 +281,7 @@ class CrossValidated:
     def _splitter(self) -> Any:
         return None if self.cv is None or isinstance(self.cv, Real) else check_cv(self.cv)
 
-    def _values(self, spec: AnalysisSpec, study: Study) -> np.ndarray:
+    def _tune(self, spec: AnalysisSpec, study: Study) -> Tuning:
         tuning = tune(study)
         if spec.is_tuned and not any(tuning.trials):
             raise InputError(
@@ -283,5 +289,9 @@ class CrossValidated:
                 f"Give {type(self).__name__.removesuffix('CV')} a sparsity instead."
             )
         self.best_params_ = {spec.penalty: as_argument(spec.penalty, tuning.values[:, : study.n_measured])}
+        if any(tuning.flattened):
+            self.best_params_["search"] = [defaults.SEARCHES[flattened] for flattened in tuning.flattened]
+        if spec.stops_early:
+            self.best_params_["n_components"] = len(tuning.values)
         self.cv_results_ = pd.DataFrame(tuning.records(spec.penalty, spec.blocks))
-        return tuning.values
+        return tuning

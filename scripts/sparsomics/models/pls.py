@@ -10,6 +10,7 @@ from sklearn.metrics import r2_score
 from sklearn.utils.validation import check_is_fitted
 
 from sparsomics import defaults
+from sparsomics.config.spec import AnalysisSpec
 from sparsomics.errors import InputError
 from sparsomics.models.base import CrossValidated, Encoded, SparseModel
 from sparsomics.models.inputs import Inputs, Labelled, labelled
@@ -26,6 +27,7 @@ class LinkedModel(SparseModel):
 
     objective: str = "covariance"
     ridge: float | str = "auto"
+    search: Any = AnalysisSpec.search
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

@@ -6,10 +6,9 @@ import numpy as np
 from scipy import special
 
 from sparsomics.design.samples import Design
+from sparsomics.model_selection.novelty import Pair, novelty_score, pair_p_values
 from sparsomics.solvers.alignment import centred_unit_rows, unit_rows
 from sparsomics.solvers.pca.variance import new_parts
-from sparsomics.validation.links import Pair, pair_p_values
-from sparsomics.validation.nested import novelty_score
 
 _LEAST_FREEDOM = 3
 

@@ -11,6 +11,7 @@ from scipy import special
 from sparsomics.design.samples import Design, make_design
 from sparsomics.errors import InputError
 from sparsomics.io.problems import some
+from sparsomics.model_selection.novelty import any_pair
 from sparsomics.model_selection.prediction import Predictions, predict_each
 from sparsomics.models.saved import Model
 from sparsomics.outcomes.kinds import blank_outcome
@@ -22,7 +23,6 @@ from sparsomics.results.analysis import Tables
 from sparsomics.results.predictions import performance_table, prediction_table
 from sparsomics.solvers.method import linked_pairs
 from sparsomics.validation.influence import fisher
-from sparsomics.validation.links import any_pair
 from sparsomics.validation.significance import holm
 from sparsomics.wording import counted
 

@@ -19,7 +19,7 @@ def diagnostic_tables(analysis: Analysis) -> Tables:
         "traces": pd.concat([_traces(*own) for own in numbered], ignore_index=True),
         "sensitivity": _sensitivity(analysis),
     }
-    if (test := analysis.evidence.test) is not None:
+    if (tests := analysis.evidence.tests) and (test := tests.permutations):
         tables["permutations"] = pd.DataFrame(
             {"permutation": range(len(test.statistics)), "statistic": test.statistics}
         )

@@ -6,23 +6,47 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from sparsomics.model_selection.folds import Candidate
 from sparsomics.model_selection.tuning import Tuning
 from sparsomics.results.analysis import Analysis, Tables
 from sparsomics.solvers.operators.preprocessing import FILTER_REASONS, KEPT
 from sparsomics.validation import interchangeable
+from sparsomics.validation.features import feature_tests
 
 _PATH_FEATURES = 100
+FEATURE_COLUMNS = {
+    "block": object,
+    "feature": object,
+    "component": np.int64,
+    "correlation": np.float64,
+    "p_value": np.float64,
+    "q_value": np.float64,
+}
 
 
 def feature_tables(analysis: Analysis) -> Tables:
     cells = list(np.ndindex(len(analysis.blocks), analysis.study.n_components))
     return {
+        "features": _features(analysis),
         "weights": pd.concat([_weights(analysis, b, k) for b, k in cells], ignore_index=True),
         "paths": pd.concat([_paths(analysis, b, k) for b, k in cells], ignore_index=True),
         "left_out": pd.concat(
             [_left_out(analysis, b) for b in range(len(analysis.blocks))], ignore_index=True
         ),
     }
+
+
+def _features(analysis: Analysis) -> pd.DataFrame:
+    """Every feature that passed the filters, in each component that passed its test, the strongest first."""
+    tests, frames = analysis.evidence.tests, []
+    by_block = feature_tests(analysis.study, analysis.fit, tests) if tests and tests.n_dimensions else []
+    for block, names, found in zip(analysis.blocks, analysis.features, by_block, strict=False):
+        for k, (correlation, p_value, q_value) in enumerate(zip(*found[1:], strict=True), 1):
+            columns = (block, names[found.features], k, correlation, p_value, q_value)
+            order = np.argsort(-np.abs(correlation).round(5), kind="stable")
+            frames.append(pd.DataFrame(dict(zip(FEATURE_COLUMNS, columns, strict=True))).iloc[order])
+    table = pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=list(FEATURE_COLUMNS))
+    return table.astype(FEATURE_COLUMNS).assign(associated=table["q_value"] <= analysis.study.plan.alpha)
 
 
 def _weights(analysis: Analysis, b: int, k: int) -> pd.DataFrame:
@@ -56,11 +80,13 @@ def _weights(analysis: Analysis, b: int, k: int) -> pd.DataFrame:
 def _paths(analysis: Analysis, b: int, k: int) -> pd.DataFrame:
     """How often the tuning folds select the reported fit's leading features, along the block's own grid."""
     leading, span = analysis.heaviest(b, k, _PATH_FEATURES), analysis.study.spans[b]
-    reported = np.concatenate([own[k] for own in analysis.fit.weights])
+    reported = np.concatenate([weights[k] for weights in analysis.fit.weights])
     by_value: dict[float, list[np.ndarray]] = {}
-    for point in (trial.point for trial in analysis.tuning.trials[k] if not np.isnan(trial.point[b])):
-        selected = _most_alike(analysis.tuning, point, reported)[:, span][:, leading] != 0
-        by_value.setdefault(point[b], []).append(selected.mean(axis=0))
+    for trial in analysis.tuning.trials[k]:
+        (point,), (flattened,) = trial.candidate
+        if flattened == analysis.fit.flattened[k] and not np.isnan(point[b]):
+            selected = _most_alike(analysis.tuning, trial.candidate, reported)[:, span][:, leading] != 0
+            by_value.setdefault(point[b], []).append(selected.mean(axis=0))
     values = sorted(by_value)
     return pd.DataFrame(
         {
@@ -73,10 +99,11 @@ def _paths(analysis: Analysis, b: int, k: int) -> pd.DataFrame:
     )
 
 
-def _most_alike(tuning: Tuning, point: np.ndarray, reported: np.ndarray) -> sparse.csr_array:
+def _most_alike(tuning: Tuning, candidate: Candidate, reported: np.ndarray) -> sparse.csr_array:
     """Each fold's weights at a grid point. A fold may have found the pattern as another component."""
-    trials = [own for own in chain(*tuning.trials) if np.array_equal(own.point, point, equal_nan=True)]
-    stacked = sparse.vstack([own.weights for own in trials], format="csr")
+    wanted = candidate.packed().tobytes()
+    trials = [trial for trial in chain(*tuning.trials) if trial.candidate.packed().tobytes() == wanted]
+    stacked = sparse.vstack([trial.weights for trial in trials], format="csr")
     overlaps = np.abs(stacked @ reported).reshape(len(trials), -1)
     return stacked[overlaps.argmax(axis=0) * overlaps.shape[1] + np.arange(overlaps.shape[1])]
 

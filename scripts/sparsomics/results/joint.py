@@ -5,16 +5,16 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from sparsomics.model_selection.novelty import novelty_p_values
 from sparsomics.results.analysis import Analysis, Tables
 from sparsomics.results.outcome import add_outcome_tables
 from sparsomics.solvers.agreement import correlations
-from sparsomics.validation import links
-from sparsomics.validation.significance import holding, holm
+from sparsomics.validation.significance import holm
 
 
 def add_joint_tables(analysis: Analysis, tables: Tables) -> None:
-    """A feature is stable only in a block that its component joins."""
-    study, blocks, weights = analysis.study, tables["blocks"], tables["weights"]
+    """A feature is stable or associated only in a block that its component joins."""
+    study, blocks = analysis.study, tables["blocks"]
     assert study.block_weights is not None
     tables["links"] = links = _links(analysis)
     joined = links[links["joined"]]
@@ -23,7 +23,8 @@ def add_joint_tables(analysis: Analysis, tables: Tables) -> None:
     members += zip(between["other_block"], between["component"], strict=True)
     blocks["block_weight"] = np.repeat(study.block_weights[: study.n_measured], study.n_components)
     blocks["joined"] = pd.MultiIndex.from_frame(blocks[["block", "component"]]).isin(members)
-    weights["stable"] &= pd.MultiIndex.from_frame(weights[["block", "component"]]).isin(members)
+    for name, finding in ("weights", "stable"), ("features", "associated"):
+        tables[name][finding] &= pd.MultiIndex.from_frame(tables[name][["block", "component"]]).isin(members)
     if study.outcome is not None:
         add_outcome_tables(analysis, tables)
 
@@ -31,11 +32,11 @@ def add_joint_tables(analysis: Analysis, tables: Tables) -> None:
 def _links(analysis: Analysis) -> pd.DataFrame:
     study, scores, held_out = analysis.study, analysis.fit.scores, analysis.evidence.held_out
     names = [block.name for block in analysis.model.blocks]
-    training = correlations(scores)
+    training = correlations(scores, study.present)
     p_values, tested = _pair_p_values(analysis), study.tested_pairs
     rows = []
-    for k, own in enumerate(p_values):
-        tests = dict(zip(tested, zip(own, holm(own), strict=True), strict=True))
+    for k, by_pair in enumerate(p_values):
+        tests = dict(zip(tested, zip(by_pair, holm(by_pair), strict=True), strict=True))
         for b, c in combinations(range(len(names)), 2):
             p_value, p_adjusted = tests.get((b, c), (np.nan, np.nan))
             rows.append(
@@ -57,15 +58,9 @@ def _links(analysis: Analysis) -> pd.DataFrame:
 
 def _pair_p_values(analysis: Analysis) -> np.ndarray:
     """(components, tested pairs). A lone pair's test is the component's."""
-    study, evidence = analysis.study, analysis.evidence
-    p_values = np.full((study.n_components, len(study.tested_pairs)), np.nan)
-    if evidence.p_values is None or evidence.folds is None:
-        return p_values
-    if p_values.shape[1] == 1:
-        return evidence.p_values[:, None]
-    # The components that hold are matched among themselves once; each later one joins them in turn.
-    done, n_holding = 0, int(holding(evidence.p_values, study.plan.alpha).sum())
-    for count in range(max(n_holding, 1), study.n_components + 1):
-        found = links.held_out_p_values(study, evidence.folds, analysis.fit.scores, count)
-        p_values[done:count], done = found[done:], count
-    return np.where(np.isnan(evidence.p_values)[:, None], np.nan, p_values)
+    study, tests = analysis.study, analysis.evidence.tests
+    if tests is None:
+        return np.full((study.n_components, len(study.tested_pairs)), np.nan)
+    if len(study.tested_pairs) == 1:
+        return tests.p_values[:, None]
+    return novelty_p_values(study, tests.folds, analysis.fit.scores, tests.n_dimensions)

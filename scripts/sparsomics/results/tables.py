@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sparsomics import defaults
 from sparsomics.fitting import grid
 from sparsomics.results.analysis import Analysis, Tables
+from sparsomics.results.confounders import add_depth
 from sparsomics.results.diagnostics import diagnostic_tables
 from sparsomics.results.features import feature_tables
 from sparsomics.results.joint import add_joint_tables
@@ -17,6 +19,7 @@ from sparsomics.solvers.agreement import correlations, linked_mean
 from sparsomics.solvers.alternating.sweep import CONVERGED, STOPPING_REASONS
 from sparsomics.solvers.collapse import check_collapse
 from sparsomics.solvers.operators.preprocessing import FILTER_REASONS
+from sparsomics.validation.held_out import detectable_correlation
 
 
 def tabulate(analysis: Analysis) -> Tables:
@@ -34,6 +37,14 @@ def tabulate(analysis: Analysis) -> Tables:
         **diagnostic_tables(analysis),
         **of_pca,
     }
+    tables["summary"]["at_component_limit"] = False
+    if tests := analysis.evidence.tests:
+        tables["summary"] = tables["summary"].assign(
+            at_component_limit=study.stops_early and tests.n_dimensions == defaults.MOST_COMPONENTS,
+            rank=tests.n_dimensions,
+            detectable_correlation=detectable_correlation(study),
+        )
+    add_depth(analysis, tables)
     if study.block_weights is not None:
         add_joint_tables(analysis, tables)
     return tables
@@ -44,6 +55,7 @@ def unfitted(n_samples: int, kind: str = "spls") -> Tables:
     columns = {
         "components": ["component", "converged", "significant"],
         "weights": ["block", "feature", "component", "weight", "selection_frequency", "stable"],
+        "features": ["block", "feature", "component", "correlation", "p_value", "q_value", "associated"],
         "scores": ["block", "sample", "component", "score"],
     }
     tables = {name: pd.DataFrame(columns=own) for name, own in columns.items()}
@@ -62,6 +74,7 @@ def _components(analysis: Analysis, of_pca: Tables) -> pd.DataFrame:
         "component": analysis.components,
         "converged": fit.status == CONVERGED,
         **(variance_columns(analysis, of_pca["variance_path"]) if of_pca else _association(analysis)),
+        "p_value": getattr(analysis.evidence.tests, "p_values", np.nan),
         "objective": fit.objective,
         "stopping_reason": [STOPPING_REASONS[status] for status in fit.status],
         "iterations": fit.sweeps,
@@ -79,25 +92,30 @@ def _components(analysis: Analysis, of_pca: Tables) -> pd.DataFrame:
 
 def _association(analysis: Analysis) -> dict[str, Any]:
     scores, links, evidence = analysis.fit.scores, analysis.study.tested_links, analysis.evidence
-    unknown = np.full((len(scores), 2), np.nan)
+    present, unknown = analysis.study.present, np.full((len(scores), 2), np.nan)
     interval, covariance_interval = (
         getattr(evidence.held_out, name, unknown) for name in ("interval", "covariance_interval")
     )
     permutation_p_value = np.full(len(scores), np.nan)
-    permutation_p_value[0] = evidence.test.p_value if evidence.test else np.nan
+    permutation_p_value[0] = (
+        evidence.tests.permutations.p_value if evidence.tests and evidence.tests.permutations else np.nan
+    )
     return {
-        "covariance": linked_mean(scores @ scores.mT, links) / (scores.shape[-1] - 1),
-        "training_correlation": linked_mean(correlations(scores), links),
+        "covariance": linked_mean(
+            scores @ scores.mT / np.maximum(present @ present.T.astype(np.float64) - 1, 1), links
+        ),
+        "training_correlation": linked_mean(correlations(scores, present), links),
         "heldout_correlation": getattr(evidence.held_out, "correlation", np.nan),
         "heldout_correlation_low": interval[:, 0],
         "heldout_correlation_high": interval[:, 1],
         "trimmed_heldout_correlation": getattr(evidence.held_out, "trimmed_correlation", np.nan),
+        "heldout_agreement": getattr(evidence.held_out, "agreement", np.nan),
         "dense_heldout_correlation": getattr(evidence.held_out, "dense_correlation", np.nan),
         "heldout_covariance": getattr(evidence.held_out, "covariance", np.nan),
         "heldout_covariance_low": covariance_interval[:, 0],
         "heldout_covariance_high": covariance_interval[:, 1],
         "permutation_p_value": permutation_p_value,
-        "p_value": np.nan if evidence.p_values is None else evidence.p_values,
+        "search": [defaults.SEARCHES[flattened] for flattened in analysis.fit.flattened],
     }
 
 
@@ -133,14 +151,15 @@ def _scores(analysis: Analysis) -> pd.DataFrame:
         "score": analysis.fit.scores.swapaxes(0, 1)[measured].ravel(),
         "heldout_score": held_out.scores.swapaxes(0, 1)[measured].ravel() if held_out else np.nan,
     }
-    return pd.DataFrame(columns, index).reset_index()[["block", "sample", "component", *columns]]
+    present = analysis.study.present[measured].repeat(len(analysis.components), axis=0).ravel()
+    return pd.DataFrame(columns, index)[present].reset_index()[["block", "sample", "component", *columns]]
 
 
 def _preprocessing(analysis: Analysis) -> pd.DataFrame:
     rows = []
     for b, (block, source) in enumerate(zip(analysis.blocks, analysis.study.sources, strict=False)):
         counts = np.bincount(analysis.fit.standardisers[b].filter_reason, minlength=len(FILTER_REASONS))
-        constant_in_fold = max((fold.n_constant[b] for fold in analysis.evidence.folds or []), default=np.nan)
+        constant_in_fold = max((fold.n_constant[b] for fold in analysis.evidence.folds), default=np.nan)
         rows.append(
             {
                 "block": block,

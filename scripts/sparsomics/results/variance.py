@@ -9,7 +9,7 @@ from sparsomics.model_selection.path import variance_path
 from sparsomics.results.analysis import Analysis, Tables
 from sparsomics.solvers.alignment import unit_rows
 from sparsomics.solvers.pca.variance import FEASIBLE, explained, violations
-from sparsomics.validation import nested
+from sparsomics.validation.held_out import held_out_variance
 
 
 def variance_tables(analysis: Analysis) -> Tables:
@@ -44,8 +44,9 @@ def variance_columns(analysis: Analysis, path: pd.DataFrame) -> dict[str, Any]:
         "variance_plain": variances.plain / total,
         "dense_variance": analysis.dense.variance / total,
         "upper_bound": bounds.reindex(analysis.components).to_numpy(),
-        "heldout_variance": nested.held_out_variance(folds) if folds else np.nan,
-        "dense_heldout_variance": nested.held_out_variance(folds, dense=True) if folds else np.nan,
+        "heldout_variance": held_out_variance(folds) if folds else np.nan,
+        "dense_heldout_variance": held_out_variance(folds, dense=True) if folds else np.nan,
+        "split_half_correlation": getattr(evidence.held_out, "correlation", np.nan),
         "constraint": constraint or "none",
         "violation": violation,
         "feasible": ~(violation > FEASIBLE),

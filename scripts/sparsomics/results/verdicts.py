@@ -35,25 +35,31 @@ def give_verdicts(analyses: Sequence[Tables], alpha: float) -> None:
 
 def _decide(components: pd.DataFrame, alpha: float) -> pd.Series:
     """The numbers of the components that hold."""
-    fitted = (components["stopping_reason"] != "empty").to_numpy()
-    if "p_value" in components:
-        holds = holding(np.where(fitted, components["p_adjusted"], 1), alpha)
-        components.insert(components.columns.get_loc("p_adjusted") + 1, "significant", holds)
-    else:
+    holds = holding(components["p_adjusted"].to_numpy(), alpha) & components.get("survives_depth", True)
+    if "span_agreement" in components:
         alone, together = (
             (components[["score_agreement", "span_agreement"]] >= defaults.RECURRING_AGREEMENT).to_numpy().T
         )
-        holds = fitted & (alone | together)
+        holds &= alone | together
         components["recurs"], components["mixes"] = holds, holds & ~alone
+    else:
+        holds &= components["heldout_agreement"] >= defaults.HELD_OUT_AGREEMENT
+        holds &= components["heldout_correlation"] > 0
+    components.insert(components.columns.get_loc("p_adjusted") + 1, "significant", holds)
     return components["component"][holds]
 
 
 def _keep_findings(tables: Tables, holding_components: pd.Series) -> None:
-    """Only a component that holds joins blocks or has stable features."""
+    """Only a component that holds joins blocks, or has associated or stable features."""
     components, blocks, weights = tables["components"], tables["blocks"], tables["weights"]
     weights["stable"] &= weights["component"].isin(holding_components)
-    counts = weights.groupby(_CELL)["stable"].sum().rename("n_stable")
-    blocks["n_stable"] = blocks.join(counts, _CELL)["n_stable"].fillna(0).astype(int)
+    features = tables["features"][tables["features"]["component"].isin(holding_components)]
+    tables["features"] = features.reset_index(drop=True)
+    for table, finding in (features, "associated"), (weights, "stable"):
+        counts = table.groupby(_CELL)[finding].sum()
+        blocks[f"n_{finding}"] = counts.reindex(
+            pd.MultiIndex.from_frame(blocks[_CELL]), fill_value=0
+        ).to_numpy(int)
     if "links" in tables:
         for table in (tables["links"], blocks):
             table["joined"] &= table["component"].isin(holding_components)

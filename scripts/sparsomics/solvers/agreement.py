@@ -5,20 +5,24 @@ import numpy as np
 from sparsomics.solvers.alignment import centred_unit_rows, match_similarity, unit_rows
 
 
-def centred(scores: np.ndarray, training: np.ndarray) -> np.ndarray:
-    """Scores less their training mean. A held-out fold is too small to be centred on its own."""
-    return scores - (np.vecdot(scores, training) / training.sum(axis=-1))[..., None]
+def centred(scores: np.ndarray, training: np.ndarray, kept: np.ndarray | bool = True) -> np.ndarray:
+    """Scores less their training mean, and zero outside the `kept` samples.
+
+    A held-out fold is too small to be centred on its own.
+    """
+    return (scores - (np.vecdot(scores, training) / np.maximum(training.sum(axis=-1), 1))[..., None]) * kept
 
 
-def cosines(scores: np.ndarray) -> np.ndarray:
-    """(…, blocks, blocks) from (…, blocks, samples); zero where a score is empty."""
+def cosines(scores: np.ndarray, present: np.ndarray) -> np.ndarray:
+    """(…, blocks, blocks) from (…, blocks, samples), each over the samples that have both blocks."""
     directions = unit_rows(scores)
-    return directions @ directions.mT
+    lengths = np.sqrt(np.square(directions) @ present.T.astype(np.float64))
+    return directions @ directions.mT / np.maximum(lengths * lengths.mT, 1e-300)
 
 
-def correlations(scores: np.ndarray) -> np.ndarray:
+def correlations(scores: np.ndarray, present: np.ndarray) -> np.ndarray:
     """As `cosines`, for scores that are not yet centred."""
-    return cosines(scores - scores.mean(axis=-1, keepdims=True))
+    return cosines(centred(scores, present, present), present)
 
 
 def linked_mean(by_pair: np.ndarray, links: np.ndarray) -> np.ndarray:

@@ -25,6 +25,8 @@ class Method:
     tol: float = defaults.TOLERANCE
     max_iter: int = defaults.MAX_ITERATIONS
     cca_ridge: float | str | None = None  # unless None, the objective is correlation: see correlation.py
+    # For each leading component, whether it is searched for in the flattened blocks: see flattening.py.
+    flattened: tuple[bool, ...] = ()
     # Sparse PCA's own options.
     constraint: str | None = None  # see constrained.py
     ridge: float = 0.0  # see elastic.py
@@ -59,6 +61,9 @@ class Method:
         """For the next component, given each block's weights (resamples, columns) in this one."""
         return replace(self, structure=tuple(penalty.after(weights) for penalty in self.structure))
 
+    def is_flattened(self, component: int) -> bool:
+        return any(self.flattened[component : component + 1])
+
     def counting(self) -> "Method":
         """The same method with a plain count of features as its penalty."""
         return replace(self, penalty=Keep(self.penalty.shrink, self.penalty.nonnegative), structure=())
@@ -66,7 +71,9 @@ class Method:
     def baseline(self) -> "Method":
         """The dense method that this one is compared with, once its penalties' values are NaN."""
         penalty = replace(self.penalty, nonnegative=False)
-        return replace(self, penalty=penalty, n_starts=1, constraint=None, ridge=0.0, structure=())
+        return replace(
+            self, penalty=penalty, n_starts=1, flattened=(), constraint=None, ridge=0.0, structure=()
+        )
 
 
 def linked_pairs(links: np.ndarray) -> list[tuple[int, int]]:

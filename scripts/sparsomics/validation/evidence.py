@@ -1,39 +1,53 @@
-"""All the validation of one analysis: split into tasks that can run anywhere, then weighed together."""
+"""All the validation of one analysis: split into tasks that can run anywhere, then summarised together."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from sparsomics.design.permutation import permutation_scheme
+from sparsomics import defaults
 from sparsomics.fitting.final import FinalFit
+from sparsomics.fitting.permuting import can_permute
 from sparsomics.fitting.progress import with_progress
 from sparsomics.fitting.study import Study
+from sparsomics.model_selection.novelty import any_pair, novelty_p_values
 from sparsomics.solvers.alternating.sweep import EMPTY
 from sparsomics.solvers.operators.block import spans
-from sparsomics.validation import links, nested, sensitivity, significance, stability
-from sparsomics.validation.stability import Stability
+from sparsomics.validation import nested, sensitivity, significance
+from sparsomics.validation.held_out import HeldOut, held_out
+from sparsomics.validation.significance import FIRST_PERMUTATIONS, PermutationTest, holding
+from sparsomics.validation.stability import Stability, fit_halves, summarise_halves
 
 Parts = dict[tuple[str, int], Any]
 
-_MOST_AT_ONCE = 250
-# The permutations' short fits can miss a pattern that the outer folds find. The held-out test may then
-# decide, at this multiple of its p-value, which adds a hundredth to the error rate.
-_HELD_OUT_PRICE = 100
+_MOST_AT_ONCE = 225
+
+
+class ComponentTests(NamedTuple):
+    folds: list[nested.OuterFold]
+    held_out: HeldOut
+    permutations: PermutationTest | None
+    p_values: np.ndarray  # that each component adds no dimension to the earlier ones
+    n_dimensions: int  # the components that pass, in order, before any correction across analyses
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """Parts that do not apply are None: all but the sensitivity in a cohort too small to validate."""
+    """A cohort too small to validate has only the sensitivity."""
 
     variations: list[sensitivity.Variation]
-    folds: list[nested.OuterFold] | None = None
-    held_out: nested.HeldOut | None = None
-    test: significance.PermutationTest | None = None
-    p_values: np.ndarray | None = None
+    tests: ComponentTests | None = None
     stability: Stability | None = None
+
+    @property
+    def folds(self) -> list[nested.OuterFold]:
+        return self.tests.folds if self.tests else []
+
+    @property
+    def held_out(self) -> HeldOut | None:
+        return self.tests.held_out if self.tests else None
 
 
 def run_tasks(study: Study, fit: FinalFit, shard: int = 0, shards: int = 1) -> Parts:
@@ -43,46 +57,33 @@ def run_tasks(study: Study, fit: FinalFit, shard: int = 0, shards: int = 1) -> P
 
 
 def summarise_validation(study: Study, fit: FinalFit, parts: Parts) -> Evidence:
-    variations, folds = parts["sensitivity", 0], _of(parts, "outer fold")
+    study, variations = study.settled(fit.flattened), parts["sensitivity", 0]
     if not study.can_validate:
         return Evidence(variations)
-    test, p_values, n_holding = None, None, study.n_components
-    if not study.is_pca:
-        test, p_values = component_tests(study, fit, parts)
-        n_holding = int(significance.holding(p_values, study.plan.alpha).sum())
-    held_out = nested.held_out(study, folds, fit.scores, n_holding)
-    return Evidence(
-        variations,
-        folds,
-        held_out,
-        test,
-        p_values,
-        stability.summarise_halves(study, fit, _of(parts, "halves"), n_holding),
-    )
+    tests = component_tests(study, fit, parts)
+    return Evidence(variations, tests, summarise_halves(study, fit, _of(parts, "halves"), tests.n_dimensions))
 
 
-def component_tests(
-    study: Study, fit: FinalFit, parts: Parts
-) -> tuple[significance.PermutationTest | None, np.ndarray]:
-    """The first component's permutation test, if the design allows one, and every component's p-value.
+def component_tests(study: Study, fit: FinalFit, parts: Parts) -> ComponentTests:
+    """A component must be new, and must correlate when held out: it gets the larger of the two p-values.
 
-    A later component must be new, and must itself correlate when held out: it gets the larger p-value. So
-    does the first, where permutation might only detect that the same samples are noisy in both blocks.
+    For the first, the permutation test of the blocks takes their place wherever it was made.
     """
-    folds, objectives = _of(parts, "outer fold"), _of(parts, "permutations")
-    test = significance.permutation_test(np.concatenate(objectives)) if objectives else None
-    later = [links.later_p_value(study, folds, fit.scores, k) for k in range(1, study.n_components)]
-    if test is None:
-        first = 0.0
-    else:
-        alone = _HELD_OUT_PRICE * nested.held_out(study, folds, fit.scores, 0).p_value[0]
-        first = min(test.p_value, max(alone, 1 / len(test.statistics)))
-    p_values = np.array([first, *later])
-    n_matched = significance.holding(p_values, study.plan.alpha).sum()
-    with_held_out = np.maximum(p_values, nested.held_out(study, folds, fit.scores, n_matched).p_value)
-    if test and not parts["shared noise level", 0]:
-        with_held_out[0] = first
-    return test, np.where(fit.status == EMPTY, 1.0, with_held_out)
+    folds, measures = (
+        [fold for part in _of(parts, "outer folds") for fold in part],
+        _of(parts, "permutations"),
+    )
+    test = significance.permutation_test(np.concatenate(measures)) if measures else None
+
+    def combined(*p_values: np.ndarray) -> tuple[np.ndarray, int]:
+        largest = np.max(p_values, axis=0)
+        largest[0] = test.p_value if test else largest[0]
+        largest[fit.status == EMPTY] = 1
+        return largest, int(holding(largest, study.plan.alpha).sum())
+
+    novelty = np.array([any_pair(by_pair) for by_pair in novelty_p_values(study, folds, fit.scores)])
+    pooled = held_out(study, folds, fit.scores, n_matched=combined(novelty)[1])
+    return ComponentTests(folds, pooled, test, *combined(novelty, pooled.p_value))
 
 
 def _of(parts: Parts, kind: str) -> list[Any]:
@@ -90,21 +91,27 @@ def _of(parts: Parts, kind: str) -> list[Any]:
 
 
 def tasks(study: Study, fit: FinalFit) -> dict[tuple[str, int], Callable[[], Any]]:
-    result: dict[tuple[str, int], Callable[[], Any]] = {}
+    # The outer folds choose their own searches, as they do their own sparsity.
+    untuned, study = replace(study, n_components=len(fit.values)), study.settled(fit.flattened)
     plan, at_once = study.plan, min(study.resamples_at_once, _MOST_AT_ONCE)
+    result: dict[tuple[str, int], Callable[[], Any]] = {}
+
+    def add(kind: str, task: Callable[[range], Any], indices: range, size: int) -> None:
+        for span in spans(len(indices), max(size, 1)):
+            result[kind, indices[span][0]] = partial(task, indices[span])
+
     if study.can_validate:
-        for span in spans(plan.stability_pairs, max(1, min(at_once // 2, plan.stability_pairs // 2))):
-            result["halves", span.start] = partial(
-                stability.fit_halves, study, fit, range(span.start, span.stop)
-            )
-        if not study.is_pca and permutation_scheme(study.design).is_enough:
-            # Permutations share one preprocessing, so more of them fit in memory.
-            for span in spans(plan.permutations + 1, min(4 * at_once, _MOST_AT_ONCE)):
-                result["permutations", span.start] = partial(
-                    significance.permuted_objectives, study, range(span.start, span.stop)
-                )
-            result["shared noise level", 0] = partial(significance.shares_noise_level, study)
-        for index in range(len(study.outer_folds().training)):
-            result["outer fold", index] = partial(nested.fit_outer_fold, study, index)
+        n_pairs, n_folds = plan.stability_pairs, len(nested.outer_folds(study).training)
+        add("halves", partial(fit_halves, study, fit), range(n_pairs), min(at_once, n_pairs) // 2)
+        add(
+            "outer folds",
+            partial(nested.fit_outer_folds, untuned),
+            range(n_folds),
+            at_once // (plan.folds + 1),
+        )
+        if not study.is_pca and study.design.n_independent <= defaults.LARGE_COHORT and can_permute(study):
+            measures, indices = significance.Permutations(study).measures, range(plan.permutations + 1)
+            add("permutations", measures, indices[:FIRST_PERMUTATIONS], FIRST_PERMUTATIONS)
+            add("permutations", measures, indices[FIRST_PERMUTATIONS:], _MOST_AT_ONCE)
     result["sensitivity", 0] = partial(sensitivity.vary, study, fit)
     return result

@@ -15,7 +15,7 @@ def fisher(correlation: np.ndarray) -> np.ndarray:
 def without_each(first: np.ndarray, second: np.ndarray, units: np.ndarray) -> np.ndarray:
     """(components, subjects): the cosine of two scores, with each subject left out in turn."""
     cross, *squares = (
-        own.sum(axis=1, keepdims=True) - _by_unit(own, units) for own in (first * second, first**2, second**2)
+        own.sum(axis=1, keepdims=True) - by_unit(own, units) for own in (first * second, first**2, second**2)
     )
     lengths = np.sqrt(np.maximum(squares, 0).prod(axis=0))
     return cross / np.where(lengths > 0, lengths, np.inf)
@@ -29,7 +29,7 @@ def jackknife_variance(left_out: np.ndarray) -> np.ndarray:
 def trimmed_correlation(first: np.ndarray, second: np.ndarray, units: np.ndarray) -> np.ndarray:
     """Without the few subjects that add most to it."""
     count = np.clip((units.max() + 1) // _SUBJECTS_PER_TRIMMED, 1, _MOST_TRIMMED)
-    leading = np.argsort(_by_unit(first * second, units), axis=1)[:, -count:]
+    leading = np.argsort(by_unit(first * second, units), axis=1)[:, -count:]
     kept = (units != leading[:, :, None]).all(axis=1)
     first, second = (
         unit_rows((own - own.mean(axis=1, keepdims=True, where=kept)) * kept) for own in (first, second)
@@ -37,5 +37,5 @@ def trimmed_correlation(first: np.ndarray, second: np.ndarray, units: np.ndarray
     return np.vecdot(first, second)
 
 
-def _by_unit(values: np.ndarray, units: np.ndarray) -> np.ndarray:
+def by_unit(values: np.ndarray, units: np.ndarray) -> np.ndarray:
     return np.array([np.bincount(units, own) for own in values])

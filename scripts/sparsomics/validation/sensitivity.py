@@ -31,7 +31,7 @@ def vary(study: Study, fit: FinalFit) -> list[Variation]:
     points = np.concatenate([grid.fixed_points(study, k) for k in range(study.n_components)])
     along_grid = _along_grid_together if study.method.constraint else _along_grid
     return study.store.one(
-        ("sensitivity", points),
+        ("sensitivity", points, fit.flattened),
         fit.values,
         lambda: [*along_grid(study, fit), *_other_preprocessing(study, fit)],
     )

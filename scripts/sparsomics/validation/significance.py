@@ -1,23 +1,31 @@
-"""The permutation test of the first component, and the correction across analyses."""
+"""The permutation test that the blocks are related, and the correction across analyses."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from sparsomics.design.permutation import permutation_scheme
-from sparsomics.fitting import grid
+from sparsomics.fitting.permuting import permuted
 from sparsomics.fitting.study import Study
-from sparsomics.solvers.agreement import correlations
 from sparsomics.solvers.alternating.singular import Accuracy
-from sparsomics.solvers.alternating.state import DeflationState, Effort
-from sparsomics.solvers.operators.explicit import squares_by_sample
+from sparsomics.solvers.alternating.state import Effort, FlattenedState
+from sparsomics.solvers.method import Method
+from sparsomics.solvers.operators.block import Source
+from sparsomics.solvers.operators.cross_correlation import most_variable, probe
+from sparsomics.solvers.operators.explicit import columns_of
+from sparsomics.solvers.operators.flattening import flattened, learn_flattenings
+from sparsomics.solvers.operators.resamples import Resamples
+from sparsomics.solvers.penalties.keep import Keep
 
 # The test is exact for any statistic, provided that the real data and every permutation get the same effort.
-_EFFORT = Effort(Accuracy(residual=0, max_steps=8), tolerance=0, max_sweeps=4)
-# Within this many standard deviations, the data pair the samples' sizes as a typical permutation does.
-_TYPICAL_DEVIATIONS = 1
+_EFFORT = Effort(Accuracy(0, 0), tolerance=0, max_sweeps=4, scouts=0)
+_KEPT = 20
+_PROBING_BUDGET = 1e7
+_MOST_FEATURES = 20_000
+_MEDIAN_STEPS = 10
+# After this many permutations, a test whose p-value is above this level stops. That cannot add a rejection.
+FIRST_PERMUTATIONS, _HOPELESS_P = 100, 0.2
 
 
 class PermutationTest(NamedTuple):
@@ -30,46 +38,80 @@ class PermutationTest(NamedTuple):
         return float(np.mean(self.statistics >= self.statistics[0] - 1e-4))
 
 
-def permuted_objectives(study: Study, orders: range, points: np.ndarray | None = None) -> np.ndarray:
-    """The first component's objective (orders, grid points) with rows rearranged; order 0 is the data."""
-
-    def fit(points: np.ndarray) -> Iterator[np.ndarray]:
-        exchange, resamples = permutation_scheme(study.design), study.resample(study.all_rows)
-        for normal in exchange.reflections:
-            resamples = resamples.mapped(normal[None, None], 2 * normal[None, None])
-        # Blocks stay together against an outcome, as they may well be related to each other.
-        moved = 1 if study.outcome is None else study.n_measured
-        row_maps = [
-            np.array([exchange.order(study.seed, index, b) for index in orders]) if b >= moved else None
-            for b in range(len(study.sources))
-        ]
-        chain = DeflationState.begin(study.method, resamples.permuted(row_maps), study.seed, _EFFORT)
-        if study.outcome is None:
-            return (fits.objective for fits in chain.fit_grid(points))
-        scores = (fits.scores for fits in chain.fit_grid(points))
-        return (np.vecdot(study.tested_links[-1] @ own, own[:, -1]) for own in scores)
-
-    points = grid.fixed_points(study, 0) if points is None else points
-    return np.array(study.store.each(("permutations", orders.start, orders.stop), points, fit)).T
+def permutation_test(measures: np.ndarray) -> PermutationTest:
+    """The largest of several `measures` (permutations, measures), each standardised."""
+    spread = measures.std(axis=0)
+    varies = spread > 1e-4 * np.abs(measures).max(axis=0)
+    return PermutationTest(
+        ((measures - measures.mean(axis=0)) / np.where(varies, spread, np.inf)).max(axis=1)
+    )
 
 
-def permutation_test(objectives: np.ndarray) -> PermutationTest:
-    """The maximum over the grid of each point's standardised objective, which stays valid after tuning."""
-    spread = objectives.std(axis=0)
-    varies = spread > 1e-4 * np.abs(objectives).max(axis=0)
-    standardised = (objectives - objectives.mean(axis=0)) / np.where(varies, spread, np.inf)
-    return PermutationTest(standardised.max(axis=1))
+@dataclass
+class Permutations:
+    """Three measures of how related the blocks are, which no tuning has touched.
 
-
-def shares_noise_level(study: Study) -> bool:
-    """Whether the same samples are spread out in two linked blocks, as a shared depth or quality makes them.
-
-    That alone raises the objective above that of permuted data, in which such samples seldom meet.
+    The sum of the squared cross-correlations finds broad patterns, and that of their eighth powers a single
+    pair of features. A sparse fit of the flattened blocks finds a weak pattern among strong modules.
     """
-    resamples = study.resample(study.all_rows)
-    sizes = np.array([squares_by_sample(replace(resamples, blocks=(own,))) for own in resamples.blocks])
-    strongest = correlations(sizes)[study.tested_links > 0].max()
-    return bool(strongest * np.sqrt(study.n_samples) > _TYPICAL_DEVIATIONS)
+
+    study: Study
+
+    def measures(self, indices: range) -> np.ndarray:
+        """(permutations, measures); number 0 is the data. Empty if the first ones made these needless."""
+        if indices.start == 0:
+            return self._first
+        return (
+            self._stored(indices) if permutation_test(self._first).p_value <= _HOPELESS_P else self._first[:0]
+        )
+
+    @cached_property
+    def _first(self) -> np.ndarray:
+        return self._stored(range(min(FIRST_PERMUTATIONS, self.study.plan.permutations + 1)))
+
+    def _stored(self, indices: range) -> np.ndarray:
+        span = np.array([indices.start, indices.stop])
+        return self.study.store.one(("permutations",), span, lambda: self._measure(indices))
+
+    def _measure(self, indices: range) -> np.ndarray:
+        study, plain, flat = self._blocks
+        plain, flat = (permuted(study, resamples, indices) for resamples in (plain, flat))
+        state = FlattenedState.begin(study.method, flat, study.seed, _EFFORT)
+        counts = np.where(np.arange(len(study.sources)) < study.n_measured, _KEPT, np.nan)
+        measures = [state.fit(counts).objective]
+        for pair in study.tested_pairs:
+            probes = probe(plain, pair, _PROBING_BUDGET / len(study.tested_pairs))
+            measures += [probes.squares.sum(axis=1) ** (1 / 2), probes.eighth_powers.sum(axis=1) ** (1 / 8)]
+        return np.column_stack(measures)
+
+    @cached_property
+    def _blocks(self) -> tuple[Study, Resamples, Resamples]:
+        """Adjusted for depth, and with every sample at one length, so that no noise level can be shared."""
+        study = self.study
+        terms = [part for part in (study.design.covariates, study.log_depths) if part is not None]
+        study = replace(study, design=replace(study.design, covariates=np.hstack(terms) if terms else None))
+        resamples, sources = study.resample(study.all_rows), list(study.sources)
+        for b, block in enumerate(resamples.blocks[: study.n_measured]):
+            sources[b] = _directions(replace(resamples, blocks=(block,)))
+        study = replace(study, sources=sources, method=Method(study.tested_links, Keep(), "canonical"))
+        plain = study.resample(study.all_rows)
+        return study, plain, flattened(plain, learn_flattenings(plain))
+
+
+def _directions(resamples: Resamples) -> Source:
+    """Each sample of a lone standardised block, as its direction from their spatial median."""
+    block = resamples.blocks[0]
+    columns = np.sort(most_variable(block, min(_MOST_FEATURES, max(block.n_kept[0], 1)))[0])
+    values = columns_of(resamples, columns)[:, block.present].T
+    values /= np.sqrt(np.where(block.squares[0, columns] > 0, block.squares[0, columns], 1))
+    median = np.zeros(len(columns), values.dtype)
+    for _ in range(_MEDIAN_STEPS):
+        distances = np.linalg.norm(values - median, axis=1)
+        # Without a floor the median would settle on any value that many samples share.
+        closeness = 1 / np.maximum(distances, 0.1 * distances.mean() + 1e-30)
+        median = closeness @ values / closeness.sum()
+    rows = None if block.present.all() else np.where(block.present, block.present.cumsum() - 1, -1)
+    return Source((values - median) * closeness[:, None], rows=rows)
 
 
 def holm(p_values: np.ndarray) -> np.ndarray:

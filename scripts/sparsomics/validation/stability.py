@@ -79,7 +79,9 @@ def fit_halves(study: Study, fit: FinalFit, pairs: range) -> Halves:
             matched, fixed.weights, np.array(agreement), _subspaces(study, matched), converged, spans
         )
 
-    return study.store.one(("halves", pairs.start, pairs.stop, study.plan.stability_pairs), fit.values, refit)
+    return study.store.one(
+        ("halves", pairs.start, pairs.stop, study.plan.stability_pairs, fit.flattened), fit.values, refit
+    )
 
 
 def summarise_halves(study: Study, fit: FinalFit, parts: list[Halves], n_holding: int) -> Stability:

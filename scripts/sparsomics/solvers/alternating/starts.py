@@ -8,7 +8,8 @@ import numpy as np
 from sparsomics.solvers.alignment import unit_rows
 from sparsomics.solvers.alternating.correlation import standardised
 from sparsomics.solvers.alternating.singular import Accuracy, cross_weights, principal_weights
-from sparsomics.solvers.method import Method
+from sparsomics.solvers.method import Method, linked_pairs
+from sparsomics.solvers.operators.cross_correlation import probe
 from sparsomics.solvers.operators.deflation import COVARIANCE_DEFLATIONS
 from sparsomics.solvers.operators.resamples import Resampled, Resamples
 
@@ -16,6 +17,7 @@ _ROUGH = Accuracy(residual=0.1, max_steps=3)
 _DRAWN_FEATURES = {"single feature": 1, "random": 16}
 # Enough draws for every resample to find features that its own filters kept.
 _CANDIDATES = 128
+_PROBING_BUDGET = 3e6
 
 
 def start_kind(method: Method, index: int) -> str:
@@ -40,7 +42,6 @@ def start_scores(
         current = standardised(current)
     starts = np.zeros((current.count, len(indices), method.n_blocks, current.row_weights.shape[1]))
     basis, rank = (undeflated, component) if method.deflation in COVARIANCE_DEFLATIONS else (current, 0)
-    lengths = np.stack([block.operand.longest for block in current.blocks], axis=1)
     for position, index in enumerate(indices):
         kind, b = start_kind(method, index), index % method.n_blocks
         if kind == "singular vector":
@@ -56,10 +57,28 @@ def start_scores(
         else:
             rng = np.random.default_rng([seed, component, index])
             score = _drawn_score(current.blocks[b], current.count, _DRAWN_FEATURES[kind], rng)
-        # One block's score stands for every block's, on that block's scale.
-        scale = lengths / np.where(lengths[:, b] > 0, lengths[:, b], 1)[:, None]
-        starts[:, position] = score[:, None] * scale[:, :, None]
+        starts[:, position] = _for_every_block(current, b, score)
     return _leaning_positive(current, starts) if method.penalty.nonnegative else starts
+
+
+def correlated_starts(current: Resamples, method: Method, count: int) -> np.ndarray:
+    """Starts on the features that correlate most with a linked block's, taking the links in turn."""
+    pairs, by_pair = linked_pairs(method.links), []
+    for pair in pairs:
+        probes = probe(current, pair, _PROBING_BUDGET / len(pairs))
+        order = np.argsort(-probes.fourth_powers, axis=1, kind="stable")
+        ranked = order[:, np.arange(-(-count // len(pairs))) % order.shape[1]].T
+        by_pair.append(
+            [_for_every_block(current, probes.block, probes.scores[current.each, place]) for place in ranked]
+        )
+    starts = np.stack([start for rank in zip(*by_pair, strict=True) for start in rank][:count], axis=1)
+    return _leaning_positive(current, starts) if method.penalty.nonnegative else starts
+
+
+def _for_every_block(current: Resamples, b: int, score: np.ndarray) -> np.ndarray:
+    """One block's score stands for every block's, on that block's scale."""
+    lengths = np.stack([block.operand.longest for block in current.blocks], axis=1)
+    return score[:, None] * (lengths / np.where(lengths[:, b] > 0, lengths[:, b], 1)[:, None])[:, :, None]
 
 
 def _leaning_positive(current: Resamples, starts: np.ndarray) -> np.ndarray:

@@ -91,13 +91,16 @@ def by_variance(solution: Solution, counts: np.ndarray) -> np.ndarray:
 
 
 def constrain(resamples: Resamples, method: Method, values: np.ndarray, fits: list[Fits], seed: int) -> None:
-    """Refine, in place, the components that `fits` found one after another in each of many resamples."""
+    """Refine, in place, the components that `fits` found one after another in each of many resamples.
+
+    `values` is (components, resamples, 1).
+    """
     breadth = _RESAMPLE_BREADTH if method.n_starts != 1 else Breadth(1, 1, 0)
     for index in resamples.each:
         lone = resamples.take(np.array([index]))
         first = np.array([each.weights[0][index] for each in fits])
         n_kept = int(lone.blocks[0].n_kept[0])
-        counts = counts_under(method, values[:, 0], first, n_kept)
+        counts = counts_under(method, values[:, index, 0], first, n_kept)
         if is_free(method, counts, n_kept):
             continue
         found = search(lone, method, first, counts, breadth, seed)

@@ -1,0 +1,68 @@
+"""Whether a component survives something technical: sequencing depth, or a batch that was not declared.
+
+It survives if its strongest link keeps half of its held-out correlation once that is regressed out.
+"""
+
+import re
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from sparsomics.model_selection.novelty import side_pairs
+from sparsomics.results.analysis import Analysis, Tables
+from sparsomics.solvers.alignment import centred_unit_rows
+
+# Names by which sample sheets record how samples were handled.
+TECHNICAL = re.compile(
+    r"batch|(?<![a-z])(plate|run|lane|flow.?cell|chip|slide|array|site|cent(er|re)|lab|date|"
+    r"operator|instrument|platform|kit|rin|depth|n.?counts?|n.?umis?|lib(rary)?.?size)(?![a-z])",
+    re.IGNORECASE,
+)
+_SURVIVING_SHARE = 0.5
+# Passed from an analysis to the stage that has the sample sheet, and never written.
+_LINKS = "strongest_links"
+
+
+def add_depth(analysis: Analysis, tables: Tables) -> None:
+    study, tests = analysis.study, analysis.evidence.tests
+    if tests is None:
+        return
+    pairs = np.array(side_pairs(study))
+    strongest = pairs[tests.held_out.by_pair[:, pairs[:, 0], pairs[:, 1]].argmax(axis=1)]
+    sides = np.take_along_axis(tests.held_out.sides, strongest[:, :, None], axis=1)[: tests.n_dimensions]
+    tables[_LINKS] = pd.DataFrame(sides.reshape(-1, study.n_samples).T, pd.Index(analysis.samples))
+    if study.log_depths is not None:
+        survives = np.ones(study.n_components, bool)
+        survives[: len(sides)] = [_share_left(link, study.log_depths) >= _SURVIVING_SHARE for link in sides]
+        tables["components"]["survives_depth"] = survives
+
+
+def add_batch(tables: Tables, sheet: pd.DataFrame, declared: Collection[str]) -> None:
+    """Name the undeclared column that is called like a batch and weakens each component most."""
+    links = tables.pop(_LINKS, pd.DataFrame())
+    names = [name for name in sheet if TECHNICAL.search(str(name)) and name not in declared]
+    if not (names and links.size):
+        return
+    sides, shares = links.to_numpy().T.reshape(-1, 2, len(links)), {}
+    for name, column in sheet[names].reindex(links.index).items():
+        known, is_number = column.notna().to_numpy(), column.dtype.kind in "fiu"
+        # A column of ids would explain everything.
+        if 1 < column.nunique() <= (known.sum() if is_number else known.sum() / 2):
+            terms = column[known].to_frame() if is_number else pd.get_dummies(column[known])
+            shares[name] = [_share_left(link[:, known], terms.to_numpy(np.float64)) for link in sides]
+    if shares:
+        by_column, components = pd.DataFrame(shares), tables["components"]
+        components["batch"] = by_column.idxmin(axis=1)
+        components["survives_batch"] = ~(by_column.min(axis=1).reindex(components.index) < _SURVIVING_SHARE)
+
+
+def _share_left(link: np.ndarray, terms: np.ndarray) -> float:
+    """Of the correlation of two scores (2, samples), after their regression on `terms` (samples, terms)."""
+    if (rows := ~np.isnan(link).any(axis=0)).sum() < 3:
+        return 1.0
+    scores, terms = centred_unit_rows(link[:, rows]), centred_unit_rows(terms[rows].T).T
+    residuals = scores - (terms @ np.linalg.lstsq(terms, scores.T, rcond=1e-9)[0]).T
+    if (np.vecdot(residuals, residuals) < 1e-6).any():
+        return 0.0
+    return float(np.vecdot(*centred_unit_rows(residuals)) / max(np.vecdot(*scores), 1e-12))

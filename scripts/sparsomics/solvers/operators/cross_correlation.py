@@ -1,0 +1,59 @@
+"""How strongly single features of one block correlate with those of another, in every resample at once."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sparsomics.solvers.operators.block import spans
+from sparsomics.solvers.operators.resamples import Resampled, Resamples, rows_of
+
+_FEWEST_PROBES = 32
+_CACHED_CELLS = 2**18
+
+
+class Probes(NamedTuple):
+    """Some features of the narrower block of a pair, each against every feature of the wider."""
+
+    block: int
+    scores: np.ndarray  # (resamples, probes, samples) their values
+    # Each (resamples, probes): the sums of their correlations to the power 2, 4 and 8.
+    squares: np.ndarray
+    fourth_powers: np.ndarray
+    eighth_powers: np.ndarray
+
+
+def probe(resamples: Resamples, pair: tuple[int, int], budget: float) -> Probes:
+    """As many as `budget` multiplications a resample allow, the most variable first."""
+    b, c = sorted(pair, key=lambda block: resamples.blocks[block].filter_reason.shape[1])
+    narrow, wide, count = resamples.blocks[b], resamples.blocks[c], resamples.count
+    affordable = int(budget / (resamples.n_samples * max(wide.n_kept.max(), 1)))
+    columns = most_variable(narrow, max(affordable, _FEWEST_PROBES))
+    weights = np.take_along_axis(_inverse_lengths(narrow), columns, axis=1)
+    columns, weights = (np.broadcast_to(part, (count, part.shape[1])) for part in (columns, weights))
+    scores = np.stack(
+        [narrow.combine(columns[:, [place]], weights[:, [place]]) for place in range(columns.shape[1])],
+        axis=1,
+    )
+    sums, to_correlation = np.empty((3, *columns.shape)), _inverse_lengths(wide).astype(wide.dtype)
+    for span in spans(count, max(1, _CACHED_CELLS // (columns.shape[1] * len(wide.columns)))):
+        chosen = resamples.each[span]
+        targets = scores[span] * rows_of(resamples.training, chosen)[:, None]
+        powers = wide.transposed_times(
+            targets.reshape(-1, resamples.n_samples), np.repeat(chosen, columns.shape[1])
+        ).reshape(len(chosen), columns.shape[1], -1)
+        powers *= rows_of(to_correlation, chosen)[:, None]
+        for total in sums:
+            total[span] = np.vecdot(powers, powers)
+            powers *= powers
+    return Probes(b, scores * narrow.operand.longest[:, None, None], *sums)
+
+
+def most_variable(block: Resampled, count: int) -> np.ndarray:
+    """(resamples, at most `count`) columns, by their variance before scaling."""
+    factor = block.operand.factor.astype(np.float64)
+    variance = block.squares / np.where(factor > 0, factor, np.inf) ** 2
+    return np.argsort(-variance.astype(np.float32), axis=1, kind="stable")[:, :count]
+
+
+def _inverse_lengths(block: Resampled) -> np.ndarray:
+    return np.where(block.squares > 0, block.squares, np.inf) ** -0.5

@@ -1,0 +1,100 @@
+"""A test of every feature against its component, on held-out scores that the feature had no part in.
+
+A block's features are tested against the linked blocks' scores. For sparse PCA, each half of the features is
+tested against the score of the other half.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse, special
+
+from sparsomics.fitting.final import FinalFit
+from sparsomics.fitting.study import Study
+from sparsomics.model_selection.novelty import dealt_sides, side_scores, sides_present
+from sparsomics.solvers.alignment import unit_rows
+from sparsomics.solvers.operators.preprocessing import KEPT
+from sparsomics.solvers.operators.resamples import resample
+from sparsomics.solvers.pca.variance import new_parts
+from sparsomics.validation.evidence import ComponentTests
+from sparsomics.validation.held_out import alignment, side_links, standardised
+
+
+class FeatureTests(NamedTuple):
+    """Of one block. The figures are (components, features)."""
+
+    features: np.ndarray  # those that passed the filters
+    correlation: np.ndarray
+    p_value: np.ndarray
+    q_value: np.ndarray
+
+
+def feature_tests(study: Study, fit: FinalFit, tests: ComponentTests) -> Iterator[FeatureTests]:
+    """For each block, in the first `tests.n_dimensions` components."""
+    half = dealt_sides(sparse.csr_array(fit.weights[0])) if study.is_pca else None
+    scores, scored = _mean_held_out(study, fit, tests, half)
+    links = side_links(study)
+    partners, has_partner = links @ scores, (links > 0) @ (sides_present(study) & scored)
+    for b in range(study.n_measured):
+        figures = _correlate(study, b, partners[:, b], has_partner[b] & study.present[b])
+        if half is not None:
+            figures = np.where(half, figures, _correlate(study, b, partners[:, 1], has_partner[1]))
+        features = np.flatnonzero(fit.standardisers[b].filter_reason == KEPT)
+        correlation, p_value = figures[:, :, features]
+        yield FeatureTests(features, correlation, p_value, benjamini_yekutieli(p_value))
+
+
+def benjamini_yekutieli(p_values: np.ndarray) -> np.ndarray:
+    """Q-values along the last axis, which allow for any dependence among the tests."""
+    order, ranks = np.argsort(p_values, axis=-1), np.arange(1, p_values.shape[-1] + 1)
+    raised = np.take_along_axis(p_values, order, axis=-1) * len(ranks) / ranks * np.sum(1 / ranks)
+    q_values = np.empty_like(p_values)
+    np.put_along_axis(q_values, order, np.minimum.accumulate(raised[..., ::-1], axis=-1)[..., ::-1], axis=-1)
+    return q_values.clip(max=1)
+
+
+def _mean_held_out(
+    study: Study, fit: FinalFit, tests: ComponentTests, half: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Undeflated scores (components, sides, samples), averaged over the repeats; and who has them."""
+    count, present = tests.n_dimensions, sides_present(study)
+    totals, times = np.zeros((count, *present.shape)), np.zeros(study.n_samples)
+    whole = study.resample(study.all_rows) if study.is_pca else None
+    for fold in tests.folds:
+        # A feature must lie in the same half in every fold.
+        sides = fold.sides if whole is None else side_scores(study, whole, fold.weights, half)[0]
+        order, signs = alignment(fold, fit.scores, count)
+        totals[..., fold.held_out] += standardised((sides[order] * signs)[:count], fold, present)
+        times += fold.held_out
+    return totals / np.maximum(times, 1), times > 0
+
+
+def _correlate(study: Study, b: int, partner: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Correlations and p-values (2, components, features) with the normal scores of `partner` on `rows`.
+
+    Each component's partner is first freed of the earlier ones'.
+    """
+    design, source = study.design, study.sources_for(study.all_rows)[b]
+    sizes = np.bincount(design.units[rows])
+    # Subjects count as if their samples were copies, so large ones leave fewer independent samples.
+    by_subjects = rows.sum() ** 2 / max(sizes @ sizes, 1)
+    n_independent = min(by_subjects, design.n_independent, rows.sum() - design.n_adjusted)
+    figures = np.zeros((2, len(partner), source.n_features))
+    if n_independent > 2:
+        (block,) = resample([source.unfiltered()], rows[None], design.covariates, [source.single]).blocks
+        targets = np.zeros(partner.shape)
+        targets[:, rows] = _normal_scores(new_parts(partner[:, rows]))
+        targets = unit_rows((targets - targets @ block.operand.right[0].T @ block.operand.left[0]) * rows)
+        products = block.transposed_times(targets, np.zeros(len(targets), np.int64))
+        figures[0][:, block.columns] = products / np.sqrt(np.where(block.squares > 0, block.squares, np.inf))
+    freedom = np.maximum(n_independent - 2 - np.arange(len(partner)), 1)[:, None]
+    figures[0] = figures[0].clip(-1, 1)
+    figures[1] = special.betainc(freedom / 2, 0.5, 1 - figures[0] ** 2)
+    return figures
+
+
+def _normal_scores(values: np.ndarray) -> np.ndarray:
+    """Along the last axis. They keep the test valid whatever the tails of a feature."""
+    ranks = values.argsort(axis=-1, kind="stable").argsort(axis=-1)
+    return special.ndtri((ranks + 0.5) / values.shape[-1]) * values.any(axis=-1, keepdims=True)
