@@ -47,8 +47,8 @@ def reached(step):
 
 def imported_distributions(step):
     modules = {name.split(".")[0] for name in reached(step)}
-    # numba brings llvmlite, and matplotlib cycler.
-    return modules - set(sys.stdlib_module_names) - {"sparsomics", "llvmlite", "cycler"}
+    # numba brings llvmlite, matplotlib cycler, and anndata zarr.
+    return modules - set(sys.stdlib_module_names) - {"sparsomics", "llvmlite", "cycler", "zarr"}
 
 
 @pytest.fixture(scope="module")
