@@ -77,6 +77,13 @@ def test_renamed_training_samples_are_known_after_a_shift_of_them_all():
     assert seen(project(overfitted(old), again)).all()
 
 
+def test_a_sample_that_the_second_cohort_holds_twice_counts_once():
+    model, new = SparsePLS(1, n_starts=1).fit(*noise(0).values()), noise(1, 12, "new")
+    twice = {name: pd.concat([block, block.rename(index="{} again".format)]) for name, block in new.items()}
+    p_values = [project(model, blocks)["replication"]["p_value"][0] for blocks in (new, twice)]
+    assert p_values[0] == pytest.approx(p_values[1])
+
+
 def test_a_model_that_was_sent_alone_knows_its_whole_cohort(tmp_path):
     overfitted(old := noise(0)).save(tmp_path / "model.json")
     (tmp_path / "model.private.npz").unlink()

@@ -10,6 +10,7 @@ from scipy import special
 
 from sparsomics.design.samples import Design, make_design
 from sparsomics.errors import InputError
+from sparsomics.fitting.repeats import with_repeats_joined
 from sparsomics.io.problems import some
 from sparsomics.model_selection.novelty import any_pair
 from sparsomics.model_selection.prediction import Predictions, predict_each
@@ -22,6 +23,7 @@ from sparsomics.replication.statistics import replicate_pair, replicate_variance
 from sparsomics.results.analysis import Tables
 from sparsomics.results.predictions import performance_table, prediction_table
 from sparsomics.solvers.method import linked_pairs
+from sparsomics.solvers.operators.block import Source
 from sparsomics.validation.influence import fisher
 from sparsomics.validation.significance import holm
 from sparsomics.wording import counted
@@ -138,9 +140,15 @@ def _unseen(projection: Projection, blocks: list[int]) -> np.ndarray:
 def _design(projection: Projection, rows: np.ndarray) -> Design:
     cohort, samples = projection.cohort, np.array(projection.samples, object)[rows]
     subjects = None if cohort.subject is None else cohort.column(cohort.subject, samples.tolist())
-    return make_design(
-        len(samples), subjects, {name: column[rows] for name, column in projection.covariates.items()}
-    )
+    covariates = {name: column[rows] for name, column in projection.covariates.items()}
+    sources = []
+    for b in projection.places:
+        block = cohort.blocks[projection.model.blocks[b].name]
+        if ((places := pd.Index(block.samples).get_indexer(samples)) >= 0).sum() >= _FEWEST_SAMPLES:
+            offsets = None if block.row_offsets is None else block.row_offsets[places]
+            sources.append(Source(block.values, rows=places, offsets=offsets))
+    design = make_design(len(samples), subjects, covariates)
+    return with_repeats_joined(design, sources) if sources else design
 
 
 def _variance_tests(projection: Projection) -> pd.DataFrame:
