@@ -9,6 +9,7 @@ import pytest
 from report.cohorts import HOSTILE, QUICK, all_text, analysed, figures, named, reported, words, write_blocks
 from sparsomics import load_results
 from sparsomics.errors import InputError
+from sparsomics.plots import text
 from sparsomics.simulate import planted_cohort
 
 
@@ -32,6 +33,17 @@ def test_the_summary_gives_the_tables_answer(page):
         assert phrase in words(page, "analyses")
 
 
+def test_the_catalogue_comes_before_the_analyses_with_each_patterns_blocks_and_columns(page):
+    catalogue, markup = load_results(page.parent).patterns, page.read_text("utf-8")
+    assert markup.index('id="patterns"') < markup.index('id="analyses"') and "<details open" not in markup
+    assert f"The cohort holds {len(catalogue['summary'])} patterns" in words(page, "summary")
+    cards = re.split(r"Pattern \d+ (?=shared by|in )", words(page, "patterns"))[1:]
+    for row in catalogue["patterns"].itertuples():
+        assert f"{row.block} ({text.percent(row.variance_explained)})" in cards[row.pattern - 1]
+    for row in catalogue["associations"].query("follows").itertuples():
+        assert f"{row.variable} (R² {row.r_squared:.2f}" in cards[row.pattern - 1]
+
+
 def test_a_p_value_that_no_permutation_matched_is_a_bound(page):
     assert "adjusted p ≤ 0.005" in words(page, "summary")
     assert "p ≤ 0.005: none of 199 came as high" in all_text(page)
@@ -49,7 +61,8 @@ def test_the_methods_have_this_runs_numbers_and_cite_what_they_list(page):
 
 
 def test_every_figure_is_a_vector_file_with_its_table(page):
-    kinds = """quality circos strength agreement scores weights covariates circle heatmap network null tuning
+    kinds = """patterns pattern_scores features
+        quality circos strength agreement scores weights covariates circle heatmap network null tuning
         paths starts sensitivity sparsity links performance predictions enrichment replication variants
         replication_performance replication_predictions rotation_correlations rotation_starts
         rotation rotation_trace"""

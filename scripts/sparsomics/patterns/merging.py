@@ -14,10 +14,10 @@ import pandas as pd
 from sparsomics.patterns.findings import Finding
 
 # The correlation from which two scores of a block are the same pattern.
-_SAME = 0.75
+SAME = 0.75
 _PLAINLY_SAME = 0.9
 # A finding is a new pattern if the earlier ones leave this share of its scores' variance unexplained.
-_NEW = 0.4
+NEW = 0.4
 _FEWEST_IN_COMMON = 10
 # The kinds of finding, confirmed or not, in the order in which they may begin a pattern.
 _TURNS = [("shared", True), ("alone", True), ("shared", False), ("outcome", True)]
@@ -104,10 +104,10 @@ def merge(found: list[Finding], scores: Mapping[str, pd.DataFrame]) -> list[Patt
             finding = next((one for one in waiting if abs(closest[one][0]) >= _PLAINLY_SAME), waiting[0])
             waiting.remove(finding)
             similarity, pattern = closest[finding]
-            if abs(similarity) >= _SAME:
+            if abs(similarity) >= SAME:
                 counts = finding.confirmed or set(finding.blocks) <= set(pattern.sources)
                 pattern.add(Member(finding, similarity, "same" if counts else "unconfirmed"))
-            elif compare.novelty(finding, patterns) < _NEW:
+            elif compare.novelty(finding, patterns) < NEW:
                 pattern.add(Member(finding, similarity, "mixture"))
             else:
                 patterns.append(Pattern())

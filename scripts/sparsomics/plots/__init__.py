@@ -14,6 +14,7 @@ from sparsomics.plots.heatmap import heatmap_figure
 from sparsomics.plots.joint import links_figure
 from sparsomics.plots.network import network_figure, network_graphml
 from sparsomics.plots.outcome import performance_figure, predictions_figure
+from sparsomics.plots.patterns import pattern_scores_figure, patterns_figure
 from sparsomics.plots.plate import NothingToDraw, Plate
 from sparsomics.plots.robustness import sensitivity_figure, starts_figure
 from sparsomics.plots.scores import agreement_figure, scores_figure
@@ -41,6 +42,8 @@ __all__ = [
     "overlap_figure",
     "pairs_figure",
     "paths_figure",
+    "pattern_scores_figure",
+    "patterns_figure",
     "performance_figure",
     "predictions_figure",
     "quality_figure",

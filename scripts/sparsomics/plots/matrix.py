@@ -19,9 +19,9 @@ def draw_cells(
     *,
     passed: np.ndarray | bool = True,
     written: np.ndarray | bool = True,
-    numbers: np.ndarray | None = None,
+    labels: np.ndarray | None = None,
 ) -> None:
-    """Cells that have not `passed` validation are grey. The `written` ones show their value, or `numbers`."""
+    """Cells that have not `passed` validation are grey. The `written` ones show their value, or `labels`."""
     x, y, width, height = box
     shares = (values - limits[0]) / (limits[1] - limits[0] or 1)
     greys = colormaps["Greys"](0.1 + 0.4 * np.abs(values) / (max(map(abs, limits)) or 1))
@@ -31,7 +31,7 @@ def draw_cells(
     corners = x + columns * width, y + rows * height
     plate.boxes(*corners, width - 0.7, height - 0.7, facecolors=faces[known])
     for row, column in np.argwhere(known & written) if height >= 8 else []:
-        number = text.decimal(values[row, column]) if numbers is None else f"{numbers[row, column]:,}"
+        number = text.decimal(values[row, column]) if labels is None else labels[row, column]
         if text.width(number, SMALL) < width:
             ink = "white" if faces[row, column, :3] @ [0.3, 0.59, 0.11] < 0.52 else INK
             centre = x + (column + 0.5) * width, y + (row + 0.5) * height

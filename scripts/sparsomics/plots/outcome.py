@@ -108,7 +108,7 @@ def _classes(table: pd.DataFrame, name: str, passed: bool) -> Plate:
         SEQUENTIAL,
         passed=passed,
         written=counts > 0,
-        numbers=counts,
+        labels=counts.astype(str),
     )
     for place, label in enumerate(classes):
         middle = (place + 0.5) * step

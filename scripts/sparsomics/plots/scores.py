@@ -27,23 +27,23 @@ def scores_figure(
     view, colouring = View.of(tables), Colouring.of(colour_by)
     samples, scores = _cubes(view, most_points)
     unit = np.ones(1) if len(view.blocks) == 1 else scores["score"].std(axis=-1, keepdims=True)
-    means = {kind: (own / np.where(unit > 0, unit, 1)).mean(axis=1) for kind, own in scores.items()}
+    means = {kind: (cube / np.where(unit > 0, unit, 1)).mean(axis=1) for kind, cube in scores.items()}
     first, *others = view.components[:3]
     others = others[: 2 if set(others) <= set(view.leading) and view.holding else 1]
     table = _table(means, component=view.components, sample=samples)
     height = 200 if others else 140
     plate = Plate(colouring.beside(table), height * max(1, len(others)), colouring.key, KEY_LINES)
     plate.samples, colours = samples, colouring.colours(samples)
-    across = np.array([own[0] for own in means.values()])
+    across = np.array([cube[0] for cube in means.values()])
     for row, other in enumerate(others or [first]):
         spread = np.random.default_rng(0).random(len(samples))
-        up = np.array([own[row + 1] if others else spread for own in means.values()])
+        up = np.array([cube[row + 1] if others else spread for cube in means.values()])
         for column, kind in enumerate(means):
             x, y = column * WIDTH / 2 + 36, row * height
             labels = view.name(first), view.name(other)
             axes = plate.panel(x, y + HEADING, WIDTH / 2 - 46, height - HEADING - 32, labels)
             plate.write(x, y + 7, _KINDS[kind], size=TITLE_SIZE, weight="bold")
-            _scatter(axes, across, up, column, colours)
+            scatter(axes, across, up, column, colours)
             axes.yaxis.set_visible(bool(others))
             view.shade(axes, first, other)
     return plate
@@ -64,7 +64,7 @@ def agreement_figure(
     plate.samples, colours = samples, colouring.colours(samples)
     for place, (k, (x, y)) in enumerate(zip(view.components, grid.corners, strict=True)):
         view.heading(plate, k, x + 36, y, grid.cell_width - 36)
-        across, up = np.array([own[place] for own in scores.values()]).swapaxes(0, 1)
+        across, up = np.array([cube[place] for cube in scores.values()]).swapaxes(0, 1)
         for row, kind in enumerate(scores):
             top = y + HEADING + row * step
             correlation = getattr(
@@ -72,20 +72,24 @@ def agreement_figure(
             )
             plate.write(x + 36, top + 3, f"{_KINDS[kind]}: r = {text.decimal(correlation)}", color=MUTED)
             axes = plate.panel(x + 36, top + 10, grid.cell_width - 44, step - 40, labels)
-            _scatter(axes, across, up, row, colours)
+            scatter(axes, across, up, row, colours)
             view.shade(axes, k)
     return plate
 
 
-def _cubes(view: View, most_points: int) -> tuple[list[Any], dict[str, np.ndarray]]:
-    """Some samples in an order that hides no group behind another, and (components, blocks, samples) scores.
+def in_drawing_order(samples: np.ndarray, most_points: int) -> np.ndarray:
+    """Some samples, in an order that hides no group behind another.
 
-    The order comes from the names, so every analysis of a large cohort shows much the same samples.
+    The order comes from the names, so every figure of a large cohort shows much the same samples.
     """
+    return samples[np.argsort(pd.util.hash_array(np.asarray(samples)))[:most_points]]
+
+
+def _cubes(view: View, most_points: int) -> tuple[list[Any], dict[str, np.ndarray]]:
+    """The samples to draw, and their (components, blocks, samples) scores."""
     scores = view.part("scores")
     kinds = [kind for kind in _KINDS if scores[kind].notna().any()]
-    names = scores["sample"].unique()
-    names = names[np.argsort(pd.util.hash_array(np.asarray(names)))[:most_points]]
+    names = in_drawing_order(scores["sample"].unique(), most_points)
     scores = scores[scores["sample"].isin(names)]
     wanted = pd.MultiIndex.from_product([view.components, view.blocks, names])
     values = scores.set_index(["component", "block", "sample"])[kinds].reindex(wanted).to_numpy(float)
@@ -97,11 +101,11 @@ def _cubes(view: View, most_points: int) -> tuple[list[Any], dict[str, np.ndarra
 def _table(columns: dict[str, np.ndarray], **levels: list[Any]) -> pd.DataFrame:
     index = pd.MultiIndex.from_product(list(levels.values()), names=list(levels))
     return (
-        pd.DataFrame({name: own.ravel() for name, own in columns.items()}, index).sort_index().reset_index()
+        pd.DataFrame({name: cube.ravel() for name, cube in columns.items()}, index).sort_index().reset_index()
     )
 
 
-def _scatter(axes: Axes, across: np.ndarray, up: np.ndarray, which: int, colours: list[str]) -> None:
+def scatter(axes: Axes, across: np.ndarray, up: np.ndarray, which: int, colours: list[str]) -> None:
     """Row `which` of the points, on scales that hold every row, so that panels can be compared."""
     area = float(np.clip(130 / np.sqrt(len(colours) + 1), 3, 20))
     axes.scatter(across[which], up[which], area, colours, linewidths=0, clip_on=False, gid=SAMPLES_ID)

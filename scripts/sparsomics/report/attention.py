@@ -126,6 +126,12 @@ def notes(
     return [*map(Note, places, places.values()), *_of_samples(results.cohort["quality"])]
 
 
+def topics(analysis: ReportedAnalysis, component: int) -> list[str]:
+    """Of the warnings at the top of the page that touch one component."""
+    found = (concern for concern, k, _ in _caveats(analysis) if k == component)
+    return list(dict.fromkeys(concern.topic for concern in found))
+
+
 def technical_notes(analysis: ReportedAnalysis) -> list[Note]:
     return _gathered(item for item in _found(analysis) if item[0].is_technical)
 

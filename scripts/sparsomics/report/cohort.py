@@ -72,6 +72,16 @@ def quality_tables(results: Results) -> list[PageTable]:
             dropped[dropped["axis"] == "sample"].rename(columns={"name": "sample"}),
             {"sample": ("Sample", str), **BLOCK, "reason": ("Reason", str)},
         ),
+        table(
+            "How well an absent block can be imputed",
+            "R² is the share of a feature's variance that the other blocks predict in held-out samples. "
+            "Trust imputed values only where it is high.",
+            results.imputed.get("quality", pd.DataFrame(columns=["r_squared"])).sort_values(
+                "r_squared", ascending=False
+            ),
+            {**BLOCK, "feature": ("Feature", str), "r_squared": ("R²", text.decimal)},
+            most_rows=10_000,
+        ),
     ]
 
 

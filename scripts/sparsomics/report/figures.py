@@ -64,6 +64,23 @@ COHORT = [
         lambda results: plots.quality_figure(results.cohort),
     ),
 ]
+PATTERNS = [
+    Spec(
+        "patterns",
+        "Where each pattern lies, and what it follows",
+        "A blank cell on the left is a block in which there is no evidence of the pattern. On the right "
+        "are the columns of the sample sheet that it follows: check that none is a batch.",
+        lambda results: plots.patterns_figure(results.patterns),
+    ),
+    Spec(
+        "pattern_scores",
+        "The samples along the leading patterns",
+        "A point is a sample, scored from the blocks that it has; one with none of a pattern's blocks "
+        "stands at 0. These samples chose the features, so the picture is a description and not a test.",
+        lambda results, **options: plots.pattern_scores_figure(results.patterns, **options),
+        _OF_SAMPLES,
+    ),
+]
 PAIRS = [
     Spec(
         "pairs",

@@ -6,7 +6,8 @@ from sparsomics.plots import text
 from sparsomics.report.outline import ReportedAnalysis
 from sparsomics.wording import TOTAL_OF
 
-_LEAST_SHARE, _LARGEST_P, _MOST_COLUMNS = 0.25, 0.001, 3
+MOST_COLUMNS = 3
+_LEAST_SHARE, _LARGEST_P = 0.25, 0.001
 
 
 class Followed(NamedTuple):
@@ -14,11 +15,13 @@ class Followed(NamedTuple):
     share: float  # of the score's ranks that it explains
     block: str  # whose score that is, if there are several
     is_circular: bool = False  # the score is made from it
+    unaided: "Followed | None" = None  # its figure in a block whose score is not
 
     @property
     def figures(self) -> str:
         place = f" in {self.block}" if self.block else ""
-        return f"R² {text.decimal(self.share)}{place}" + ", but the score is made from it" * self.is_circular
+        words = f"R² {text.decimal(self.share)}{place}" + ", but it went into the score" * self.is_circular
+        return words + (f"; without it, {self.unaided.figures}" if self.unaided else "")
 
 
 def followed(analysis: ReportedAnalysis, component: int) -> list[Followed]:
@@ -47,4 +50,4 @@ def followed(analysis: ReportedAnalysis, component: int) -> list[Followed]:
     best: dict[str, Followed] = {}
     for candidate in sorted(candidates, key=lambda found: (found.is_circular, -found.share)):
         best.setdefault(candidate.variable, candidate)
-    return list(best.values())[:_MOST_COLUMNS]
+    return list(best.values())[:MOST_COLUMNS]

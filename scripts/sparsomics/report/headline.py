@@ -1,5 +1,6 @@
 """The answer, with which the report opens."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,8 @@ from sparsomics.report.outline import PCA, ROLES, ReportedAnalysis, in_role
 from sparsomics.report.prose import listed
 from sparsomics.wording import counted
 
+Say = Callable[[list[ReportedAnalysis]], list[str]]
+
 
 class Headline(NamedTuple):
     words: str
@@ -19,7 +22,8 @@ class Headline(NamedTuple):
     found: bool
 
 
-def headline(analyses: list[ReportedAnalysis]) -> Headline:
+def headline(analyses: list[ReportedAnalysis], patterns: str) -> Headline:
+    """`patterns` counts the catalogue, if there is one."""
     validated = [analysis for analysis in analyses if analysis.view.is_validated]
     if not validated:
         details = ["Any fits below describe these samples only. No component or feature was tested."]
@@ -27,10 +31,18 @@ def headline(analyses: list[ReportedAnalysis]) -> Headline:
     undecided = [analysis for analysis in validated if analysis.view.is_undecided]
     decided = [analysis for analysis in validated if not analysis.view.is_undecided]
     outcome, joint, pairs, within = (in_role(decided, role) for role in ROLES)
-    parts = [(outcome, _outcome), (pairs, _pairs), (joint, _joint)]
+    parts: list[tuple[list[ReportedAnalysis], Say]] = [(outcome, _outcome), (pairs, _pairs), (joint, _joint)]
     # A finding leads. Sparse PCA comes last either way, so that it cannot hide that nothing is shared.
     parts.sort(key=lambda part: not _any_holds(part[0]))
-    topics = [say(group) for group, say in (*parts, (within, _within), (validated, _replication)) if group]
+    if (
+        patterns
+    ):  # they stand for the counts of components, and lead if blocks are shared and there is no outcome
+        parts = [part for part in parts if not (part[0] is joint and pairs and _any_holds(joint))]
+        place = 0 if _any_holds(pairs + joint) and not outcome else 1
+        parts.insert(place, (decided, lambda _: [patterns]))
+    else:
+        parts.append((within, _within))
+    topics = [say(group) for group, say in (*parts, (validated, _replication)) if group]
     topics += [_undecided(undecided)] if undecided else []
     is_shared = _any_holds([analysis for analysis in decided if analysis.role != PCA])
     if undecided and not is_shared:

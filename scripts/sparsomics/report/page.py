@@ -24,6 +24,7 @@ from sparsomics.report.methods import methods
 from sparsomics.report.methods.references import cited_in
 from sparsomics.report.methods.results import result_sentences
 from sparsomics.report.outline import PAIR, ReportedAnalysis, illustrated, main_analyses, outline
+from sparsomics.report.patterns import counted_patterns, followed_by_pattern, pattern_cards
 from sparsomics.report.payload import Payload
 from sparsomics.report.privacy import Disclosure, disclose
 from sparsomics.report.prose import listed
@@ -81,7 +82,10 @@ def write_report(
     canvas = Canvas(results, colourings[0], min(MOST_POINTS, _POINTS // max(n_panels, 1)), output.parent)
     names = [analysis.id for analysis in shown]
     pictures = dict(zip(names, draw_analyses(canvas, names, threads), strict=True))
-    every_picture = [picture for parts in pictures.values() for part in parts for picture in part]
+    pattern_pictures = draw_cohort(canvas, "patterns", figures.PATTERNS)
+    every_picture = pattern_pictures + [
+        picture for parts in pictures.values() for part in parts for picture in part
+    ]
     samples = list(dict.fromkeys(name for picture in every_picture for name in picture.samples))
 
     comparisons = {analysis.id: judged_variants(results, analysis.id) for analysis in analyses if variants}
@@ -93,7 +97,9 @@ def write_report(
         n_samples=len(results.cohort["samples"]),
         block_colours=block_colours(list(results.run["settings"]["blocks"])),
         disclosure=disclosure,
-        headline=headline(analyses),
+        headline=headline(analyses, counted_patterns(results.patterns)),
+        patterns=pattern_cards(results.patterns, analyses),
+        pattern_pictures=pattern_pictures,
         notes=attention.notes(results, analyses, comparisons),
         pair_pictures=draw_cohort(canvas, "cohort", figures.PAIRS),
         sections=[_section(analysis, pictures.get(analysis.id)) for analysis in analyses],
@@ -123,6 +129,9 @@ def _disclosed(results: Results, options: Mapping[str, Any]) -> tuple[Disclosure
         for k in analysis.view.holding:
             for column in followed(analysis, k):
                 shares[column.variable] = shares.get(column.variable, 0) + column.share**2 / k
+    for number in results.patterns["summary"]["pattern"] if results.patterns else []:
+        for column in followed_by_pattern(results.patterns, number):
+            shares[column.variable] = shares.get(column.variable, 0) + column.share**2
     disclosure = disclose(results, wanted, shares, options.get("hide_sample_ids", False))
     outcomes = [analysis.outcome for analysis in analyses if analysis.outcome]
     return disclosure, [*wanted, *outcomes, *sorted(shares, key=lambda name: -shares[name])]

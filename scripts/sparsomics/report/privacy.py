@@ -57,7 +57,7 @@ def disclose(
 
     sample_codes = None
     if hide_sample_ids:
-        groups = [results.cohort, *results.analyses.values()]
+        groups = [results.cohort, results.patterns, *results.analyses.values()]
         ids = {
             name
             for group in groups
@@ -68,6 +68,7 @@ def disclose(
         sample_codes = _codes(ids, "S", salt)
         analyses = {name: _recoded(tables, sample_codes) for name, tables in results.analyses.items()}
         results = replace(results, cohort=_recoded(results.cohort, sample_codes), analyses=analyses)
+        results = replace(results, patterns=_recoded(results.patterns, sample_codes))
     else:
         secrets -= set(sheet.index)
     inputs = _screened(results.run["inputs"], None if hide_sample_ids else secrets)

@@ -3,6 +3,8 @@
 Each has a budget of rows, so that the page stays small whatever the cohort. It says what it leaves out.
 """
 
+from collections.abc import Iterator, Mapping
+
 import numpy as np
 import pandas as pd
 
@@ -36,14 +38,18 @@ _FEATURE_COLUMNS: Columns = {
 
 
 def feature_tables(results: Results, analyses: list[ReportedAnalysis]) -> list[PageTable]:
-    """Every feature's part in each component, and then the features that have no row there."""
-    parts = [_features_of(analysis) for analysis in analyses if analysis.view.rows]
+    """Every feature's part in each pattern and component, and then the features that have no row there."""
+    parts = [
+        *_of_patterns(results.patterns),
+        *(_features_of(analysis) for analysis in analyses if analysis.view.rows),
+    ]
     rows = pd.concat(parts or [pd.DataFrame()], ignore_index=True).reindex(
         columns=[*_FEATURE_COLUMNS, "failed"]
     )
     is_associated = rows["associated"].eq(True)
-    # Rows with a weight are kept first, then the associated ones, each from the strongest down.
-    rank = np.lexsort((-rows["correlation"].abs().fillna(0), ~is_associated, rows["weight"].isna()))
+    # The patterns' rows and those with a weight are kept first, then the associated, from the strongest down.
+    is_spare = rows["weight"].isna() & rows["component"].notna()
+    rank = np.lexsort((-rows["correlation"].abs().fillna(0), ~is_associated, is_spare))
     is_kept = rows.index.isin(rank[:_FEATURE_ROWS])
     omitted = (
         f"To keep this page small, it leaves out the {(~is_kept).sum():,} weakest rows, of which "
@@ -66,6 +72,13 @@ def feature_tables(results: Results, analyses: list[ReportedAnalysis]) -> list[P
     others = _without_repeats(others.dropna(subset="reason"))
     columns: Columns = {**_FEATURE, **BLOCK, "reason": ("What became of it", str)}
     return [features, table("Other features", "", others, columns, most_rows=_OTHER_FEATURES)]
+
+
+def _of_patterns(patterns: Mapping[str, pd.DataFrame]) -> Iterator[pd.DataFrame]:
+    if len(rows := patterns.get("features", ())):
+        where, label = rows["pattern"].map("Pattern {}".format), rows["label"].fillna(rows["feature"])
+        rows = rows.assign(where=where, label=label, associated=True, failed=False)
+        yield rows.sort_values(["pattern", "q_value"], kind="stable")
 
 
 def _features_of(analysis: ReportedAnalysis) -> pd.DataFrame:
@@ -110,6 +123,10 @@ def _samples(results: Results, preferred: pd.Index) -> PageTable:
         f"sheet: {name}": (name, text.number if column.dtype.kind in "fiu" else str)
         for name, column in sheet.items()
     }
+    if len(scores := results.patterns.get("scores", ())):
+        scores = scores[(scores["n_blocks"] > 0) & scores["sample"].isin(rows.index)].round(3)
+        by_pattern = scores.pivot(index="sample", columns="pattern", values="score").add_prefix("Pattern ")
+        rows, columns = rows.join(by_pattern), columns | {name: (name, text.decimal) for name in by_pattern}
     omitted = _share_note(_SAMPLES, len(preferred))
     return table("Samples", "", rows.reset_index(), columns, most_rows=_SAMPLES, omitted=omitted)
 

@@ -33,6 +33,8 @@ PARAGRAPHS: list[list[Sentences]] = [
         validation.features,
     ],
     [
+        afterwards.patterns,
+        afterwards.imputation,
         afterwards.rotation,
         afterwards.enrichment,
         afterwards.repeats,

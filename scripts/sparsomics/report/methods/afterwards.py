@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from sparsomics.patterns.merging import NEW, SAME
 from sparsomics.report.cohort import second_cohort
 from sparsomics.report.methods.references import cite
 from sparsomics.report.outline import ReportedAnalysis
@@ -10,6 +11,24 @@ from sparsomics.results.folder import Results
 from sparsomics.wording import counted
 
 _LIBRARIES = {"python": "Python", "numpy": "NumPy", "scipy": "SciPy", "numba": "Numba"}
+
+
+def patterns(results: Results, analyses: list[ReportedAnalysis]) -> Iterator[str]:
+    if len(results.patterns.get("summary", ())) and len(analyses) > 1:
+        yield (
+            "The validated components of all analyses were merged into patterns: two whose scores in a block "
+            f"correlated at {SAME} or more were the same, and one began a new pattern if the earlier "
+            f"patterns left {NEW:.0%} of its variance unexplained. A pattern was called shared only between "
+            "blocks whose link had been tested, with Bonferroni's correction across the analyses."
+        )
+
+
+def imputation(results: Results, _: list[ReportedAnalysis]) -> Iterator[str]:
+    if len(quality := results.imputed.get("quality", ())):
+        yield (
+            f"For samples that lacked {listed(quality['block'].unique())}, values were predicted from "
+            "their other blocks by ridge regression. No fit or test used those values."
+        )
 
 
 def rotation(_: Results, analyses: list[ReportedAnalysis]) -> Iterator[str]:
