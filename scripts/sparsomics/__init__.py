@@ -23,12 +23,17 @@ _HOMES = {
     "impute_block": "patterns.imputation",
     "rotate": "rotation.search",
 }
+_MODULES = ("plots", "simulate")
 __all__ = list(_HOMES)
 
 
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES, *_MODULES})
+
+
 def __getattr__(name: str) -> Any:
-    if name == "simulate":
-        return import_module("sparsomics.simulate")
+    if name in _MODULES:
+        return import_module(f"sparsomics.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'sparsomics' has no attribute {name!r}")
     return getattr(import_module(f"sparsomics.{_HOMES[name]}"), name)

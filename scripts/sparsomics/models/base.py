@@ -9,7 +9,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import check_cv
 from sklearn.utils import check_random_state, check_scalar
@@ -27,12 +27,17 @@ from sparsomics.fitting.dispatch import fit_study
 from sparsomics.fitting.final import FinalFit
 from sparsomics.fitting.study import Study
 from sparsomics.model_selection.tuning import Tuning, tune
+from sparsomics.models.docstrings import with_inherited_sections
 from sparsomics.models.inputs import Inputs, Labelled, in_fitted_order
 from sparsomics.models.matching import STUDY, match_inputs, warn_of_design
+from sparsomics.models.output import LabelledOutput
 from sparsomics.models.rows import Rows
 from sparsomics.models.saved import Model
 from sparsomics.models.sparsity import as_argument, as_grid, by_block
 from sparsomics.solvers.alternating.sweep import CONVERGED, EMPTY, ITERATION_LIMIT, STOPPING_REASONS
+
+# With scikit-learn's metadata routing, these reach the estimators' methods without being asked for.
+ROUTED = {"covariates": True, "studies": True}
 
 
 class EmptyComponentWarning(UserWarning):
@@ -48,7 +53,43 @@ class Encoded(NamedTuple):
 
 # scikit-learn reads an estimator's arguments from its signature, which a dataclass lets subclasses inherit.
 @dataclass(eq=False, repr=False)
-class SparseModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class SparseModel(LabelledOutput, BaseEstimator):
+    """The base of every estimator, whose docstring inherits these entries.
+
+    Parameters
+    ----------
+    n_components : int or "auto", default 3
+        "auto" adds components for as long as held-out samples support them.
+    keep, l1, l1_bound : number, list, tuple or dict, optional
+        Set one: the number of features kept; λ in a cost of λ‖w‖₁; or a bound on ‖w‖₁ as a fraction of
+        √features. A list has an entry for each component, and None keeps every feature. Several blocks take
+        a tuple with an entry for each, or a dict by name. `keep="auto"` chooses the counts.
+    shrink : bool
+        With `keep`, shrink the kept weights by the largest dropped one, as mixOmics does. The default is
+        True for sparse PLS and False for sparse PCA.
+    n_starts : int or "auto", default "auto"
+        "auto" adds starts until more would not help. 1 is the singular-vector start alone.
+    init : arrays, optional
+        Starting weights for each block, shaped as the fitted ones.
+    center, scale : bool, default True
+        Give each feature a mean of 0, and a variance of 1.
+    top_variance : int or tuple, optional
+        Use only this many of each block's most variable features.
+    max_missing : float, optional
+        Leave out features with a larger share of missing cells (NaN). The default depends on `impute`.
+    impute : {"mean", "minimum"} or tuple, default "mean"
+        What fills a missing cell. "minimum" suits gaps that mean "below detection".
+    tol : float, default 1e-10
+        A fit ends when no weight changes by more than this in a sweep.
+    max_iter : int, default 2000
+    random_state : int, default 0
+
+    Attributes
+    ----------
+    objective_, converged_, stopping_reason_, starts_ : an entry for each component
+    model_ : what `save` writes and `sparsomics.project` takes
+    """
+
     n_components: int | str = defaults.COMPONENTS
     _: KW_ONLY
     keep: Any = None
@@ -70,6 +111,14 @@ class SparseModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
     _kind: ClassVar[str] = "spls"
     _deflations: ClassVar[tuple[str, ...]] = ()
     _lists_are_grids: ClassVar[bool] = False
+
+    __metadata_request__fit: ClassVar = {"groups": True, **ROUTED}
+    __metadata_request__transform: ClassVar = ROUTED
+    __metadata_request__inverse_transform: ClassVar = {"covariates": True}
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        cls.__doc__ = with_inherited_sections(cls)
 
     def read_blocks(self, X: Any, y: Any = None) -> Inputs:
         """X and y as named blocks and any outcome."""
@@ -95,7 +144,8 @@ class SparseModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
 
     def fit_transform(
         self, X: Any, y: Any = None, groups: Any = None, covariates: Any = None, studies: Any = None
-    ) -> np.ndarray:
+    ) -> Any:
+        """`fit`, and then `transform` of X."""
         return self.fit(X, y, groups, covariates, studies).transform(
             X, covariates=covariates, studies=studies
         )
@@ -158,7 +208,7 @@ class SparseModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
 
     def _remember(self, study: Study, given: Inputs, fit: FinalFit) -> None:
         self._features = {name: block.features for name, block in given.blocks.items()}
-        self._levels, self._standardisers = study.design.levels, fit.standardisers
+        self._weights, self._levels, self._standardisers = fit.weights, study.design.levels, fit.standardisers
         self._n_features_out = study.n_components
         self.n_features_in_ = study.sources[0].n_features
         self.__dict__.pop("feature_names_in_", None)
@@ -261,9 +311,24 @@ class SparseModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class CrossValidated:
-    """Makes an estimator choose its sparsity: a list is a grid, and with no grid the counts are chosen.
+    """Makes an estimator choose its sparsity.
 
-    Sets `best_params_`, which fits the plain estimator, and `cv_results_`, with a row for each grid point.
+    Parameters
+    ----------
+    keep, l1, l1_bound : number, list, tuple or dict, optional
+        Set at most one. A list is a grid, such as `keep=[10, 25, 50]`. Several blocks can each have their
+        own, in a tuple or in a dict by name. With none of them, the counts are chosen without a grid.
+    cv : int or scikit-learn splitter, default 5
+        The folds. A subject's samples always stay together.
+    n_repeats : int, default 2
+        How often a number of folds is drawn.
+
+    Attributes
+    ----------
+    best_params_ : dict
+        The chosen sparsity, as the estimator without CV takes it.
+    cv_results_ : DataFrame
+        The held-out score of each grid point of each component.
     """
 
     cv: Any = defaults.FOLDS

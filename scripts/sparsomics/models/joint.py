@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from sparsomics import defaults
 from sparsomics.config.spec import AnalysisSpec
 from sparsomics.errors import InputError
-from sparsomics.models.base import CrossValidated, Encoded
+from sparsomics.models.base import ROUTED, CrossValidated, Encoded
 from sparsomics.models.inputs import Inputs, blocks_by_name, is_collection, read_collection
 from sparsomics.models.pls import LinkedModel
 from sparsomics.models.rows import Rows
@@ -22,22 +22,20 @@ from sparsomics.models.rows import Rows
 class JointSparsePLS(LinkedModel):
     """Sparse weights for each block that maximise the sum of the linked scores' covariances.
 
-    X is a mapping of names to blocks, a list of DataFrames or arrays, a MuData, or one block. `y`, if given,
-    is a number to predict. The other arguments are those of `SparsePLS`; `keep`, `l1` and `l1_bound` have an
-    entry for each block, in order or by name.
+    Given a number `y`, it also predicts that.
 
     Parameters
     ----------
-    links
+    links : float or list, optional
         The strength of every link between blocks, or a list of (a, b) and (a, b, strength). By default 1,
         or 0.1 beside an outcome, to which each block has a link of 1.
-    weighting
-        "equal", "size" (1 / √features), or a number for each block by name. It multiplies a block's links.
-    samples
+    weighting : "equal", "size" or dict, default "equal"
+        A factor for each block's links. "size" is 1 / √features, and a dict gives numbers by name.
+    samples : {"all", "complete"}, default "all"
         "all" gives each link the samples that have both its blocks. A sample lacks a block if that has no
         row for it, or a row of NaN. "complete" uses only the samples that have every block.
-    deflation
-        "canonical", or "regression" with the last block as the response. An outcome is always a response.
+    deflation : {"canonical", "regression"}, default "canonical"
+        With "regression", the last block is the response. An outcome is always a response.
 
     Attributes
     ----------
@@ -46,8 +44,15 @@ class JointSparsePLS(LinkedModel):
     samples_ : the names of those rows
     explained_variance_ratio_ : by block, (components,), the share of the block that its own scores explain
     links_ : (blocks, blocks) after weighting, with any outcome last
-    model_ : what `save` writes and `project` takes
     outcome_weights_, outcome_scores_ : the same of the outcome's standardised column or class indicators
+
+    Examples
+    --------
+    >>> from sparsomics import JointSparsePLS, simulate
+    >>> rna, protein, lipid = simulate.planted_cohort(60, (200, 50, 30), support=10, strengths=1.5).blocks
+    >>> model = JointSparsePLS(1, keep=10).fit({"rna": rna, "protein": protein, "lipid": lipid})
+    >>> model.get_scores().shape
+    (60, 3)
     """
 
     links: Any = AnalysisSpec.links
@@ -60,7 +65,21 @@ class JointSparsePLS(LinkedModel):
     def fit(
         self, X: Any, y: Any = None, groups: Any = None, covariates: Any = None, studies: Any = None
     ) -> Self:
-        """Rows with one `groups` label are a subject. `covariates` are regressed out of every block."""
+        """Fit the components.
+
+        Parameters
+        ----------
+        X : dict or list of blocks, MuData, or one block
+            A block is an array, sparse matrix, DataFrame or AnnData. Labelled rows are matched by name.
+        y : vector, optional
+            The outcome.
+        groups : vector, optional
+            The subject of each sample. A subject's samples are never split between folds.
+        covariates : table, dict or vector, optional
+            Columns to regress out. Text and codes such as batch numbers are categories.
+        studies : vector, optional
+            The study of each sample. Every feature is standardised within each study.
+        """
         study, fit = self._fit(self.read_blocks(X, y), groups, covariates, studies)
         numbered = list(enumerate(self._features))
         self.weights_ = {name: fit.weights[b].T for b, name in numbered}
@@ -85,10 +104,12 @@ class JointSparsePLS(LinkedModel):
         """
         given, rows = self._read_new(X)
         scores = self._deflated(given, rows, rows.every, self._encode(covariates, studies, rows, rows.every))
-        by_name = {name: scores[:, b].T for b, name in enumerate(self._features) if name in given.blocks}
-        if given.listed is not None or len(rows.every) > len(rows.listed):
-            index, columns = rows.labels(rows.every), self.get_feature_names_out()
-            return {name: pd.DataFrame(values, index, columns) for name, values in by_name.items()}
+        needs_names = given.listed is not None or len(rows.every) > len(rows.listed)
+        by_name = {
+            name: self._output(scores[:, b].T, rows.labels(rows.every), needs_names=needs_names)
+            for b, name in enumerate(self._features)
+            if name in given.blocks
+        }
         return by_name if is_collection(X) else by_name["x"]
 
     def predict(self, X: Any, covariates: Any = None, studies: Any = None) -> np.ndarray:
@@ -148,12 +169,37 @@ class JointSparsePLS(LinkedModel):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class JointSparsePLSCV(CrossValidated, JointSparsePLS):
-    """`JointSparsePLS` with its sparsity chosen on held-out correlation, a block at a time."""
+    """`JointSparsePLS` with its sparsity chosen on held-out correlation, a block at a time.
+
+    Examples
+    --------
+    >>> from sparsomics import JointSparsePLSCV, simulate
+    >>> blocks = simulate.planted_cohort(60, (200, 50, 30), support=10, strengths=1.5).blocks
+    >>> JointSparsePLSCV(1, keep=[1, 10]).fit(blocks).best_params_
+    {'keep': ([10], [10], [10])}
+    """
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class SparsePLSDA(ClassifierMixin, JointSparsePLS):
-    """`JointSparsePLS` against the classes `y`: sPLS-DA for one block, and DIABLO for several."""
+    """`JointSparsePLS` against the classes `y`: sPLS-DA for one block, and DIABLO for several.
+
+    Attributes
+    ----------
+    classes_ : (classes,), in sorted order
+
+    Examples
+    --------
+    >>> from sparsomics import SparsePLSDA, simulate
+    >>> cohort = simulate.planted_cohort(60, (200, 50), support=10, strengths=1.5)
+    >>> is_ill = cohort.factors[:, 0] > 0
+    >>> model = SparsePLSDA(1, keep=10).fit(cohort.blocks, is_ill)
+    >>> new = cohort.fresh(100)
+    >>> model.score(new.blocks, new.factors[:, 0] > 0) > 0.8
+    True
+    """
+
+    __metadata_request__predict_proba: ClassVar = ROUTED
 
     def read_blocks(self, X: Any, y: Any = None) -> Inputs:
         if y is None:
@@ -187,4 +233,15 @@ class SparsePLSDA(ClassifierMixin, JointSparsePLS):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class SparsePLSDACV(CrossValidated, SparsePLSDA):
-    """`SparsePLSDA` with its sparsity chosen by held-out correlation with the classes."""
+    """`SparsePLSDA` with its sparsity chosen by held-out correlation with the classes.
+
+    Examples
+    --------
+    >>> from sparsomics import SparsePLSDACV, simulate
+    >>> cohort = simulate.planted_cohort(60, (200, 50), support=10, strengths=1.5)
+    >>> is_ill = cohort.factors[:, 0] > 0
+    >>> model = SparsePLSDACV(1).fit(cohort.blocks, is_ill)
+    >>> new = cohort.fresh(100)
+    >>> model.score(new.blocks, new.factors[:, 0] > 0) > 0.8
+    True
+    """

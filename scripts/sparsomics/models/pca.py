@@ -33,34 +33,41 @@ class InfeasibleWarning(UserWarning):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class SparsePCA(SparseModel):
-    """Sparse unit weights w that maximise the variance wᵀSw. docs/sparse-pca.md has the details.
+    """Sparse unit weights w that maximise the variance wᵀSw. With no sparsity, this is ordinary PCA.
 
     Parameters
     ----------
-    keep, l1, l1_bound, shrink, n_starts, init, tol, max_iter, and the preprocessing
-        As in `SparsePLS`, for one block. With no sparsity, this is ordinary PCA.
-    deflation
-        "score" or "projection" (PMA's).
-    constraint
-        "orthogonal" weights or "uncorrelated" scores: all components are refined together, undeflated.
-    nonnegative
-        No weight is below zero.
-    ridge
+    deflation : {"score", "projection"}, default "score"
+        "projection" is PMA's.
+    constraint : {"orthogonal", "uncorrelated"}, optional
+        Refine all components together, undeflated, to orthogonal weights or uncorrelated scores.
+    nonnegative : bool, default False
+        Allow no weight below zero.
+    ridge : float, default 0
         Above zero, `l1` becomes the elastic net of Zou, Hastie and Tibshirani (2006).
-    robust
+    robust : bool, default False
         Clip each feature at Huber's limits, which `transform` applies too.
-    solver
-        For dense components: "auto", "exact", "lanczos", "restarted" or "randomized".
+    solver : {"auto", "exact", "lanczos", "restarted", "randomized"}, default "auto"
+        How dense components are computed.
 
     Attributes
     ----------
     components_ : (components, features), applying to the deflated block
     rotations_ : (features, components), applying to the preprocessed, undeflated block
-    scores_ : (samples, components); loadings_ : (features, components), the block's regression on them
+    scores_ : (samples, components)
+    loadings_ : (features, components), the block's regression on the scores
     explained_variance_, explained_variance_ratio_ : (components,), adjusted so that nothing counts twice
     projected_variance_ratio_ : (components,), of the block, added by projecting it on each further score
     plain_variance_ratio_ : (components,), wᵀSw / tr S, whose sum counts shared variance twice
     violation_, feasible_ : the largest |cosine| or |correlation| that is to be zero; whether it is
+
+    Examples
+    --------
+    >>> from sparsomics import SparsePCA, simulate
+    >>> X, _ = simulate.planted_cohort(60, (200, 50), support=10, strengths=1.5).blocks
+    >>> model = SparsePCA(2, keep=[10, 5]).fit(X)
+    >>> (model.get_weights() != 0).sum().tolist()
+    [10, 5]
     """
 
     shrink: bool = defaults.PCA_SHRINK
@@ -77,7 +84,20 @@ class SparsePCA(SparseModel):
     def fit(
         self, X: Any, y: Any = None, groups: Any = None, covariates: Any = None, studies: Any = None
     ) -> Self:
-        """Rows with one `groups` label are a subject. `covariates` are regressed out of the block."""
+        """Fit the components.
+
+        Parameters
+        ----------
+        X : array, sparse matrix, DataFrame or AnnData
+            Samples in rows, and NaN for a missing value.
+        y : ignored
+        groups : vector, optional
+            The subject of each sample. A subject's samples are never split between folds.
+        covariates : table, dict or vector, optional
+            Columns to regress out. Text and codes such as batch numbers are categories.
+        studies : vector, optional
+            The study of each sample. Every feature is standardised within each study.
+        """
         self._describe(*self._fit(self.read_blocks(X), groups, covariates, studies))
         return self
 
@@ -90,9 +110,11 @@ class SparsePCA(SparseModel):
     def read_blocks(self, X: Any, y: Any = None) -> Inputs:
         return Inputs({"x": labelled(X, "X")})
 
-    def transform(self, X: Any, covariates: Any = None, studies: Any = None) -> np.ndarray:
+    def transform(self, X: Any, covariates: Any = None, studies: Any = None) -> Any:
+        """The scores (samples, components) of new samples, given any covariates of the fit."""
         check_is_fitted(self)
-        return self._project_first(labelled(X, "X"), self.rotations_, covariates, studies)
+        block = labelled(X, "X")
+        return self._output(self._project_first(block, self.rotations_, covariates, studies), block.samples)
 
     def inverse_transform(self, X: Any, covariates: Any = None) -> np.ndarray:
         """The block as these scores reconstruct it, in its own units."""
@@ -136,9 +158,8 @@ class SparsePCA(SparseModel):
         block = labelled(X, "X")
         block = Labelled(self._in_fitted_order("x", block), block.samples, self._features["x"])
         spec, data = self.resolve(Inputs({"x": block}), None, covariates, studies)
-        return build_study(spec, data, will_split=False), self._project_first(
-            block, self.rotations_, covariates, studies
-        )[data.rows[0]].T
+        scores = self._project_first(block, self.rotations_, covariates, studies)
+        return build_study(spec, data, will_split=False), scores[data.rows[0]].T
 
     def _read_covariance(self, S: Any, mean: Any) -> Labelled:
         if self.robust or self._lists_are_grids:
@@ -191,4 +212,11 @@ class SparsePCACV(CrossValidated, SparsePCA):
 
     A grid is judged on held-out samples. With none, features join while each adds at least half as much
     variance as the average member, up to 100.
+
+    Examples
+    --------
+    >>> from sparsomics import SparsePCACV, simulate
+    >>> X, _ = simulate.planted_cohort(60, (200, 50), support=10, strengths=1.5).blocks
+    >>> SparsePCACV(1, keep=[3, 10, 50]).fit(X).best_params_
+    {'keep': [10]}
     """

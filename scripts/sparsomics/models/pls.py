@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from sparsomics import defaults
 from sparsomics.config.spec import AnalysisSpec
 from sparsomics.errors import InputError
-from sparsomics.models.base import CrossValidated, Encoded, SparseModel
+from sparsomics.models.base import ROUTED, CrossValidated, Encoded, SparseModel
 from sparsomics.models.inputs import Inputs, Labelled, labelled
 from sparsomics.models.rows import Rows
 from sparsomics.solvers.operators.deflation import PLS_DEFLATIONS
@@ -23,10 +23,25 @@ from sparsomics.solvers.pca.variance import loadings
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class LinkedModel(SparseModel):
-    """What the models of two or more blocks share."""
+    """What the models of two or more blocks share.
+
+    Parameters
+    ----------
+    objective : {"covariance", "correlation"}, default "covariance"
+        "correlation" gives regularised sparse CCA, which needs `keep`.
+    ridge : float or "auto", default "auto"
+        For that, how far each block's correlation matrix is shrunk towards the identity, from 0 to 1.
+        "auto" is kept features / (those + samples).
+    search : "auto", "plain", "flattened" or list, default "auto"
+        Where the sparsity is tuned, "auto" also searches blocks whose own strongest axes are flattened, and
+        held-out correlation chooses. A list fixes the search of each component.
+    """
 
     objective: str = "covariance"
     ridge: float | str = "auto"
+
+    __metadata_request__predict: ClassVar = ROUTED
+    __metadata_request__score: ClassVar = ROUTED
     search: Any = AnalysisSpec.search
 
 
@@ -36,24 +51,8 @@ class SparsePLS(RegressorMixin, MultiOutputMixin, LinkedModel):
 
     Parameters
     ----------
-    keep, l1, l1_bound
-        One of them, as (for X, for Y): the features kept; λ in a cost of λ‖w‖₁; or a bound on ‖w‖₁ as a
-        fraction of √features. Each is a number, a list with an entry a component, or None to keep all.
-    shrink
-        For `keep`: shrink the kept weights by the largest dropped one, as mixOmics does.
-    objective, ridge
-        "correlation" gives regularised sparse CCA, which needs `keep`. `ridge`, from 0 to 1, shrinks each
-        block's correlation matrix towards the identity; "auto" is kept features / (those + samples).
-    deflation
-        "canonical", "regression" (Y is the response) or "cross_covariance" (PMA's).
-    n_starts, init
-        "auto" adds starts until more would not help; 1 is the singular-vector start alone.
-        `init` is (u, v), shaped as the weights. X is updated first, so v decides.
-    center, scale, top_variance, max_missing, impute
-        Learnt on the rows given to `fit`. A missing cell (NaN) gets its feature's "mean", or its "minimum"
-        where gaps mean "below detection". A sample whose row is all NaN is left out, and scores NaN.
-    tol, max_iter
-        A fit ends when no weight changes by more than `tol` in a sweep.
+    deflation : {"canonical", "regression", "cross_covariance"}, default "canonical"
+        With "regression", Y is the response. "cross_covariance" is PMA's.
 
     Attributes
     ----------
@@ -61,8 +60,16 @@ class SparsePLS(RegressorMixin, MultiOutputMixin, LinkedModel):
     x_rotations_ : (features, components), applying to the preprocessed, undeflated X
     x_scores_, y_scores_ : (samples, components)
     x_loadings_, y_loadings_ : (features, components), each block's regression on the scores that deflate it
-    objective_ : (components,) uᵀSv, less the penalties for `l1`
-    converged_, stopping_reason_, starts_ : an entry a component
+
+    Examples
+    --------
+    >>> from sparsomics import SparsePLS, simulate
+    >>> X, Y = simulate.planted_cohort(60, (200, 50), support=10, strengths=1.5).blocks
+    >>> model = SparsePLS(2, keep=(10, 5)).fit(X, Y)
+    >>> (model.get_weights("y") != 0).sum().tolist()
+    [5, 5]
+    >>> model.predict(X).shape
+    (60, 50)
     """
 
     deflation: str = defaults.PLS_DEFLATION
@@ -70,9 +77,18 @@ class SparsePLS(RegressorMixin, MultiOutputMixin, LinkedModel):
     _deflations: ClassVar[tuple[str, ...]] = PLS_DEFLATIONS
 
     def fit(self, X: Any, y: Any, groups: Any = None, covariates: Any = None, studies: Any = None) -> Self:
-        """Rows with one `groups` label are a subject. `covariates` are regressed out of both blocks.
+        """Fit the components.
 
-        With `studies`, a label for each row, every feature is standardised within each study.
+        Parameters
+        ----------
+        X, y : array, sparse matrix, DataFrame or AnnData
+            The two blocks, with samples in rows. Labelled rows are matched by name.
+        groups : vector, optional
+            The subject of each sample. A subject's samples are never split between folds.
+        covariates : table, dict or vector, optional
+            Columns to regress out. Text and codes such as batch numbers are categories.
+        studies : vector, optional
+            The study of each sample. Every feature is standardised within each study.
         """
         _, fit = self._fit(self.read_blocks(X, y), groups, covariates, studies)
         x_scores, y_scores = fit.scores[:, 0], fit.scores[:, 1]
@@ -101,7 +117,9 @@ class SparsePLS(RegressorMixin, MultiOutputMixin, LinkedModel):
         """The scores of X, or with `y` the scores of both, in the order of X's samples."""
         check_is_fitted(self)
         if y is None:
-            return self._project_first(labelled(X, "X"), self.x_rotations_, covariates, studies)
+            block = labelled(X, "X")
+            scores = self._project_first(block, self.x_rotations_, covariates, studies)
+            return self._output(scores, block.samples)
         blocks = self.read_blocks(X, y).blocks
         samples = (rows := Rows(blocks.values())).shared()
         encoded = self._encode(covariates, studies, rows, samples)
@@ -109,7 +127,7 @@ class SparsePLS(RegressorMixin, MultiOutputMixin, LinkedModel):
             self._project(name, blocks[name], keys.get_indexer(samples), weights, encoded)
             for name, keys, weights in zip(blocks, rows.keys, (self.x_weights_, self.y_weights_), strict=True)
         ]
-        return mix(self._mixing, direct, 0), mix(self._mixing, direct, 1)
+        return tuple(self._output(mix(self._mixing, direct, b), rows.labels(samples)) for b in range(2))
 
     def inverse_transform(self, X: Any, covariates: Any = None) -> np.ndarray:
         """X as its scores reconstruct it, in its own units."""
@@ -136,13 +154,10 @@ class SparsePLS(RegressorMixin, MultiOutputMixin, LinkedModel):
         if encoded.studies is not None:
             observed = observed.astype(np.float64)
             standardise(observed.T, encoded.studies, encoded.studies.max() + 1)
-        return r2_score(
-            observed,
-            self._predict(blocks["x"], rows, samples, encoded),
-            sample_weight=None
-            if sample_weight is None
-            else rows.take(sample_weight, samples, "sample_weight"),
-        )
+        if sample_weight is not None:
+            sample_weight = rows.take(sample_weight, samples, "sample_weight")
+        predicted = self._predict(blocks["x"], rows, samples, encoded)
+        return r2_score(observed, predicted, sample_weight=sample_weight)
 
     def _predict(self, block: Labelled, rows: Rows, samples: Any, encoded: Encoded) -> np.ndarray:
         scores = self._project("x", block, rows.keys[0].get_indexer(samples), self.x_rotations_, encoded)
@@ -171,4 +186,12 @@ class SparsePLSCV(CrossValidated, SparsePLS):
 
     From a grid such as `keep=([10, 25, 50], [3, 5])` it takes the sparsest point within one standard error of
     the best, over `cv` folds × `n_repeats`. With no grid it chooses the counts itself.
+
+    Examples
+    --------
+    >>> from sparsomics import SparsePLSCV, simulate
+    >>> X, Y = simulate.planted_cohort(60, (200, 50), support=10, strengths=1.5).blocks
+    >>> tuned = SparsePLSCV(1, keep=[1, 10, 50]).fit(X, Y)
+    >>> len(tuned.cv_results_), list(tuned.best_params_)
+    (9, ['keep'])
     """
