@@ -1,125 +1,128 @@
-"""Error rates, power, support recovery and coverage of the default analysis, on planted cohorts.
+"""Error rates, power and feature recovery of the default analysis, on planted and on real cohorts.
 
     uv run python benchmarks/calibration.py calibration.jsonl
 
 Each cohort adds a line to the file, so an interrupted run goes on where it stopped. The first cohorts of each
-kind get the whole analysis. The others skip the half-samples and the components that their rate does not
-concern, neither of which changes a p-value.
+kind get the whole analysis. The others skip the half-samples, which decide nothing in sparse PLS, and end
+where a permutation test has failed, since nothing can then hold.
 """
 
 import argparse
 import json
-from collections.abc import Callable
+import warnings
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from calibration_cohorts import KINDS
 from threadpoolctl import threadpool_limits
 
-from sparsomics import SparsePLSCV, defaults
+from sparsomics import SparsePCACV, SparsePLSCV
+from sparsomics.analysis.fit import tune_and_fit
 from sparsomics.design.samples import encode_covariates
-from sparsomics.fitting.final import fit_final
-from sparsomics.model_selection.tuning import tune
-from sparsomics.simulate import planted_cohort, recovery_cohort
+from sparsomics.fitting.build import build_study
+from sparsomics.results.analysis import Analysis
+from sparsomics.results.tables import tabulate
+from sparsomics.results.verdicts import give_verdicts
 from sparsomics.solvers.operators.projector import mix
-from sparsomics.validation import evidence, nested, significance
+from sparsomics.validation import evidence, significance
 
-FIRST_SEED = 300_000
-SKIPPED = ("halves", "sensitivity")
 FRESH_SAMPLES = 2000
 
 
-class Kind(NamedTuple):
-    draw: Callable
-    judged: int = 1  # the rate is of cohorts in which this many components are significant
-    cohorts: int = 400
-    keep: int | None = None
-
-
-def unrelated(n_samples, **options):
-    return Kind(partial(planted_cohort, n_samples, (50, 50), strengths=(), **options))
-
-
-def unevenly_noisy(n_samples, seed):
-    """Each sample's noise has one size in both blocks, as with a shared sequencing depth."""
-    cohort = unrelated(n_samples).draw(seed=seed)
-    sizes = np.random.default_rng(seed).lognormal(0, 0.4, (n_samples, 1))
-    return replace(cohort, blocks=[block * sizes for block in cohort.blocks])
-
-
-def one_wide_factor(**options):
-    return Kind(partial(planted_cohort, 60, (100, 100), support=60, strengths=1.0, **options), 2, keep=10)
-
-
-def strong(**options):
-    return Kind(partial(recovery_cohort, 0.7, **options), cohorts=40)
-
-
-KINDS = {
-    "noise": unrelated(30),
-    "modules": Kind(partial(planted_cohort, 100, (200, 200), strengths=(), modules=1)),
-    "20 subjects x 3": unrelated(60, subject_sizes=3),
-    "subjects of 1 to 5": unrelated(60, subject_sizes=(1, 2, 3, 4, 5)),
-    "subjects of 1 to 16, all unlike": unrelated(136, subject_sizes=tuple(range(1, 17))),
-    "shared noise level": Kind(partial(unevenly_noisy, 40)),
-    "2 batches": unrelated(40, batches=2),
-    "8 batches": unrelated(40, batches=8),
-    "numeric covariate": unrelated(30, covariate_effect=1.0),
-    "one wide factor": one_wide_factor(),
-    "one wide factor, subjects": one_wide_factor(subject_sizes=3),
-    "two factors": Kind(partial(recovery_cohort, (0.7, 0.7)), 2),
-    "weak": Kind(partial(recovery_cohort, 0.5)),
-    "strong, 12": strong(support=12),
-    "strong, 20": strong(),
-    "strong, 60": strong(support=60),
-    "strong, noise correlated at 0.5": strong(noise_correlation=0.5),
-    "strong, noise correlated at 0.8": strong(noise_correlation=0.8),
-}
-
-
-def analyse(name, index, in_full):
-    kind = KINDS[name]
-    cohort = kind.draw(seed=FIRST_SEED + index)
-    model = SparsePLSCV(defaults.COMPONENTS if in_full else kind.judged, keep=kind.keep)
-    study = model.make_study(model.read_blocks(*cohort.blocks), cohort.subjects, cohort.covariates)
-    fit = fit_final(study, tune(study).values)
-    found = (
-        evidence.summarise_validation(study, fit, evidence.run_tasks(study, fit))
-        if in_full
-        else without_halves(study, fit)
-    )
-    truth = np.concatenate([own.any(axis=0) for own in cohort.weights])
-    fresh, (low, high) = fresh_correlations(study, fit, cohort), found.held_out.interval.T
-    figures = {
-        "significant": bool(significance.holding(found.p_values[: kind.judged], study.plan.alpha).all()),
-        "heldout": found.held_out.correlation[0],
-        "covered": np.mean(((low <= fresh) & (fresh <= high))[: kind.judged]),
+def analyse(name, seed, in_full):
+    warnings.simplefilter("ignore")
+    kind, row = KINDS[name], {"kind": name, "seed": seed}
+    cohort, study = make_study(kind, seed)
+    parts = {key: task() for key, task in evidence.permutation_tasks(study).items()}
+    if (
+        parts
+        and not in_full
+        and significance.permutation_test(np.concatenate([*parts.values()])).p_value > 0.05
+    ):
+        return row | {"significant": False, "right_number": kind.factors == 0, "too_many": False}
+    tuning, fit = tune_and_fit(study)
+    skipped = ["permutations"] if in_full or study.is_pca else ["permutations", "halves"]
+    parts |= {key: task() for key, task in evidence.tasks(study, fit).items() if key[0] not in skipped}
+    study = study.settled(fit.flattened)
+    if "halves" in skipped:
+        found = evidence.Evidence(parts["sensitivity", 0], evidence.component_tests(study, fit, parts))
+    else:
+        found = evidence.summarise_validation(study, fit, parts)
+    names, features = ["x", "y"][: len(cohort.blocks)], [np.arange(block.shape[1]) for block in cohort.blocks]
+    tables = tabulate(Analysis(names, range(study.n_samples), features, study, tuning, fit, found))
+    give_verdicts([tables], study.plan.alpha)
+    holds = tables["components"]["significant"].to_numpy()
+    row |= {
+        "significant": bool(holds.any() if not kind.factors else holds[0]),
+        "right_number": bool(holds.sum() == kind.factors),
+        "too_many": bool(kind.factors is not None and holds.sum() > kind.factors),
+        "components": tables["components"]
+        .filter(regex="p_value|heldout_(correlation|agreement)$|search")
+        .to_dict("list"),
     }
-    if truth.any() and kind.keep is None:
-        recovered = [
-            cohort.support_recovery(own[: kind.judged], b)["f1"] for b, own in enumerate(fit.weights)
-        ]
-        figures["f1"] = np.mean(recovered)
-    if in_full:
-        stable = found.stability.stable.any(axis=0)
+    if kind.factors and kind.keep is None:
+        row |= recovery(cohort, fit, tables)
+    if in_full and not study.is_pca:
+        row |= of_whole_analysis(kind, cohort, study, fit, found, tables)
+    return row
+
+
+def make_study(kind, seed):
+    cohort = kind.draw(seed=seed)
+    model = (SparsePCACV if len(cohort.blocks) == 1 else SparsePLSCV)(kind.components, keep=kind.keep)
+    blocks = [log_cpm(block) for block in cohort.blocks] if kind.is_counts else cohort.blocks
+    spec, data = model.resolve(model.read_blocks(*blocks), cohort.subjects, cohort.covariates)
+    if kind.is_counts:  # as the workflow's readers would leave them
+        pairs = zip(data.blocks, cohort.blocks, strict=True)
+        data = replace(data, blocks=[replace(block, depth=counts.sum(axis=1)) for block, counts in pairs])
+    return cohort, build_study(spec, data)
+
+
+def log_cpm(counts):
+    return np.log2(1 + 1e6 * counts / counts.sum(axis=1, keepdims=True))
+
+
+def recovery(cohort, fit, tables):
+    n_factors = cohort.factors.shape[1]
+    recovered = [
+        cohort.support_recovery(weights[:n_factors], b)["f1"] for b, weights in enumerate(fit.weights)
+    ]
+    figures = {"f1": np.mean(recovered)}
+    if tables["components"]["significant"][0]:
+        agreement = np.corrcoef(cohort.factors.T, fit.scores[0].mean(axis=0))[-1, :-1]
+        is_true = is_planted(
+            cohort, tables["features"].query("associated").drop_duplicates(["block", "feature"])
+        )
         figures |= {
-            "false_stable": max(int((stable & ~truth)[span].sum()) for span in study.spans),
-            "bound": found.stability.bound.min(),
-            "true_stable": stable[truth].mean() if truth.any() else np.nan,
+            "is_the_factor": bool(np.abs(agreement).max() > 0.6),
+            "true_associated": is_true.sum() / sum(map(np.count_nonzero, cohort.weights)),
+            "false_share": (~is_true).sum() / max(len(is_true), 1),
         }
-    return {"kind": name, "index": index, "p_values": found.p_values.tolist(), **figures}
+    return figures
 
 
-def without_halves(study, fit):
-    parts = {name: task() for name, task in evidence.tasks(study, fit).items() if name[0] not in SKIPPED}
-    test, p_values = evidence.component_tests(study, fit, parts)
-    folds = [part for name, part in parts.items() if name[0] == "outer fold"]
-    n_holding = significance.holding(p_values, study.plan.alpha).sum()
-    return evidence.Evidence([], folds, nested.held_out(study, folds, fit.scores, n_holding), test, p_values)
+def is_planted(cohort, rows):
+    truth = dict(zip("xy", (weights.any(axis=0) for weights in cohort.weights), strict=False))
+    return np.array([truth[row.block][row.feature] for row in rows.itertuples()], bool)
+
+
+def of_whole_analysis(kind, cohort, study, fit, found, tables):
+    stable = tables["weights"].query("stable").drop_duplicates(["block", "feature"])
+    is_true, n_true = is_planted(cohort, stable), sum(map(np.count_nonzero, cohort.weights))
+    figures = {"heldout": found.held_out.correlation[0]}
+    if kind.factors is not None:
+        figures |= {
+            "false_stable": max(int((stable["block"][~is_true] == block).sum()) for block in "xy"),
+            "bound": found.stability.bound.min(),
+            "true_stable": is_true.sum() / n_true if n_true else np.nan,
+        }
+    if kind.has_fresh_samples:
+        fresh, (low, high) = fresh_correlations(study, fit, cohort), found.held_out.interval.T
+        figures["covered"] = np.mean(((low <= fresh) & (fresh <= high))[: max(kind.factors, 1)])
+    return figures
 
 
 def fresh_correlations(study, fit, cohort):
@@ -134,35 +137,36 @@ def fresh_correlations(study, fit, cohort):
 
 
 def summary(rows):
-    groups = (
-        pd.DataFrame(rows).drop(columns=["index", "p_values"]).set_index("kind").astype(float).groupby("kind")
-    )
-    counts = groups.count()[["significant", "bound"]].set_axis(["cohorts", "in_full"], axis=1)
-    return counts.join(groups.mean()).reindex(KINDS).round(3)
+    table = pd.DataFrame(rows).drop(columns=["seed", "components"], errors="ignore")
+    groups = table.set_index("kind").astype(float).groupby("kind")
+    return groups.mean().assign(cohorts=groups.size()).reindex(KINDS).dropna(how="all").round(3)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", type=Path)
+    parser.add_argument("--kinds", default="", help="only those whose name has one of these, comma-separated")
     parser.add_argument("--cohorts", type=int, default=400, help="at most this many of each kind")
-    parser.add_argument("--in-full", type=int, default=40, help="how many of them get the whole analysis")
+    parser.add_argument("--in-full", type=int, default=10, help="how many of them get the whole analysis")
+    parser.add_argument("--first-seed", type=int, default=500_000)
     parser.add_argument("--processes", type=int, default=2)
     arguments = parser.parse_args()
     arguments.file.touch()
     rows = [json.loads(line) for line in arguments.file.read_text().splitlines()]
-    done = {(row["kind"], row["index"]) for row in rows}
+    done = {(row["kind"], row["seed"]) for row in rows}
     wanted = [
-        (name, index, index < arguments.in_full)
-        for index in range(arguments.cohorts)
+        (name, seed, index < arguments.in_full)
+        for index, seed in enumerate(range(arguments.first_seed, arguments.first_seed + arguments.cohorts))
         for name, kind in KINDS.items()
-        if index < kind.cohorts and (name, index) not in done
+        if index < kind.cohorts and (name, seed) not in done
+        if any(part in name for part in arguments.kinds.split(","))
     ]
     with ProcessPoolExecutor(arguments.processes, initializer=threadpool_limits, initargs=(1,)) as pool:
         for row in pool.map(analyse, *zip(*wanted, strict=True)) if wanted else []:
             rows.append(row)
             with arguments.file.open("a") as file:
                 print(json.dumps(row), file=file)
-    print(summary(rows).to_string())
+    print(summary(rows).to_string(na_rep=""))
 
 
 if __name__ == "__main__":

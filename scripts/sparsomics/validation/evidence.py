@@ -21,6 +21,7 @@ from sparsomics.validation.significance import FIRST_PERMUTATIONS, PermutationTe
 from sparsomics.validation.stability import Stability, fit_halves, summarise_halves
 
 Parts = dict[tuple[str, int], Any]
+Tasks = dict[tuple[str, int], Callable[[], Any]]
 
 _MOST_AT_ONCE = 225
 
@@ -90,28 +91,30 @@ def _of(parts: Parts, kind: str) -> list[Any]:
     return [parts[name] for name in sorted(parts) if name[0] == kind]
 
 
-def tasks(study: Study, fit: FinalFit) -> dict[tuple[str, int], Callable[[], Any]]:
+def tasks(study: Study, fit: FinalFit) -> Tasks:
     # The outer folds choose their own searches, as they do their own sparsity.
     untuned, study = replace(study, n_components=len(fit.values)), study.settled(fit.flattened)
-    plan, at_once = study.plan, min(study.resamples_at_once, _MOST_AT_ONCE)
-    result: dict[tuple[str, int], Callable[[], Any]] = {}
-
-    def add(kind: str, task: Callable[[range], Any], indices: range, size: int) -> None:
-        for span in spans(len(indices), max(size, 1)):
-            result[kind, indices[span][0]] = partial(task, indices[span])
-
+    result: Tasks = {}
     if study.can_validate:
-        n_pairs, n_folds = plan.stability_pairs, len(nested.outer_folds(study).training)
-        add("halves", partial(fit_halves, study, fit), range(n_pairs), min(at_once, n_pairs) // 2)
-        add(
-            "outer folds",
-            partial(nested.fit_outer_folds, untuned),
-            range(n_folds),
-            at_once // (plan.folds + 1),
+        n_pairs, n_folds = study.plan.stability_pairs, len(nested.outer_folds(study).training)
+        at_once = min(study.resamples_at_once, _MOST_AT_ONCE)
+        fit_folds, folds_at_once = partial(nested.fit_outer_folds, untuned), at_once // (study.plan.folds + 1)
+        result |= _split(
+            "halves", partial(fit_halves, study, fit), range(n_pairs), min(at_once, n_pairs) // 2
         )
-        if not study.is_pca and study.design.n_independent <= defaults.LARGE_COHORT and can_permute(study):
-            measures, indices = significance.Permutations(study).measures, range(plan.permutations + 1)
-            add("permutations", measures, indices[:FIRST_PERMUTATIONS], FIRST_PERMUTATIONS)
-            add("permutations", measures, indices[FIRST_PERMUTATIONS:], _MOST_AT_ONCE)
-    result["sensitivity", 0] = partial(sensitivity.vary, study, fit)
-    return result
+        result |= _split("outer folds", fit_folds, range(n_folds), folds_at_once)
+        result |= permutation_tasks(study)
+    return result | {("sensitivity", 0): partial(sensitivity.vary, study, fit)}
+
+
+def permutation_tasks(study: Study) -> Tasks:
+    if study.is_pca or study.design.n_independent > defaults.LARGE_COHORT or not can_permute(study):
+        return {}
+    measures, indices = significance.Permutations(study).measures, range(study.plan.permutations + 1)
+    first = _split("permutations", measures, indices[:FIRST_PERMUTATIONS], FIRST_PERMUTATIONS)
+    return first | _split("permutations", measures, indices[FIRST_PERMUTATIONS:], _MOST_AT_ONCE)
+
+
+def _split(kind: str, task: Callable[[range], Any], indices: range, size: int) -> Tasks:
+    parts = (indices[span] for span in spans(len(indices), max(size, 1)))
+    return {(kind, part.start): partial(task, part) for part in parts}
