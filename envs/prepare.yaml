@@ -14,3 +14,4 @@ dependencies:
   - rdata=1.1
   - scanpy=1.12
   - scipy=1.18
+  - zarr=3.1

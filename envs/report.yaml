@@ -19,3 +19,4 @@ dependencies:
   - scanpy=1.12
   - scikit-learn=1.9
   - scipy=1.18
+  - zarr=3.1

@@ -7,7 +7,7 @@ MOST_COMPONENTS = 10  # under "auto", the workflow's default
 CENTER = True
 SCALE = True
 WORKFLOW_TOP_VARIANCE = 5000
-IMPUTE = "mean"
+IMPUTE = "auto"
 # By what fills the gaps. One below detection is a measurement of a kind, so far more of them are allowed.
 MAX_MISSING = {"mean": 0.5, "minimum": 0.9}
 

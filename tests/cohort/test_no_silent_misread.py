@@ -265,3 +265,17 @@ def test_gaps_below_detection_are_told_from_random_ones(censored, seed, save):
     config, cohort = from_init(save(table.add_prefix("protein").add_prefix("S", axis=0)))
     assert cohort.load("block").below_detection == censored
     assert config["blocks"]["block"].get("impute") == ("minimum" if censored else None)
+
+
+def test_an_estimator_fills_such_gaps_with_the_minimum_unasked():
+    from sparsomics import SparsePCA
+
+    rng = np.random.default_rng(0)
+    logs = rng.normal(22, 2, 60) + rng.normal(0, 1, (30, 60))
+    logs[logs < 20.5] = np.nan
+    auto, minimum, mean = (
+        SparsePCA(n_components=1, keep=10, n_starts=1, **impute).fit(logs).transform(logs)
+        for impute in ({}, {"impute": "minimum"}, {"impute": "mean"})
+    )
+    np.testing.assert_array_equal(auto, minimum)
+    assert not np.allclose(auto, mean)

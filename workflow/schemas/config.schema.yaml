@@ -21,6 +21,10 @@ properties:
     type: [object, "null"]
     shorthand: path
   design: {$ref: design.schema.yaml}
+  exclude_samples:
+    description: Ids of samples to leave out of every block.
+    type: [array, "null"]
+    items: {type: string}
   results:
     description: The folder that the workflow writes.
     expected: a folder name without { } < or >

@@ -19,5 +19,5 @@ properties:
     minimum: 0
     maximum: 1
   impute:
-    description: Fill a gap with its feature's mean, or with its minimum where gaps mean "below detection".
-    enum: [mean, minimum]
+    description: Fill a gap with its feature's mean or minimum. `auto` takes the minimum where gaps mean "below detection".
+    enum: [auto, mean, minimum]

@@ -59,7 +59,7 @@ def load(name: str, plan: BlockPlan, keep_constant: bool = False) -> FinishedBlo
     check_classes(values, plan)
     if options.transform in BY_TOTAL:
         check_nested(values, summary, plan)
-    below_detection = gaps_are_low_values(values, summary, plan.assay == "spectra")
+    below_detection = gaps_are_low_values(values, plan.assay == "spectra")
     # By content, so that the same numbers are prepared the same way from any kind of table.
     density = 1 - summary.zeros / summary.cells
     idf = options.transform == "tfidf"

@@ -8,15 +8,17 @@ LEAST_CORRELATION = 0.3
 LEAST_Z = 3
 
 
-def gaps_are_low_values(values: Matrix, summary: Summary, from_spectra: bool) -> bool:
+def gaps_are_low_values(values: Matrix, from_spectra: bool = False) -> bool:
     """True for mass spectrometry, and wherever the features with lower values have more gaps.
 
     Gaps that fall at random leave a feature's observed mean unrelated to their number.
     """
-    if not summary.missing.any() or (summary.whole and summary.high <= 10):  # calls and scores have no limit
+    if not np.isnan((values if isinstance(values, np.ndarray) else values.data).sum()):
         return False
     if from_spectra:
         return True
+    if (summary := Summary.of(values)).whole and summary.high <= 10:  # calls and scores have no such limit
+        return False
     n = values.shape[0]
     gaps = reduce(values, lambda cells, *_: np.isnan(cells), "column")
     seen = gaps < n

@@ -189,7 +189,7 @@ class Draft:
             self._describe(name)
             return
         entry.set(f"Seems to hold {reason}.", **settings)
-        if gaps_are_low_values(values, summary, plan.assay == "spectra"):
+        if gaps_are_low_values(values, plan.assay == "spectra"):
             entry.set(
                 "The gaps seem to mean below detection. If they fall at random, use `mean`.", impute="minimum"
             )

@@ -28,7 +28,7 @@ def repeating_columns(sheet: Sheet, samples: Sequence[str]) -> list[str]:
     for name, column in sheet.columns.items():
         if name not in sheet.designed and (is_named_like(_NAMES_SUBJECTS, name) or _names_relatives(name)):
             values = [column.values[sample] for sample in samples if sample in column.values]
-            if 1 < len(set(values)) < len(values):
+            if len(set(values)) < len(values) and (len(set(values)) > 1 or len(values) < len(samples)):
                 found.append(name)
     return found
 

@@ -12,7 +12,7 @@ from sparsomics.config.effort import refuse_too_many_fits
 from sparsomics.config.grids import PENALTIES, require_block
 from sparsomics.config.schema import checked
 from sparsomics.config.source import read
-from sparsomics.config.spec import PREPROCESS, AnalysisSpec, Resampling, preprocessing_of, specify
+from sparsomics.config.spec import PREPROCESS, AnalysisSpec, Resampling, specify
 from sparsomics.errors import InputError
 from sparsomics.names import analysis_id, in_variant, path_safe
 
@@ -95,8 +95,7 @@ def _check_names(section: str, names: Iterable[str]) -> None:
 
 def _blocks(config: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
     shared = {"transform": None, **PREPROCESS, **(config.get("preprocess") or {})}
-    blocks = {name: shared | block for name, block in sorted(config["blocks"].items())}
-    return {name: block | preprocessing_of(block) for name, block in blocks.items()}
+    return {name: shared | block for name, block in sorted(config["blocks"].items())}
 
 
 def _design(config: Mapping[str, Any]) -> dict[str, Any]:

@@ -125,11 +125,13 @@ class AnalysisSpec:
         return cls(**{**record, "validation": Resampling(**record.get("validation", {}))})
 
 
-def preprocessing_of(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """One block's PREPROCESS keys, with the default that depends on another filled in."""
+def preprocessing_of(settings: Mapping[str, Any], below_detection: bool) -> dict[str, Any]:
+    """One block's PREPROCESS keys, with the defaults that depend on the nature of its gaps filled in."""
     steps = {key: settings[key] for key in PREPROCESS}
+    if steps["impute"] == "auto":
+        steps["impute"] = "minimum" if below_detection else "mean"
     if steps["impute"] not in defaults.MAX_MISSING:
-        raise InputError(f"impute is {steps['impute']!r}. Choose {' or '.join(defaults.MAX_MISSING)}.")
+        raise InputError(f"impute is {steps['impute']!r}. Choose auto, {' or '.join(defaults.MAX_MISSING)}.")
     if steps["max_missing"] is None:
         steps["max_missing"] = defaults.MAX_MISSING[steps["impute"]]
     return steps

@@ -9,7 +9,7 @@ import numpy as np
 
 from sparsomics import defaults
 from sparsomics.cohort.prepared import PreparedBlock, all_samples
-from sparsomics.config.spec import AnalysisSpec
+from sparsomics.config.spec import AnalysisSpec, preprocessing_of
 from sparsomics.design.samples import make_design
 from sparsomics.errors import InputError
 from sparsomics.fitting.linking import linked
@@ -107,6 +107,7 @@ def build_study(
 def _source(
     block: PreparedBlock, rows: np.ndarray, settings: Mapping[str, Any], studies: np.ndarray | None
 ) -> Source:
+    settings = preprocessing_of(settings, block.below_detection)
     if block.standardised:
         settings = {**settings, "top_variance": None}
     if studies is not None:

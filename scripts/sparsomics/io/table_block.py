@@ -153,6 +153,7 @@ class _TableBlock:
         check_table_size(rows, len(self.columns), nonzero)
 
     def layout(self, samples_in: str, known: Collection[str], sheet_columns: Collection[str]) -> Layout:
+        sheet_columns = set(sheet_columns).difference(self._options.exclude_features or ())
         if samples_in == "columns":
             values = self._sample_columns(known)
         else:

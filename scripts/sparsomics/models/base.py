@@ -18,7 +18,7 @@ from sklearn.utils.validation import check_is_fitted
 from sparsomics import defaults
 from sparsomics.cohort.prepared import has_values
 from sparsomics.config.grids import PENALTIES
-from sparsomics.config.spec import PREPROCESS, AnalysisSpec, Resampling, preprocessing_of, specify
+from sparsomics.config.spec import PREPROCESS, AnalysisSpec, Resampling, specify
 from sparsomics.design.samples import encode_covariates
 from sparsomics.design.studies import study_codes
 from sparsomics.errors import InputError
@@ -164,9 +164,7 @@ class SparseModel(LabelledOutput, BaseEstimator):
         seed = options.pop("random_state")
         options["seed"] = int(seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31))
         steps = {key: by_block(key, options.pop(key), blocks) for key in PREPROCESS}
-        options["preprocess"] = {
-            name: preprocessing_of({key: steps[key][name] for key in steps}) for name in blocks
-        }
+        options["preprocess"] = {name: {key: steps[key][name] for key in steps} for name in blocks}
         for name in PENALTIES:
             if (argument := options.pop(name)) is not None:
                 options[name] = as_grid(name, argument, blocks, lists_are_grids=self._lists_are_grids)

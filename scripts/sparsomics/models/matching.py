@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sparsomics.cohort.gaps import gaps_are_low_values
 from sparsomics.cohort.prepared import PreparedBlock
 from sparsomics.config.spec import AnalysisSpec
 from sparsomics.design.codes import codes_groups
@@ -79,7 +80,10 @@ def warn_of_design(study: Study, data: Matched) -> None:
 def prepared(name: str, block: Labelled, keys: pd.Index) -> PreparedBlock:
     is_numbering = keys.equals(pd.RangeIndex(len(keys)))
     features = range(block.matrix.shape[1]) if block.features is None else block.features.tolist()
-    return PreparedBlock(name, range(len(keys)) if is_numbering else keys.tolist(), features, block.matrix)
+    samples = range(len(keys)) if is_numbering else keys.tolist()
+    return PreparedBlock(
+        name, samples, features, block.matrix, below_detection=gaps_are_low_values(block.matrix)
+    )
 
 
 def _typed(name: str, values: np.ndarray) -> np.ndarray:

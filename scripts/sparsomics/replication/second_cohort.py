@@ -39,15 +39,15 @@ def read_second_cohort(
     """Each block, and `samples`, is a path or a mapping as in the config."""
     known = trained_blocks(models, list(blocks))
     settings = {name: _settings(name, source, known[name]) for name, source in blocks.items()}
-    cohort, sheet = read_cohort(settings, samples), pd.DataFrame()
+    cohort, sheet = read_cohort(settings, samples, {"subject": subject}), pd.DataFrame()
     if cohort.sheet is not None:
         subject = (
             subject or find_heading(cohort.sheet.columns, models[0].subject or "") or cohort.sheet.subject
         )
-    if subject is not None:
+    if cohort.sheet is not None and subject != cohort.sheet.subject:
         # Only as a design column is the subject checked for mistyped values.
         cohort = read_cohort(settings, samples, {"subject": subject})
-    elif models[0].subject is not None:
+    elif subject is None and models[0].subject is not None:
         log.warning(
             "There is no column %r, so every sample counts as a subject of its own.", models[0].subject
         )

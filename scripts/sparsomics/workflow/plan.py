@@ -57,6 +57,7 @@ class RunPlan:
         self._manifest: dict[str, Any] = {}
 
         self.cohort_settings = {section: settings[section] for section in ("blocks", "samples", "design")}
+        self.cohort_settings["exclude_samples"] = settings.get("exclude_samples")
         self.cohort_settings["report"] = {"colour_by": settings["report"].get("colour_by")}
         self.manifest = space.work / "cohort" / self.fingerprint({}, "prepare") / "manifest.json"
         self.prepared = self.manifest.with_name(f"made-{self.fingerprint(self.cohort_settings, 'prepare')}")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from sparsomics.config.spec import preprocessing_of
 from sparsomics.plots import text
 from sparsomics.report.outline import ReportedAnalysis
 from sparsomics.report.prose import listed
@@ -64,6 +65,8 @@ def preprocessing(results: Results, analyses: list[ReportedAnalysis]) -> Iterato
 
 
 def _recipe(steps: Mapping[str, Any], read: Mapping[str, Any], has_gaps: bool, covariates: list[str]) -> str:
+    # Results of format 1 have neither key, and were filled with the mean.
+    steps = preprocessing_of({"impute": "mean", **steps}, read.get("below_detection", False))
     top, is_tfidf = steps["top_variance"], read["transform"] == "tfidf"
     is_filtered = top and top < read["n_features"] and not read["standardised"]
     # Scaling cancels the inverse document frequency, which then only decides what the filter keeps.
@@ -71,7 +74,7 @@ def _recipe(steps: Mapping[str, Any], read: Mapping[str, Any], has_gaps: bool, c
     ranking = f" when {weighted}" if is_tfidf and steps["scale"] else ""
     done = {
         f"dropped if missing in over {text.percent(steps['max_missing'])} of samples": has_gaps,
-        f"otherwise imputed with {_IMPUTATIONS[steps.get('impute', 'mean')]}": has_gaps,
+        f"otherwise imputed with {_IMPUTATIONS[steps['impute']]}": has_gaps,
         f"adjusted for {listed(covariates, 100)} by linear regression": covariates,
         weighted: is_tfidf and not steps["scale"],
         f"filtered to the {top or 0:,} most variable{ranking}": is_filtered,

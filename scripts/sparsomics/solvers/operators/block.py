@@ -27,7 +27,7 @@ class Preprocessing:
     center: bool = defaults.CENTER
     scale: bool = defaults.SCALE
     top_variance: int | None = None
-    max_missing: float = defaults.MAX_MISSING[defaults.IMPUTE]
+    max_missing: float = defaults.MAX_MISSING["mean"]
     idf: bool = False
     impute: str = (
         "mean"  # what fills a gap: the feature's "mean", or its "minimum" if gaps are below detection

@@ -24,7 +24,7 @@ def run(settings: dict[str, Any], output: Path) -> None:
     """Fill `output` from the settings' `blocks`, `samples` and `design`, reusing unchanged blocks."""
     # The manifest vouches for the rest, so it goes first and comes back last.
     (output / "manifest.json").unlink(missing_ok=True)
-    cohort = read_cohort(settings["blocks"], settings.get("samples"), settings.get("design"))
+    cohort = read_cohort(settings["blocks"], *map(settings.get, ("samples", "design", "exclude_samples")))
     colour_columns(settings.get("report", {}), cohort.sheet.columns if cohort.sheet else [])  # before any fit
     blocks = {name: _prepare_block(cohort, name, output) for name in cohort.plans}
     for folder in set((output / "blocks").iterdir()) - {block_folder(output, name) for name in blocks}:
@@ -39,7 +39,7 @@ def run(settings: dict[str, Any], output: Path) -> None:
         log.info("%s", note)
     # Over the sheet's own samples, and only those with a design, so that a new block leaves it unchanged.
     designed = sorted(sheet.ids) if sheet.subject or sheet.covariates else []
-    source = _source(settings["samples"]) if cohort.sheet else None
+    source = _source(settings["samples"]) if settings.get("samples") else None
     manifest = {
         "blocks": blocks,
         "samples": {
