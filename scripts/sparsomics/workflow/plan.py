@@ -107,6 +107,7 @@ class RunPlan:
     def command(self, step: str, settings: Mapping[str, Any]) -> str:
         """The start of a job's shell command. Users' text stays out of it, in a JSON file."""
         paths, draws = self._named_in(settings), step in ("report", "battery")
+        folders = (self.space.analyses / name for name in self._jobs)
         job = {
             "settings": settings,
             "sources": {"paths": paths, "draws": draws},
@@ -114,7 +115,7 @@ class RunPlan:
             "results": self.space.results,
             "prepared": self.prepared,
             "store": self.stores / self._content(paths, False),
-            "current": [self.stores, *map(self.space.analyses.joinpath, self._jobs)] * (step == "collect"),
+            "current": [self.stores, *folders] if step == "collect" else [],
         }
         text = json.dumps(job, default=str)
         if not (file := STATE / "jobs" / f"{digest(text)}.json").exists():
