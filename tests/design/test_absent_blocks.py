@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sparsomics import JointSparsePLS, SparsePCA, SparsePLS, SparsePLSDA
+from sparsomics import JointSparsePLS, SparsePCA, SparsePLS, SparsePLSDA, validate
 from sparsomics.errors import InputError
 
 N = 90
@@ -79,6 +79,19 @@ def test_a_thin_link_is_dropped_and_named():
     with pytest.warns(UserWarning, match="to link b and c"):
         model = JointSparsePLS(1).fit(blocks | {"b": blocks["b"][:47], "c": blocks["c"][43:]})
     np.testing.assert_array_equal(model.links_, [[0, 1, 1], [1, 0, 0], [1, 0, 0]])
+
+
+@pytest.mark.filterwarnings("ignore:Too few samples")
+def test_validation_scores_each_block_on_the_samples_that_have_it():
+    blocks = cohort()[0]
+    blocks |= {"b": blocks["b"][:47], "c": blocks["c"][43:]}
+    tables = validate(JointSparsePLS(1, keep=5), blocks, permutations=99, stability_pairs=2)
+    scores = tables["scores"].pivot(index="sample", columns="block", values="heldout_score")
+    assert scores.count().tolist() == [90, 47, 47]
+    links = tables["links"]
+    assert links["n_samples"].tolist() == [47, 47, 4] and links["dropped"].tolist() == [False, False, True]
+    assert links["joined"].tolist() == [True, True, False]
+    np.testing.assert_allclose(links["heldout_correlation"][:2], scores.corr().iloc[0, 1:], atol=0.03)
 
 
 def test_blocks_that_no_link_connects_are_named():

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from sparsomics import SparsePLSCV
+from sparsomics import SparsePLSCV, validate
 from sparsomics.design.repeats import repeated_pairs
 
 
@@ -42,6 +42,20 @@ LOOK_ALIKES = {
 @pytest.mark.parametrize("kind", LOOK_ALIKES)
 def test_samples_that_merely_resemble_each_other_are_left_alone(kind):
     assert not any(len(repeated_pairs(LOOK_ALIKES[kind](np.random.default_rng(seed)))) for seed in range(10))
+
+
+@pytest.mark.filterwarnings("ignore:3 pairs")
+def test_noise_with_three_samples_entered_twice_is_no_finding():
+    n_found = 0
+    for rng in map(np.random.default_rng, range(5)):
+        values = rng.normal(size=(40, 300))
+        values[37:] = values[:3] + rng.normal(0, 0.1, (3, 300))
+        tables = validate(
+            SparsePLSCV(1, keep=20), values[:, :200], values[:, 200:], permutations=99, stability_pairs=1
+        )
+        n_found += tables["components"]["significant"].sum()
+        assert tables["repeats"].groupby("group")["sample"].agg(set).tolist() == [{0, 37}, {1, 38}, {2, 39}]
+    assert n_found <= 1
 
 
 def test_copies_in_another_batch_stay_in_one_fold_and_are_named():

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from sparsomics import SparsePCA, SparsePLS, SparsePLSCV, SparsePLSDA, project
+from sparsomics import SparsePCA, SparsePLS, SparsePLSCV, SparsePLSDA, plots, project, validate
 from sparsomics.design.samples import make_design
 from sparsomics.errors import InputError
 
@@ -54,6 +54,18 @@ def test_a_tuning_score_is_that_of_a_fit_without_the_study():
         others = SparsePLS(1, keep=(6, 4), n_starts=1).fit(x[~rows], y[~rows], studies=STUDIES[~rows])
         scores.append(np.corrcoef(np.hstack(others.transform(x[rows], y[rows])).T)[0, 1])
     assert model.cv_results_["score"].item() == pytest.approx(np.mean(scores), abs=1e-4)
+
+
+def test_the_table_and_figure_show_which_studies_carry_a_pattern():
+    x, y, _ = cohort(strengths=(2, 2, 2, 0))
+    tables = validate(SparsePLSCV(1), x, y, studies=STUDIES, permutations=99, stability_pairs=2)
+    studies = tables["studies"].set_index("study")
+    assert (studies["heldout_correlation_low"] > 0).tolist() == [True, True, True, False]
+    assert studies["share"].sum() == pytest.approx(1) and studies.loc["d", "share"] < 0.05
+    scores = tables["scores"].pivot(index="sample", columns="block", values="heldout_score")
+    by_study = scores.groupby(STUDIES).apply(lambda part: part["x"].corr(part["y"]))
+    np.testing.assert_allclose(studies["heldout_correlation"], by_study, atol=1e-5)
+    assert list(plots.studies_figure(tables).table["study"]) == list("abcd")
 
 
 def test_a_new_study_is_projected_whatever_its_shifts_and_scales(tmp_path):

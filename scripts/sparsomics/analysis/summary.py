@@ -16,6 +16,7 @@ from sparsomics.models.saved import Model
 from sparsomics.results.analysis import Analysis, Tables
 from sparsomics.results.associations import associate
 from sparsomics.results.confounders import add_batch
+from sparsomics.results.design import design_tables
 from sparsomics.results.rotated import rotated_tables
 from sparsomics.results.tables import tabulate
 from sparsomics.results.verdicts import give_verdicts
@@ -31,7 +32,7 @@ def summarise(
     evidence = summarise_validation(study, fitted.final, parts)
     features = [np.fromiter(block.features, object) for block in data.blocks]
     analysis = Analysis(spec.blocks, data.samples, features, study, fitted.tuning, fitted.final, evidence)
-    tables = tabulate(analysis) | rotated_tables(analysis, spec.rotation)
+    tables = tabulate(analysis) | design_tables(analysis) | rotated_tables(analysis, spec.rotation)
     if unmatched := _unmatched(spec, data):
         left_out = tables["left_out"]
         tables["left_out"] = pd.concat(

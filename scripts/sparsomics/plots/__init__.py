@@ -19,6 +19,7 @@ from sparsomics.plots.plate import NothingToDraw, Plate
 from sparsomics.plots.robustness import sensitivity_figure, starts_figure
 from sparsomics.plots.scores import agreement_figure, scores_figure
 from sparsomics.plots.strength import null_figure, strength_figure
+from sparsomics.plots.studies import studies_figure
 from sparsomics.plots.tuning import sparsity_figure, tuning_figure
 from sparsomics.plots.view import View
 from sparsomics.plots.weights import paths_figure, weights_figure
@@ -53,6 +54,7 @@ __all__ = [
     "sparsity_figure",
     "starts_figure",
     "strength_figure",
+    "studies_figure",
     "tuning_figure",
     "variants_figure",
     "weights_figure",

@@ -19,6 +19,8 @@ from sparsomics.results.status import Caveat, Status, caveats_of
 from sparsomics.wording import counted
 
 _FEWEST_CONVERGED = 0.9
+# Of the share in a pattern that the other studies' sizes would give them.
+_LEAST_OF_OTHERS = 0.4
 _LARGEST_SHARE, _FEWEST_SAMPLES, _MOST_SAMPLES = 0.3, 20, 5000
 
 
@@ -49,6 +51,21 @@ _FEW_SAMPLES = Concern(
     "Rests on a few samples",
     "One to three samples carry much of this pattern. Do not report it as a trend of the whole cohort: find "
     "them in the map of the samples, and check whether they are a real subgroup or faulty.",
+)
+_REPEATS = Concern(
+    "Samples entered twice",
+    "These have nearly the same values under different ids. Each set was treated as one subject, so the "
+    "tests remain valid. If a copy is a mistake, list it under its block's exclude_samples and run again.",
+)
+_THIN_LINK = Concern(
+    "Blocks not linked",
+    "Too few samples have both blocks, so the joint fit says nothing of how these two relate. Its other "
+    "links can be used.",
+)
+_ONE_STUDY = Concern(
+    "Carried by one study",
+    "One study gives most of this pattern, far more than its size explains. Do not report it as common to "
+    "the studies.",
 )
 _VARIANT = Concern(
     "Does not return under a variant",
@@ -123,7 +140,11 @@ def notes(
         found = [*_found(analysis), *_variants(analysis, comparisons.get(analysis.id))]
         for note in _gathered(item for item in found if not item[0].is_technical):
             places.setdefault(note.concern, []).append(f"{analysis.label}, {prose.listed(note.places)}")
-    return [*map(Note, places, places.values()), *_of_samples(results.cohort["quality"])]
+    return [
+        *map(Note, places, places.values()),
+        *_of_design(analyses),
+        *_of_samples(results.cohort["quality"]),
+    ]
 
 
 def topics(analysis: ReportedAnalysis, component: int) -> list[str]:
@@ -146,6 +167,24 @@ def _gathered(found: Found) -> list[Note]:
         )
         for concern, details in components.items()
     ]
+
+
+def _of_design(analyses: list[ReportedAnalysis]) -> Iterator[Note]:
+    copies, thin = set(), set()
+    for view in (analysis.view for analysis in analyses):
+        if "repeats" in view:
+            copies |= {
+                prose.listed(names.unique()) for _, names in view["repeats"].groupby("group")["sample"]
+            }
+        if "dropped" in view.get("links", ()):
+            thin |= {
+                f"{link.block} and {link.other_block}" for link in view["links"].itertuples() if link.dropped
+            }
+    yield from (
+        Note(concern, sorted(places))
+        for concern, places in [(_REPEATS, copies), (_THIN_LINK, thin)]
+        if places
+    )
 
 
 def _of_samples(quality: pd.DataFrame) -> Iterator[Note]:
@@ -226,6 +265,13 @@ def _dominance(analysis: ReportedAnalysis) -> Found:
                 )
 
 
+def _one_study(analysis: ReportedAnalysis) -> Found:
+    for row in analysis.view["studies"].itertuples() if "studies" in analysis.view else []:
+        others = 1 - row.n_samples / analysis.summary["n_samples"]
+        if row.component in analysis.view.holding and 1 - row.share < _LEAST_OF_OTHERS * others:
+            yield _ONE_STUDY, row.component, str(row.study)
+
+
 def _variants(analysis: ReportedAnalysis, comparison: pd.DataFrame | None) -> Found:
     for match in [] if comparison is None else comparison.itertuples():
         if match.component in analysis.view.holding and not match.returns:
@@ -235,6 +281,7 @@ def _variants(analysis: ReportedAnalysis, comparison: pd.DataFrame | None) -> Fo
 _CHECKS: list[Callable[[ReportedAnalysis], Found]] = [
     _caveats,
     _dominance,
+    _one_study,
     _optimiser,
     _rotation,
     _sensitivity,

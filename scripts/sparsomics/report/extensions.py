@@ -1,4 +1,4 @@
-"""The tables that only some analyses have: an outcome's, enrichment, rotation and replication."""
+"""The tables that only some analyses have: an outcome's, a design's, enrichment, rotation, replication."""
 
 from collections.abc import Callable, Iterator
 
@@ -45,6 +45,37 @@ def _performance(analysis: ReportedAnalysis, name: str) -> PageTable:
             "chance": ("Chance", text.decimal),
         },
         failed=[name == "performance" and not analysis.view.holding] * len(rows),
+    )
+
+
+def _studies(analysis: ReportedAnalysis, name: str) -> PageTable:
+    rows = analysis.view[name]
+    return table(
+        "Strength in each study",
+        "The held-out figure is from the fit that left the study out. The share is the study's part of the "
+        "component's training covariance, or for sparse PCA its variance.",
+        rows,
+        {
+            **COMPONENT,
+            "study": ("Study", str),
+            "n_samples": ("Samples", count),
+            "share": ("Share", text.percent),
+            "training_correlation": ("Training r", text.decimal),
+            "heldout_correlation": ("Held-out r", text.short_of_one),
+            **{f"heldout_correlation_{end}": column for end, column in _INTERVAL.items()},
+            "training_variance": ("Training variance", text.percent),
+            "heldout_variance": ("Held-out variance", text.percent),
+        },
+        failed=~rows["component"].isin(analysis.view.holding),
+    )
+
+
+def _repeats(analysis: ReportedAnalysis, name: str) -> PageTable:
+    return table(
+        "Samples entered more than once",
+        "The samples of a group have nearly the same values in the block named, and count as one subject.",
+        analysis.view[name],
+        {"group": ("Group", count), "sample": ("Sample", str), **BLOCK},
     )
 
 
@@ -127,6 +158,8 @@ def _coverage(analysis: ReportedAnalysis, name: str) -> PageTable:
 # By the result table that an analysis must have for it.
 TABLES: dict[str, Callable[[ReportedAnalysis, str], PageTable]] = {
     "performance": _performance,
+    "studies": _studies,
+    "repeats": _repeats,
     "enrichment": _enrichment,
     "rotation_components": _rotation,
     "rotation_simplicity": _simplicity,

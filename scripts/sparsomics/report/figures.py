@@ -126,6 +126,14 @@ FINDINGS = [
         most_components=EVERY_COMPONENT,
     ),
     Spec(
+        "studies",
+        "Strength in each study",
+        "Each study was scored by a fit on the others. A pattern that the studies share is strong in every "
+        "row. One that a single study carries has a high training figure there, and little anywhere else.",
+        plots.studies_figure,
+        most_components=EVERY_COMPONENT,
+    ),
+    Spec(
         "links",
         "Which blocks each component joins",
         "A cell is the held-out correlation between two blocks' scores, in colour if it is significant. A "

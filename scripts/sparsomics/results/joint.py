@@ -32,7 +32,10 @@ def add_joint_tables(analysis: Analysis, tables: Tables) -> None:
 def _links(analysis: Analysis) -> pd.DataFrame:
     study, scores, held_out = analysis.study, analysis.fit.scores, analysis.evidence.held_out
     names = [block.name for block in analysis.model.blocks]
-    training = correlations(scores, study.present)
+    present, unknown = study.present, np.full((len(scores), len(names), len(names)), np.nan)
+    training, unseen = correlations(scores, present), held_out.by_pair.copy() if held_out else unknown
+    for b, c in study.design.dropped_links:
+        training[:, b, c] = unseen[:, b, c] = np.nan
     p_values, tested = _pair_p_values(analysis), study.tested_pairs
     rows = []
     for k, by_pair in enumerate(p_values):
@@ -46,8 +49,10 @@ def _links(analysis: Analysis) -> pd.DataFrame:
                     "other_block": names[c],
                     "to_outcome": c == study.n_measured,
                     "link": study.method.links[b, c],
+                    "n_samples": (present[b] & present[c]).sum(),
+                    "dropped": (b, c) in study.design.dropped_links,
                     "training_correlation": training[k, b, c],
-                    "heldout_correlation": held_out.by_pair[k, b, c] if held_out else np.nan,
+                    "heldout_correlation": unseen[k, b, c],
                     "p_value": p_value,
                     "p_adjusted": p_adjusted,
                     "joined": p_adjusted <= study.plan.alpha,

@@ -6,7 +6,7 @@ fitted main analyses that yields it, and name that function in `PARAGRAPHS`.
 
 from collections.abc import Callable, Iterator
 
-from sparsomics.report.methods import afterwards, data, models, validation
+from sparsomics.report.methods import afterwards, data, design, models, validation
 from sparsomics.report.outline import ReportedAnalysis
 from sparsomics.results.folder import Results
 
@@ -16,12 +16,15 @@ PARAGRAPHS: list[list[Sentences]] = [
     [
         data.blocks,
         data.preprocessing,
+        design.studies,
         data.design,
+        design.repeats,
     ],
     [
         models.pairs,
         models.joint,
         models.outcome,
+        design.absent_blocks,
         models.sparse_pca,
         models.sparsity,
         models.starts,

@@ -32,6 +32,13 @@ _PAPERS = {
         "molecular drivers from multi-omics assays. Bioinformatics 35, 3055–3062.",
         "10.1093/bioinformatics/bty1054",
     ),
+    "mint": (
+        "Rohart et al., 2017",
+        "Rohart F, Eslami A, Matigian N, Bougeard S, Lê Cao KA (2017). MINT: a multivariate integrative "
+        "method to identify reproducible molecular signatures across independent experiments and platforms. "
+        "BMC Bioinformatics 18, 128.",
+        "10.1186/s12859-017-1553-8",
+    ),
     "multi-block": (
         "Tenenhaus et al., 2014",
         "Tenenhaus A, Philippe C, Guillemot V, Lê Cao KA, Grill J, Frouin V (2014). Variable selection for "

@@ -16,9 +16,12 @@ def held_out(_: Results, analyses: list[ReportedAnalysis]) -> Iterator[str]:
     if not (tested := validated(analyses)):
         yield f"With fewer than {defaults.MIN_UNITS} independent samples, no component was tested."
         return
+    folds = f"{tested[0].settings['validation']['outer_folds']}-fold nested cross-validation"
+    if "studies" in tested[0].view and tested[0].view["studies"]["study"].nunique() > 1:
+        folds = "nested cross-validation over whole studies"
     yield (
-        f"Each component's strength was estimated by {tested[0].settings['validation']['outer_folds']}-fold "
-        "nested cross-validation, which repeated any tuning within each training set."
+        f"Each component's strength was estimated by {folds}, "
+        "which repeated any tuning within each training set."
     )
     if in_role(tested, PAIR, JOINT, OUTCOME):
         yield "The 95% intervals of held-out correlations came from a jackknife over subjects."

@@ -158,9 +158,6 @@ class Resamples:
         squares = np.stack([block.squares.sum(axis=1) for block in self.blocks], axis=1)
         return squares / np.maximum((self.training[:, None] & self.present).sum(axis=2) - 1, 1)
 
-    def mapped(self, left: np.ndarray, right: np.ndarray) -> "Resamples":
-        return replace(self, blocks=tuple(block.mapped(left, right) for block in self.blocks))
-
     def centred_within(self, levels: np.ndarray) -> "Resamples":
         """Centre each of the `levels` (samples,) that training did not see on the mean of its own rows."""
         blocks = []
@@ -173,14 +170,6 @@ class Resamples:
             blocks.append(block.mapped(means, means))
         adjustment = self.adjustment._replace(estimable=np.ones_like(self.training))
         return replace(self, blocks=tuple(blocks), adjustment=adjustment)
-
-    def permuted(self, row_maps: Sequence[np.ndarray | None]) -> "Resamples":
-        """One resample under many orders of each block's rows, (orders, samples), or None for no change."""
-        blocks = tuple(
-            block if rows is None else block.changed(row_map=rows.astype(np.uint32, order="C"))
-            for block, rows in zip(self.blocks, row_maps, strict=True)
-        )
-        return replace(self, blocks=blocks, count=max(len(rows) for rows in row_maps if rows is not None))
 
 
 def resample(
