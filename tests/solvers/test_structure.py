@@ -103,7 +103,7 @@ def test_smoothing_solves_its_convex_problem_on_the_kept_features(seed, kind):
         graph = Network(sparse.csr_array(edges + edges.T))
         edges *= np.outer(kept, kept)
     else:
-        graph, edges = Genome(rng.integers(-1, 2, P), rng.random(P), ("1", "2")), np.zeros((P, P))
+        graph, edges = Genome(rng.integers(-1, 2, P), rng.random(P)), np.zeros((P, P))
         for chromosome in range(2):
             chain = [j for j in np.argsort(graph.position) if kept[j] and graph.chromosome[j] == chromosome]
             edges[chain[:-1], chain[1:]] = 1
@@ -209,7 +209,7 @@ def test_at_zero_strength_the_general_iteration_gives_the_compiled_fit(sparsity,
     values, resamples = np.full((3, n_blocks), float(value)), chain.current
     idle = [
         groups_of(np.arange(200) % 4 == np.arange(4)[:, None], 4),
-        Smoothness(blocks=(0,), graph=Genome(np.zeros(200, int), np.arange(200), ("1",)), strength=0),
+        Smoothness(blocks=(0,), graph=Genome(np.zeros(200, int), np.arange(200)), strength=0),
         MaxWeight(blocks=(0,), strength=1),
     ]
     plain = chain.fit(values[0])

@@ -22,7 +22,7 @@ from sparsomics.solvers.penalties.thresholds import code_of
 from sparsomics.solvers.records import as_records
 
 # A sweep under structure costs a full pass, so fits that are only compared with each other stop early.
-_STRUCTURED_SEARCH_TOLERANCE = 3e-4
+_STRUCTURED_SEARCH_TOLERANCE = 0.01
 
 
 def solve(

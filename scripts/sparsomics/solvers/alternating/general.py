@@ -1,6 +1,7 @@
 """The iteration for any penalties: each block in turn asks its chain of them for the best weights.
 
-Every update takes a pass over the whole block, which all fits of the batch share.
+Every update takes a pass over the whole block, which all fits of the batch share. The change that is held
+against the tolerance is the distance that the weights moved.
 """
 
 from collections.abc import Sequence
@@ -10,7 +11,8 @@ import numpy as np
 from sparsomics.solvers.alternating.fits import Fits
 from sparsomics.solvers.alternating.sweep import CONVERGED, EMPTY, ITERATION_LIMIT
 from sparsomics.solvers.method import Method
-from sparsomics.solvers.operators.resamples import Resamples, rows_of
+from sparsomics.solvers.operators.operand import combine_columns
+from sparsomics.solvers.operators.resamples import Resampled, Resamples, rows_of
 from sparsomics.solvers.penalties.protocol import Batch, Penalty, best_weights
 from sparsomics.solvers.penalties.structure import Structure
 
@@ -20,6 +22,8 @@ _ACCURACY = 0.05
 # supports for ever. A fit that has come back to one this often stays on it.
 _MOST_RETURNS = 4
 _LEAST_SHARE = 1e-3
+# Gathering selected columns beats a pass over the block if each fit can skip this many values.
+_VALUES_A_CALL = 200_000
 
 
 def solve_general(
@@ -41,7 +45,7 @@ def solve_general(
         [*(penalty for penalty in structure if b in penalty.blocks), method.penalty]
         for b in range(len(blocks))
     ]
-    batches = [_batch(resamples, method, b, resample, values[:, b]) for b in range(len(blocks))]
+    batches = [batch_of(resamples, method, b, resample, values[:, b]) for b in range(len(blocks))]
     for penalty in structure:
         batches = penalty.prepare(batches, resamples, links, method.penalty)
     result = Fits.unfitted(blocks, starts, traced)
@@ -60,12 +64,12 @@ def solve_general(
                 target, axis=1
             )
             new = best_weights(chains[b], gradients[b], batch)
-            lengths = np.sqrt(np.vecdot(new, new))
+            lengths = _lengths(new)
             # As in the compiled sweep, more than two blocks go on without one that is used up.
             empty |= np.where(exhausted, len(blocks) <= 2, lengths == 0)
             new = (new / np.where(exhausted | (lengths == 0), np.inf, lengths)[:, None]).astype(block.dtype)
-            change = np.maximum(change, np.abs(new - weights[b]).max(axis=1))
-            weights[b], scores[:, b] = new, block.times(new, batch.resample)
+            change = np.maximum(change, _lengths(new - weights[b]))
+            weights[b], scores[:, b] = new, _scores(block, new, batch.resample)
 
         converged = (change <= tolerance) & (batches[0].accuracy <= tolerance)
         done = converged | empty | (sweep == max_sweeps)
@@ -96,6 +100,22 @@ def solve_general(
     return result
 
 
+def _lengths(rows: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.vecdot(rows, rows))
+
+
+def _scores(block: Resampled, weights: np.ndarray, resample: np.ndarray) -> np.ndarray:
+    selected, n_samples = weights != 0, block.operand.left.shape[2]
+    if block.block.values.size * (1 - 4 * np.count_nonzero(selected) / selected.size) < _VALUES_A_CALL:
+        return block.times(weights, resample)
+    scores = np.empty((len(weights), n_samples + block.operand.extra.shape[1]))
+    buffers = np.empty(n_samples, block.dtype), np.empty((2, n_samples))
+    for fit, score in enumerate(scores):
+        columns = np.flatnonzero(selected[fit]).astype(np.uint32)
+        combine_columns(block.operand, resample[fit], columns, weights[fit, columns], score, *buffers)
+    return scores
+
+
 def _is_circling(visited: list[int], support: int) -> bool:
     """Record the support, and say whether the fit keeps coming back to it."""
     if visited[-1:] == [support]:
@@ -104,7 +124,8 @@ def _is_circling(visited: list[int], support: int) -> bool:
     return visited.count(support) > _MOST_RETURNS
 
 
-def _batch(resamples: Resamples, method: Method, b: int, resample: np.ndarray, values: np.ndarray) -> Batch:
+def batch_of(resamples: Resamples, method: Method, b: int, resample: np.ndarray, values: np.ndarray) -> Batch:
+    """Block `b` in the fits of these resamples and `values` (fits,), before any sweep."""
     block = resamples.blocks[b]
     kept = np.broadcast_to(rows_of(block.operand.factor > 0, resample), (len(resample), len(block.columns)))
     levels = method.penalty.levels(values, rows_of(block.n_kept, resample))

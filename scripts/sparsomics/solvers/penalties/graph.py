@@ -10,12 +10,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import linalg, sparse, special
 
 from sparsomics.solvers.penalties.protocol import Batch, Penalty, best_weights
 from sparsomics.solvers.penalties.structure import Structure
 
 _MOST_STEPS = 1000
+_FALSE_DISCOVERY_RATE = 0.05
 
 
 class Network(NamedTuple):
@@ -54,9 +55,8 @@ class Network(NamedTuple):
 class Genome(NamedTuple):
     """A chain along each chromosome, which closes over the features that a resample's filters drop."""
 
-    chromosome: np.ndarray  # (features,) an index into `names`, or −1 for a feature with no place
+    chromosome: np.ndarray  # (features,) a number, or −1 for a feature with no place
     position: np.ndarray
-    names: tuple[str, ...]
 
     def smooth(self, gradient: np.ndarray, smoothness: float, batch: Batch) -> np.ndarray:
         """The chains of all fits, end to end, make one tridiagonal system."""
@@ -87,6 +87,15 @@ class Smoothness(Structure):
 
     def cost(self, weights: np.ndarray, gradient: np.ndarray, batch: Batch) -> np.ndarray:
         return np.vecdot(weights, gradient - batch.notes["smoothed"])
+
+    def recount(self, counts: np.ndarray, gradient: np.ndarray, batch: Batch) -> np.ndarray:
+        """The features above half the smoothed peak, which is a plateau's own width, if they stand out."""
+        smoothed = np.where(batch.kept, self.graph.smooth(gradient, float(self.strength), batch), np.nan)
+        noise = np.nanmedian(np.abs(smoothed), axis=1, keepdims=True) / special.ndtri(0.75)
+        sizes, ranks = -np.sort(-batch.magnitudes(smoothed), axis=1), np.arange(1, smoothed.shape[1] + 1)
+        shares = ranks / batch.kept.sum(axis=1, keepdims=True)
+        is_clear = sizes >= -noise * special.ndtri(_FALSE_DISCOVERY_RATE * np.minimum(shares, 1) / 2)
+        return np.minimum((sizes > sizes[:, :1] / 2).sum(axis=1), (ranks * is_clear).max(axis=1))
 
 
 def _inverse_root(degrees: np.ndarray) -> np.ndarray:

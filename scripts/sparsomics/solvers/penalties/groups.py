@@ -19,6 +19,7 @@ from sparsomics.solvers.penalties.structure import Structure
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Groups(Structure):
     name = "keep_groups"
+    keeps_whole = True
 
     members: sparse.csr_array  # (groups, the block's features), ones in float32
     names: tuple[str, ...]
@@ -32,11 +33,25 @@ class Groups(Structure):
         scores = lengths - _by_chance(sizes)
         scores[(lengths == 0) | (sizes * count < max(penalty.fewest_features for penalty in rest))] = -np.inf
 
-        chosen = strongest(scores, count)
-        fit, feature = self.members[chosen.ravel()].nonzero()
-        inside = np.zeros((len(gradient), self.members.shape[1]), bool)
-        inside[fit // count, feature] = True
+        inside, starts = np.zeros((len(gradient), self.members.shape[1]), bool), self.members.indptr
+        for fit, chosen in enumerate(strongest(scores, count).tolist()):
+            for group in chosen:
+                inside[fit, self.members.indices[starts[group] : starts[group + 1]]] = True
         return best_weights(rest, gradient, batch._replace(allowed=batch.allowed & batch.on_columns(inside)))
+
+    def covering(self, selected: np.ndarray, kept: np.ndarray, count: int) -> np.ndarray:
+        """(fits, groups): the `count` or fewer groups that account for the `selected` (fits, features).
+
+        Each next one is the group with the best product of its new selected features and their share of it.
+        """
+        sizes, left = np.maximum(self.members @ kept, 1), selected.astype(np.float32)
+        chosen, fits = np.zeros((len(left), len(self.names)), bool), np.arange(len(left))
+        for _ in range(min(count, len(self.names))):
+            merit = np.square(left @ self.members.T) / sizes
+            best = merit.argmax(axis=1)
+            chosen[fits, best] |= merit[fits, best] > 0
+            left[self.members[best].nonzero()] = 0
+        return chosen
 
     def cost(self, weights: np.ndarray, gradient: np.ndarray, batch: Batch) -> np.ndarray:
         """Without it, the start that ends in the largest groups would win."""

@@ -24,6 +24,7 @@ class SharedFeatures(Structure):
     """Its strength is the number of components that the panel is chosen for."""
 
     name = "shared_features"
+    ties_components = True
 
     panels: Sequence[np.ndarray] = ()  # for each block (resamples, columns), once a component has used them
 

@@ -7,8 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from sparsomics.solvers.operators.block import spans
-from sparsomics.solvers.operators.products import against_samples
-from sparsomics.solvers.operators.sparse_products import LANES
+from sparsomics.solvers.operators.sparse_products import LANES, lane_products
 
 
 class Batch(NamedTuple):
@@ -38,7 +37,8 @@ class Batch(NamedTuple):
         if len(self.columns) < matrix.shape[1]:
             on_columns, values = values, np.zeros((len(values), matrix.shape[1]), values.dtype)
             values[:, self.columns] = on_columns
-        return np.concatenate([against_samples(values[fits], matrix) for fits in spans(len(values), LANES)])
+        parts = [lane_products(values[fits], matrix, transposed=True) for fits in spans(len(values), LANES)]
+        return np.concatenate(parts)
 
     def on_columns(self, values: np.ndarray) -> np.ndarray:
         """(fits, columns) from (fits, all the block's features)."""

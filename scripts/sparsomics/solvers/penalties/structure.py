@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -16,8 +16,15 @@ class Structure(Penalty):
     """A grid point has a strength for each structure, after the blocks' values. NaN turns one off."""
 
     blocks: tuple[int, ...]  # to which it applies
-    candidates: tuple[float, ...] = ()  # the strengths that tuning chooses among, the simplest first
+    candidates: Sequence[np.ndarray] = ()  # for each component, the strengths to choose among; any NaN first
     strength: float = np.nan  # which the solver sets from the point
+
+    keeps_whole: ClassVar[bool] = False  # whether it selects features itself, and so needs no count
+    ties_components: ClassVar[bool] = False  # whether the first component's sparsity holds for all
+
+    def recount(self, counts: np.ndarray, gradient: np.ndarray, batch: Batch) -> np.ndarray:
+        """(fits,) how many features to keep, where the plain rule gives `counts`. Zero is no opinion."""
+        return np.where(counts > 0, np.maximum(counts, self.fewest_features), 0)
 
     def prepare(
         self, batches: list[Batch], resamples: Resamples, links: np.ndarray, sparsity: Sparsity
