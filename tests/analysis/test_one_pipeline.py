@@ -36,7 +36,17 @@ def cohort():
 
 @pytest.fixture(scope="module")
 def results(cohort, tmp_path_factory):
-    (blocks, sheet), folder = cohort, tmp_path_factory.mktemp("run")
+    """By stage. Sparse PCA runs on one block, as a run would adjust its p-values across blocks."""
+    blocks, sheet = cohort
+    pca = {"components": 2, "keep": "auto", "constraint": "none", "rotation": "varimax"}
+    pls = {"components": 2, "keep": [3, 8]}
+    return {
+        "spls": run(tmp_path_factory.mktemp("spls"), blocks, sheet, spls=pls, spca=False),
+        "spca": run(tmp_path_factory.mktemp("spca"), {"x": blocks["x"]}, sheet, spls=False, spca=pca),
+    }
+
+
+def run(folder, blocks, sheet, **stages):
     for name, table in {**blocks, "sheet": sheet}.items():
         table.to_csv(folder / f"{name}.csv", index_label="sample")
     settings = load(
@@ -45,8 +55,7 @@ def results(cohort, tmp_path_factory):
             "samples": str(folder / "sheet.csv"),
             "design": {"subject": "mouse", "covariates": "day", "outcome": "state"},
             "preprocess": {"top_variance": None},
-            "spls": {"components": 2, "keep": [3, 8]},
-            "spca": {"components": 2, "keep": "auto", "constraint": "none", "rotation": "varimax"},
+            **stages,
             "validation": EFFORT | {"folds": 3, "repeats": 1},
         }
     )
@@ -74,8 +83,9 @@ def test_validate_equals_the_workflow(cohort, results, analysis):
         model = SparsePCACV(2, keep="auto", constraint="none", **TUNING)
         tables = validate(model, blocks["x"], rotation="varimax", **common)
 
-    assert set(tables) == set(results.analyses[analysis])
-    for name, written in results.analyses[analysis].items():
+    stored = results[analysis.partition("/")[0]].analyses[analysis]
+    assert set(tables) == set(stored)
+    for name, written in stored.items():
         assert list(tables[name]) == list(written), name
         for heading, expected in written.items():
             found, place = tables[name][heading], f"{name}.{heading}"
@@ -90,7 +100,9 @@ def as_text(column):
 
 
 def test_a_specification_survives_json(results):
-    for record in results.run["settings"]["analyses"].values():
+    for record in (
+        record for each in results.values() for record in each.run["settings"]["analyses"].values()
+    ):
         spec = AnalysisSpec.from_json(record)
         assert spec.to_json() == record
         assert AnalysisSpec.from_json(json.loads(json.dumps(spec.to_json()))) == spec

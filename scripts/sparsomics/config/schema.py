@@ -45,9 +45,9 @@ def config_schema() -> dict[str, Any]:
     )
 
 
-def checked(config: Mapping[str, Any]) -> tuple[dict[str, Any], dict[Location, str]]:
+def checked(config: Mapping[str, Any], schema: Any = None) -> tuple[dict[str, Any], dict[Location, str]]:
     """The config in the schema's form, and the files that it names, by their place in it."""
-    schema = config_schema()
+    schema = schema or config_schema()
     files: dict[Location, str] = {}
     config = _conformed(config, schema, (), files)
     problems = list(
@@ -57,6 +57,13 @@ def checked(config: Mapping[str, Any]) -> tuple[dict[str, Any], dict[Location, s
     if problems:
         raise InputError("\n".join(problems[:_MOST_PROBLEMS_SHOWN]))
     return dict(config), files
+
+
+def report_settings(section: Mapping[str, Any]) -> dict[str, Any]:
+    """A `report` section on its own, checked and with its defaults."""
+    return checked({"report": section}, {"properties": {"report": _schema_file("report.schema.yaml")}})[0][
+        "report"
+    ]
 
 
 def _unreadable(files: Mapping[Location, str]) -> Iterator[str]:

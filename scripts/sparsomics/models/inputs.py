@@ -25,6 +25,8 @@ class Inputs(NamedTuple):
 
 
 def labelled(data: Any, name: str, *, vector_is_column: bool = False) -> Labelled:
+    if isinstance(data, Labelled):
+        return data
     samples = features = None
     if hasattr(data, "obs_names"):
         data, samples, features = data.X, data.obs_names, data.var_names

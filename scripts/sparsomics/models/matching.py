@@ -10,6 +10,7 @@ import pandas as pd
 
 from sparsomics.cohort.gaps import gaps_are_low_values
 from sparsomics.cohort.prepared import PreparedBlock
+from sparsomics.cohort.quality import Moments
 from sparsomics.config.spec import AnalysisSpec
 from sparsomics.design.codes import codes_groups
 from sparsomics.errors import InputError
@@ -51,7 +52,7 @@ def match_inputs(
         }
 
     blocks = [
-        prepared(name, block, keys)
+        _judged(prepared(name, block, keys), spec.preprocess[name]["top_variance"])
         for (name, block), keys in zip(given.blocks.items(), rows.keys, strict=True)
     ]
     undescribed = set().union(*map(rows.without_value, (given.outcome, groups, covariates, studies)))
@@ -84,6 +85,13 @@ def prepared(name: str, block: Labelled, keys: pd.Index) -> PreparedBlock:
     return PreparedBlock(
         name, samples, features, block.matrix, below_detection=gaps_are_low_values(block.matrix)
     )
+
+
+def _judged(block: PreparedBlock, top_variance: int | None) -> PreparedBlock:
+    """As in the workflow, a block whose features are standardised escapes the variance filter."""
+    if top_variance is None or top_variance >= len(block.features):
+        return block
+    return replace(block, standardised=Moments.of(block.values, None).standardised)
 
 
 def _typed(name: str, values: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Weights and scores with their names, and scikit-learn's `set_output` for several blocks."""
 
+from importlib import import_module
 from typing import Any, Self
 
 import numpy as np
@@ -70,8 +71,7 @@ class LabelledOutput(ClassNamePrefixFeaturesOutMixin, TransformerMixin, auto_wra
     def _output(self, scores: np.ndarray, samples: pd.Index | None, *, needs_names: bool = False) -> Any:
         chosen = getattr(self, "_sklearn_output_config", {"transform": get_config()["transform_output"]})
         if chosen["transform"] == "polars":
-            import polars
-
+            polars = import_module("polars")  # only those who ask for it need to have it
             return polars.from_numpy(scores, self.get_feature_names_out().tolist(), orient="row")
         if chosen["transform"] == "pandas" or needs_names:
             return pd.DataFrame(scores, samples, self.get_feature_names_out())

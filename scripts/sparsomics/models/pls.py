@@ -192,6 +192,6 @@ class SparsePLSCV(CrossValidated, SparsePLS):
     >>> from sparsomics import SparsePLSCV, simulate
     >>> X, Y = simulate.planted_cohort(60, (200, 50), support=10, strengths=1.5).blocks
     >>> tuned = SparsePLSCV(1, keep=[1, 10, 50]).fit(X, Y)
-    >>> len(tuned.cv_results_), list(tuned.best_params_)
-    (9, ['keep'])
+    >>> tuned.best_params_["keep"]
+    ([10], [10])
     """

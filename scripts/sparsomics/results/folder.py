@@ -98,7 +98,26 @@ class Results:
 
 
 def load_results(folder: str | Path) -> Results:
-    """Open a finished run: `load_results("results").analyses["spls/gene__lipid"]["weights"]`."""
+    """Open the results of a finished run.
+
+    Parameters
+    ----------
+    folder : str or Path
+
+    Returns
+    -------
+    Results
+        `analyses` has the tables of docs/results.md by analysis and name, and `cohort` and `patterns` have
+        theirs by name. `run` has the settings and versions.
+
+    Examples
+    --------
+    >>> from sparsomics import SparsePCA, load_results, simulate, validate
+    >>> X, _ = simulate.planted_cohort(30, (20, 10), support=5).blocks
+    >>> folder = validate(SparsePCA(1, keep=5), X, permutations=19).save("results")
+    >>> len(load_results(folder).analyses["spca/x"]["weights"].query("weight != 0"))
+    5
+    """
     folder = Path(folder)
     if not (folder / RUN_FILE).is_file():
         raise InputError(f"{folder} has no {RUN_FILE}. Give the results folder of a finished run.")

@@ -1,7 +1,7 @@
 """cohort.h5mu: the prepared data with scores and weights, for scanpy and muon."""
 
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import anndata
@@ -68,26 +68,26 @@ def _modality(
     if block.row_offsets is not None:
         samples["row_offset"] = block.row_offsets
     data = anndata.AnnData(obs=samples, var=_storable(features))
-    for key, *tables in _embeddings(analyses):
-        scores, weights = (table[table["block"] == block.name] for table in tables)
-        if len(scores):
-            scores = scores.pivot(index="sample", columns="component", values="score")
-            weights = weights.pivot(index="feature", columns="component", values="weight")
-            data.obsm[f"X_{key}"] = scores.reindex(block.samples).to_numpy()
-            data.varm[key] = (
-                weights.reindex(block.features, columns=scores.columns).fillna(0).to_numpy(np.float64)
-            )
+    for name, tables in analyses.items():
+        add_embeddings(data, block.name, name.replace("/", "_"), tables)
     return data
 
 
-def _embeddings(analyses: Mapping[str, Tables]) -> Iterator[tuple[str, pd.DataFrame, pd.DataFrame]]:
-    """Each key, with its scores and weights."""
-    for name, tables in analyses.items():
-        key = name.replace("/", "_")
-        yield key, tables["scores"], tables["weights"]
-        if "rotation_scores" in tables:
-            pattern = tables["rotation_loadings"].rename(columns={"pattern": "weight"})
-            yield f"{key}_rotated", tables["rotation_scores"], pattern
+def add_embeddings(data: anndata.AnnData, block: str, key: str, tables: Tables) -> None:
+    """Give a block its scores in `.obsm` and its weights in `.varm`, if the analysis has any."""
+    embeddings = {key: (tables["scores"], tables["weights"])}
+    if "rotation_scores" in tables:
+        pattern = tables["rotation_loadings"].rename(columns={"pattern": "weight"})
+        embeddings[f"{key}_rotated"] = tables["rotation_scores"], pattern
+    for name, pair in embeddings.items():
+        scores, weights = (table[table["block"] == block] for table in pair)
+        if len(scores):
+            scores = scores.pivot(index="sample", columns="component", values="score")
+            weights = weights.pivot(index="feature", columns="component", values="weight")
+            data.obsm[f"X_{name}"] = scores.reindex(data.obs_names).to_numpy()
+            data.varm[name] = (
+                weights.reindex(data.var_names, columns=scores.columns).fillna(0).to_numpy(np.float64)
+            )
 
 
 def _storable(table: pd.DataFrame) -> pd.DataFrame:

@@ -48,17 +48,39 @@ def rotate(
 ) -> Rotation:
     """Rotate `loadings` A (features × components) to the pattern A T⁻ᵀ that minimises `criterion`.
 
-    criterion  "varimax", "quartimin", "oblimin" (takes `gamma`, 0 by default), "geomin" (`delta`, 0.01,
-               which suits loadings of standardised features) or "lp" (`power`, 1)
-    oblique    whether components may correlate. By default they may, except under varimax.
-    normalize  Kaiser normalisation: give every row unit length while rotating
-    n_starts   The first start is the identity, the second is whitened, and the others are random.
-               "auto" takes 20, and doubles that until the search is saturated, up to 100.
-    init       a starting T, or a stack of them, in place of those starts
-    tol        bounds the norm of the projected gradient, for A scaled to a mean squared row length of 1
-
     The best converged start is reported. Its components are sorted by variance, each with its largest
     loading positive.
+
+    Parameters
+    ----------
+    loadings : (features, components)
+    criterion : {"varimax", "quartimin", "oblimin", "geomin", "lp"}
+    oblique : bool, optional
+        Whether components may correlate. By default they may, except under varimax.
+    normalize : bool
+        Kaiser normalisation: give every row unit length while rotating.
+    gamma, delta, power : float, optional
+        Of oblimin (0 by default), of geomin (0.01, which suits standardised features), and of lp (1).
+    n_starts : int or "auto"
+        The first start is the identity, the second is whitened, and the others are random. "auto" takes 20,
+        and doubles that until the search is saturated, up to 100.
+    init : array, optional
+        A starting T, or a stack of them, in place of those starts.
+    tol : float
+        Bounds the norm of the projected gradient, for A scaled to a mean squared row length of 1.
+    max_iter : int
+    random_state : int or Generator
+
+    Returns
+    -------
+    Rotation
+
+    Examples
+    --------
+    >>> from sparsomics import rotate
+    >>> mixed = [[0.8, 0.6], [0.4, 0.3], [-0.3, 0.4], [-0.3, 0.4]]
+    >>> abs(rotate(mixed, "varimax").pattern).round(2).tolist()
+    [[1.0, 0.0], [0.5, 0.0], [0.0, 0.5], [0.0, 0.5]]
     """
     matrix = _checked_loadings(loadings)
     oblique = criterion != "varimax" if oblique is None else bool(oblique)

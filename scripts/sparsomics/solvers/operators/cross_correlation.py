@@ -52,6 +52,7 @@ def most_variable(block: Resampled, count: int) -> np.ndarray:
     """(resamples, at most `count`) columns, by their variance before scaling."""
     factor = block.operand.factor.astype(np.float64)
     variance = block.squares / np.where(factor > 0, factor, np.inf) ** 2
+    variance /= np.maximum(variance.max(axis=1, keepdims=True), 1e-300)  # into float32's range
     return np.argsort(-variance.astype(np.float32), axis=1, kind="stable")[:, :count]
 
 
