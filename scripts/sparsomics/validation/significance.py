@@ -19,9 +19,8 @@ from sparsomics.solvers.operators.resamples import Resamples
 from sparsomics.solvers.penalties.keep import Keep
 
 # The test is exact for any statistic, provided that the real data and every permutation get the same effort.
-_EFFORT = Effort(Accuracy(0, 0), tolerance=0, max_sweeps=4, scouts=0)
+_EFFORT = Effort(Accuracy(0, 0), tolerance=0, max_sweeps=4, scouts=16)
 _KEPT = 20
-_PROBING_BUDGET = 1e7
 _MOST_FEATURES = 20_000
 _MEDIAN_STEPS = 10
 # After this many permutations, a test whose p-value is above this level stops. That cannot add a rejection.
@@ -80,7 +79,7 @@ class Permutations:
         counts = np.where(np.arange(len(study.sources)) < study.n_measured, _KEPT, np.nan)
         measures = [state.fit(counts).objective]
         for pair in study.tested_pairs:
-            probes = probe(plain, pair, _PROBING_BUDGET / len(study.tested_pairs))
+            probes = probe(plain, pair, len(study.tested_pairs))
             measures += [probes.squares.sum(axis=1) ** (1 / 2), probes.eighth_powers.sum(axis=1) ** (1 / 8)]
         return np.column_stack(measures)
 

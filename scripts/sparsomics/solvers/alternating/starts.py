@@ -17,7 +17,6 @@ _ROUGH = Accuracy(residual=0.1, max_steps=3)
 _DRAWN_FEATURES = {"single feature": 1, "random": 16}
 # Enough draws for every resample to find features that its own filters kept.
 _CANDIDATES = 128
-_PROBING_BUDGET = 3e6
 
 
 def start_kind(method: Method, index: int) -> str:
@@ -65,7 +64,7 @@ def correlated_starts(current: Resamples, method: Method, count: int) -> np.ndar
     """Starts on the features that correlate most with a linked block's, taking the links in turn."""
     pairs, by_pair = linked_pairs(method.links), []
     for pair in pairs:
-        probes = probe(current, pair, _PROBING_BUDGET / len(pairs))
+        probes = probe(current, pair, len(pairs))
         order = np.argsort(-probes.fourth_powers, axis=1, kind="stable")
         ranked = order[:, np.arange(-(-count // len(pairs))) % order.shape[1]].T
         by_pair.append(

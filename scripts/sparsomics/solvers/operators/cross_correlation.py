@@ -7,6 +7,7 @@ import numpy as np
 from sparsomics.solvers.operators.block import spans
 from sparsomics.solvers.operators.resamples import Resampled, Resamples, rows_of
 
+_BUDGET = 1e7  # multiplications a resample
 _FEWEST_PROBES = 32
 _CACHED_CELLS = 2**18
 
@@ -22,11 +23,11 @@ class Probes(NamedTuple):
     eighth_powers: np.ndarray
 
 
-def probe(resamples: Resamples, pair: tuple[int, int], budget: float) -> Probes:
-    """As many as `budget` multiplications a resample allow, the most variable first."""
+def probe(resamples: Resamples, pair: tuple[int, int], n_pairs: int) -> Probes:
+    """As many as the pair's share of the budget allows, the most variable first."""
     b, c = sorted(pair, key=lambda block: resamples.blocks[block].filter_reason.shape[1])
     narrow, wide, count = resamples.blocks[b], resamples.blocks[c], resamples.count
-    affordable = int(budget / (resamples.n_samples * max(wide.n_kept.max(), 1)))
+    affordable = int(_BUDGET / n_pairs / (resamples.n_samples * max(wide.n_kept.max(), 1)))
     columns = most_variable(narrow, max(affordable, _FEWEST_PROBES))
     weights = np.take_along_axis(_inverse_lengths(narrow), columns, axis=1)
     columns, weights = (np.broadcast_to(part, (count, part.shape[1])) for part in (columns, weights))
