@@ -1,4 +1,4 @@
-"""Time and peak memory of preparing one table, beside pandas and pyarrow only reading it.
+"""Time and peak memory of reading one table into a matrix and of preparing it, beside pandas and pyarrow.
 
     python benchmarks/reading.py [--cases NAME...] [--peers pandas pyarrow] [--folder DIR]
 
@@ -23,9 +23,15 @@ CASES = {
     "tall": (500, 450_000, "columns", "decimals"),
     "wide": (500, 450_000, "rows", "decimals"),
     "counts": (10_000, 30_000, "rows", "counts"),
+    "long": (1_000, 20_000, "long", "decimals"),
 }
 READERS = {
-    "sparsomics": """
+    "matrix": """
+from sparsomics.cohort.assembly import read_values
+from sparsomics.cohort.reading import read_cohort
+read_values(read_cohort({"block": {"path": path, "samples_in": samples_in}}).plans["block"])
+""",
+    "prepared": """
 from pathlib import Path
 from sparsomics.workflow.steps import prepare
 block = {"path": path, "samples_in": samples_in, "transform": "log_cpm" if kind == "counts" else "none"}
@@ -44,13 +50,19 @@ def write_table(path, n_samples, n_features, samples_in, kind):
     rng = np.random.default_rng(0)
     samples = [f"sample{number}" for number in rng.permutation(n_samples)]
     features = [f"cg{number:08}" for number in rng.permutation(n_features)]
-    rows, columns = (samples, features) if samples_in == "rows" else (features, samples)
+    rows, columns = (samples, features) if samples_in != "columns" else (features, samples)
     size = len(columns) + 100_000
     if kind == "counts":
         cells = [str(count) for count in rng.geometric(0.3, size) * (rng.random(size) < 0.05)]
     else:
         cells = ["NA" if value < 0.01 else f"{value:.4f}" for value in rng.random(size)]
     with path.open("w") as file:
+        if samples_in == "long":
+            print("sample", "feature", "value", sep="\t", file=file)
+            for sample, start in zip(samples, rng.integers(100_000, size=n_samples), strict=True):
+                pairs = map("\t".join, zip(features, cells[start:], strict=False))
+                file.write(f"{sample}\t" + f"\n{sample}\t".join(pairs) + "\n")
+            return
         print("id", *columns, sep="\t", file=file)
         for name, start in zip(rows, rng.integers(100_000, size=len(rows)), strict=True):
             file.write("\t".join([name, *cells[start : start + len(columns)]]) + "\n")
@@ -74,14 +86,16 @@ def main():
     parser.add_argument("--peers", nargs="*", choices=["pandas", "pyarrow"], default=["pandas", "pyarrow"])
     parser.add_argument("--folder", type=Path, help="for the tables, which take up to 4 GB")
     arguments = parser.parse_args()
-    readers = ["sparsomics", *arguments.peers]
+    readers = ["matrix", "prepared", *arguments.peers]
     print("| Samples × features | Samples in | File |", " | ".join(readers), "|")
     for name in arguments.cases:
         n_samples, n_features, samples_in, kind = CASES[name]
         with tempfile.TemporaryDirectory(dir=arguments.folder) as folder:
             write_table(path := Path(folder) / "table.tsv", *CASES[name])
             costs = [
-                measure(READERS[reader], path=str(path), samples_in=samples_in, kind=kind)
+                measure(
+                    READERS[reader], path=str(path), samples_in=samples_in.replace("long", "rows"), kind=kind
+                )
                 for reader in readers
             ]
             cells = [

@@ -82,6 +82,7 @@ def test_beta_values(save):
 def test_real_cohorts_need_no_edit(folder, transforms, shared):
     config, blocks = load(draft_config(sorted((shared / folder).iterdir())))
     assert {name: block["transform"] for name, block in config["blocks"].items()} == transforms
+    assert ("drop_flagged" in str(config)) == (folder == "data/ubilength")
     ids = sorted(pd.read_csv(config["samples"]["path"], sep="\t")["sample_id"])
     assert all(block.samples == ids for block in blocks.values())
 

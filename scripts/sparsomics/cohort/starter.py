@@ -22,6 +22,7 @@ from sparsomics.cohort.suspects import check_classes, check_nested
 from sparsomics.cohort.transforms import BY_TOTAL, CHOICES, check_values, suggest_transform
 from sparsomics.errors import InputError
 from sparsomics.io.formats.matrix_market import is_mtx, listed_rows, mtx_shape
+from sparsomics.io.formats.proteomics import decoy_flags
 from sparsomics.io.matrix import Summary
 from sparsomics.io.problems import ReadError, SeveralModalitiesError, as_yaml, concerning, setting, some
 from sparsomics.wording import counted
@@ -111,7 +112,11 @@ class Draft:
         self.mending(self.cohort)
         for table in self.tables:
             self._attach(table)
-        for name in self.blocks:
+        for name, entry in self.blocks.items():
+            plan = self.cohort().plans[name]
+            flags = decoy_flags([*plan.annotation, *(dropped.name for dropped in plan.dropped)])
+            if flags and not plan.options.drop_flagged:
+                self.change(entry, "MaxQuant marks decoys and contaminants here.", drop_flagged=flags)
             self.mending(partial(self._describe, name))
         if self.sheet is None:
             self._find_sheet()

@@ -50,7 +50,9 @@ def assume_subjects(
                 f"{some(gaps)}. Fill it, or set {setting('design.subject', name)} to drop those; {_OFF}"
             )
     in_ids = subjects_in_ids(samples)
-    if all(map(_names_relatives, names)) and len(set(in_ids.values())) < len(in_ids):
+    # A few ids end in 7T or 7N by chance.
+    repeated = len(set(in_ids.values())) < len(in_ids) > len(samples) / 2
+    if repeated and all(map(_names_relatives, names)):
         columns["subject in id"] = in_ids
     if not columns:
         return sheet

@@ -70,6 +70,7 @@ def pivot(
         values = convert(cells) if convert else _numbers(table, cells, value_column, run[samples.column])
         spool.writelines([rows.data, places.data, values.data])
         sizes.append(len(values))
+    pa.default_memory_pool().release_unused()  # the parser's buffers, before the matrix is made
     if not sizes:
         raise ReadError("the table has a header and no rows. Check `path`.")
 

@@ -1,7 +1,7 @@
 """The protein tables of MaxQuant, FragPipe and DIA-NN, and Olink's wide export and SomaScan's ADAT."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
@@ -24,6 +24,11 @@ _OLINK_FOOTER = re.compile(
 _OLINK_CONTROL = re.compile(r"(?i)\b(ctrl|control)\b")
 
 
+def decoy_flags(headings: Iterable[str]) -> list[str]:
+    """The columns in which MaxQuant marks decoys and contaminants."""
+    return [name for name in dict.fromkeys(headings) if name.replace(".", " ") in _MAXQUANT_FLAGS]
+
+
 def _headings(file: File) -> set[str]:
     """With spaces for the dots that R makes of them."""
     return {name.replace(".", " ") for name in file.table.columns}
@@ -44,7 +49,7 @@ def _read_intensities(file: BlockFile) -> Outline:
     known: dict[str, Any] = {}
     if file.options.sample_columns is None and (pattern := best_kind(names, certain=True)):
         known = {"sample_columns": pattern, "missing_values": [0]}
-        if flags := [name for name in names if name.replace(".", " ") in _MAXQUANT_FLAGS]:
+        if flags := decoy_flags(names):
             known["drop_flagged"] = flags
     if "Gene" in names:
         known["label_column"] = "Gene"
