@@ -5,15 +5,16 @@ import inspect
 import re
 import subprocess
 import sys
+from operator import attrgetter
 
 import pytest
 
 import sparsomics
 
 
-@pytest.mark.parametrize("name", sparsomics.__all__)
+@pytest.mark.parametrize("name", [*sparsomics.__all__, "simulate.planted_cohort"])
 def test_a_docstring_has_every_parameter_and_a_true_example(name, tmp_path, monkeypatch):
-    public = getattr(sparsomics, name)
+    public = attrgetter(name)(sparsomics)
     text = inspect.getdoc(public)
     entries = re.findall(r"^(\S.*?)(?: :.*)?$", text.partition("Parameters\n-")[2], re.MULTILINE)
     documented = {word.lstrip("*") for entry in entries for word in entry.split(", ")}

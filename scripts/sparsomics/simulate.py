@@ -66,7 +66,7 @@ class PlantedCohort:
         )
         padded = np.vstack([weights, np.zeros_like(truth)])
         planted, selected = truth != 0, padded[match(truth, padded)[0]] != 0
-        hits, n_planted, n_selected = (own.sum(axis=1) for own in (planted & selected, planted, selected))
+        hits, n_planted, n_selected = (mask.sum(axis=1) for mask in (planted & selected, planted, selected))
         return {
             "precision": hits / np.maximum(n_selected, 1),
             "recall": hits / np.maximum(n_planted, 1),
@@ -98,19 +98,44 @@ def planted_cohort(
 ) -> PlantedCohort:
     """Plant factors that all blocks share, and draw `n_samples` samples. The truth does not depend on n.
 
-    features            the width of each block
-    support             features of its own that each factor has in a block: one number, or one a block
-    strengths           |weight| of each factor, with random signs; `()` plants no shared signal
-    strength_spread     weights vary evenly within this distance of their strength
-    factor_correlation  one number for every pair of factors, or the matrix
-    cross_share         share of planted features with a second weight, of a size within `cross_loadings`
-    noise               its standard deviation
-    noise_correlation   ρ: the noise of features i and j of a block correlates at ρ^|i − j|
-    modules             factors private to each block, each on `module_size` other features
-    batches             equal groups of subjects; each shifts each feature by N(0, `batch_effect`²)
-    covariate_effect    standard deviation of the features' slopes on one numeric covariate
-    subject_sizes       samples a subject, repeated until there are `n_samples`: 3, or (1, 2, 3, 4, 5)
-    subject_similarity  correlation between two samples of a subject, in factors, modules and noise alike
+    Parameters
+    ----------
+    n_samples : int
+    features : int or sequence
+        The width of each block.
+    support : int or sequence
+        The features that each factor has to itself in a block: one number, or one for each block.
+    strengths, strength_spread : float or sequence, and float
+        The size of each factor's weights, which get random signs, and how far they vary about it. `()`
+        plants no shared signal.
+    factor_correlation : float or matrix
+    cross_share, cross_loadings : float, and (float, float)
+        The share of planted features with a second weight, and the range of its size.
+    noise, noise_correlation : float
+        Its standard deviation, and ρ: the noise of features i and j of a block correlates at ρ^|i − j|.
+    modules, module_size, module_strength : int, int and float
+        Factors that one block has alone, each on other features.
+    batches, batch_effect : int and float
+        Equal groups of subjects. Each shifts each feature by N(0, `batch_effect`²).
+    covariate_effect : float
+        The standard deviation of the features' slopes on one numeric covariate.
+    subject_sizes : int or sequence, optional
+        The samples of a subject, repeated until there are `n_samples`: 3, or (1, 2, 3, 4, 5).
+    subject_similarity : float
+        The correlation between two samples of a subject, in factors, modules and noise alike.
+    seed : int
+
+    Returns
+    -------
+    PlantedCohort
+        It has `blocks`, `factors` and the true `weights`, and `fresh(n)` draws new samples. Pass its
+        `subjects` to `fit` as `groups`, and its `covariates` as they are.
+
+    Examples
+    --------
+    >>> from sparsomics import simulate
+    >>> [block.shape for block in simulate.planted_cohort(30, (200, 50)).blocks]
+    [(30, 200), (30, 50)]
     """
     widths, levels = np.atleast_1d(features), np.atleast_1d(strengths)
     _require(np.size(support) in (1, len(widths)), f"support is {support}: give one number, or one a block")
@@ -204,11 +229,11 @@ def _draw(
     n_subjects = subject[-1] + 1
 
     def normal(width: int) -> np.ndarray:
-        own = rng.standard_normal((n_samples, width))
+        by_sample = rng.standard_normal((n_samples, width))
         if subject_sizes is None:
-            return own
+            return by_sample
         common = rng.standard_normal((n_subjects, width))[subject]
-        return np.sqrt(similarity) * common + np.sqrt(1 - similarity) * own
+        return np.sqrt(similarity) * common + np.sqrt(1 - similarity) * by_sample
 
     factors = normal(len(population.factor_correlation)) @ np.linalg.cholesky(population.factor_correlation).T
     n_batches = len(population.batch_shifts[0])
