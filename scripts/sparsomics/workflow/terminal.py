@@ -83,6 +83,9 @@ def findings(results: Path, analyses: Mapping[str, Mapping[str, Any]]) -> Iterat
     for name, analysis in analyses.items():
         if analysis["model"] == "outcome" and analysis["variant"] is None:
             yield from (f"Outcome: {row['verdict']}" for row in _rows(results / name / "summary.tsv"))
+    copies = {row["sample"] for name in analyses for row in _rows(results / name / "repeats.tsv")}
+    if copies:
+        yield f"{len(copies)} samples seem to be entered more than once, and were kept with their copies."
 
 
 def _rows(path: Path) -> list[dict[str, str]]:
