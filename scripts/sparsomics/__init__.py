@@ -15,6 +15,8 @@ _HOMES = {
     "JointSparsePLSCV": "models.joint",
     "SparsePLSDA": "models.joint",
     "SparsePLSDACV": "models.joint",
+    "SparsePLSSurvival": "models.survival",
+    "SparsePLSSurvivalCV": "models.survival",
     "load_model": "models.saved",
     "project": "replication.project",
     "load_results": "results.folder",

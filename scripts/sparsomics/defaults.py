@@ -57,4 +57,6 @@ MIN_CLASS_UNITS = 3
 # Each of the five outer folds must be able to hold an event, and its inner folds some more.
 MIN_EVENTS = 10
 # A signature takes at most one of these numbers of features from each block, or else all of them.
-PANEL_SIZES = (1, 2, 3, 5, 10, 15, 20, 30, 50, 75, 100, 150)
+PANEL_SIZES = (1, 2, 3, 5, 10, 15, 20, 30, 40, 60, 100, 150)
+# The elastic net that it is compared with is tuned over these.
+ELASTIC_NET_SIZES = (*PANEL_SIZES, 250)

@@ -5,6 +5,15 @@ from typing import Any
 
 TOTAL_OF = "total of "  # before a block's name: its sample totals, as a column beside the sample sheet's
 LEAST_P = 1e-4  # approximate tests say little below this, and can round to 0
+METRICS = {
+    "balanced_accuracy": "balanced accuracy",
+    "auc": "AUC",
+    "brier": "Brier score",
+    "recall": "recall",
+    "r_squared": "R²",
+    "rmse": "RMSE",
+    "concordance": "concordance",
+}
 
 _FIGURES: dict[str, Callable[[float], str]] = {
     "heldout_correlation": "held-out r {:.2f}".format,

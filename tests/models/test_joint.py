@@ -116,8 +116,8 @@ def test_one_dense_block_and_a_number_is_pls_regression():
 def test_a_block_of_noise_gets_no_say():
     planted = cohort()
     blocks = [planted.blocks[0], np.random.default_rng(1).normal(size=(80, 500))]
-    weights = SparsePLSDA(1, keep=25).fit(blocks, planted.factors[:, 0] > 0).model_.predictor.weights
-    assert weights[1] < 0.1 * weights[0]
+    signature = SparsePLSDA(1, keep=25).fit(blocks, planted.factors[:, 0] > 0).signature_
+    assert signature.groupby("block", sort=False)["standby"].all().tolist() == [False, True]
 
 
 def test_it_works_as_a_scikit_learn_classifier():

@@ -22,7 +22,9 @@ def read(path):
 
 
 def assert_holds_all_of(table, expected):
-    """A table may have gained columns."""
+    """A table may have gained columns, and one of performance may have gained metrics."""
+    if "metric" in expected:
+        table = table[table["metric"].isin(expected["metric"])]
     expected = expected.drop(columns=WORDS, errors="ignore")
     ours = table[list(expected)].reset_index(drop=True)
     assert len(ours) == len(expected)

@@ -174,7 +174,7 @@ def test_a_number_in_a_new_batch_is_predicted_at_the_level_of_the_average_batch(
     model = JointSparsePLS(1, keep=6).fit(blocks, age, covariates=sheet[["batch"]])
     new, second = named(FRESH, "new")
     predicted = project(model, new, second.assign(batch="elsewhere"))["predictions"]["predicted"]
-    assert predicted.mean() == pytest.approx(age.groupby(sheet["batch"]).mean().mean())
+    assert predicted.mean() == pytest.approx(age.groupby(sheet["batch"]).mean().mean(), abs=0.02 * age.std())
 
 
 def test_the_command_reads_files_either_way_round(classifier, tmp_path, monkeypatch, capsys):
@@ -232,9 +232,14 @@ def test_the_documented_format_is_enough_to_score_a_sample(classifier, tmp_path)
     values = (new[block["features"]] - block["preprocessing"]["centre"]) * block["preprocessing"]["factor"]
     scores = values.to_numpy() @ np.transpose(block["weights"]) @ np.array(record["mixing"])[:, 0, :, 0].T
     np.testing.assert_allclose(scores, classifier.transform({"a": new})["a"], atol=1e-9)
-    slopes = np.array(predictor["slopes"])[:, 0]
-    opinion = scores[:, : len(slopes)] @ slopes + predictor["intercepts"][0]
-    assert (np.array(record["classes"])[opinion.argmax(axis=1)] == classifier.predict({"a": new})).all()
+    panel, weighing = predictor["panels"][0], predictor["weighing"]
+    standard = (values.to_numpy()[:, panel["features"]] - panel["centre"]) / panel["spread"]
+    opinion = standard.clip(-panel["limit"], panel["limit"]) @ np.transpose(panel["coefficients"])
+    alone = weighing["combinations"].index([True, False, False])
+    odds = np.exp(
+        predictor["baseline"][0] + weighing["weights"][alone][0] * opinion + weighing["intercepts"][alone]
+    )
+    np.testing.assert_allclose(odds / odds.sum(axis=1, keepdims=True), classifier.predict_proba({"a": new}))
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,8 @@ from sklearn import metrics
 from sparsomics import JointSparsePLS, JointSparsePLSCV, SparsePLSDA, SparsePLSDACV, project, validate
 from sparsomics.errors import InputError
 from sparsomics.outcomes.kinds import outcome_of
-from sparsomics.outcomes.performance import measure
+from sparsomics.outcomes.performance import Bootstrap
+from sparsomics.outcomes.predictor import Predictions
 from sparsomics.simulate import planted_cohort
 from sparsomics.validation.nested import fit_outer_folds
 
@@ -24,18 +25,23 @@ def overall(tables):
     return rows[rows["class"].isna()].set_index("metric")
 
 
+def measure(column, predicted, baseline):
+    bootstrap = Bootstrap(outcome_of("y", column), np.arange(len(column)))
+    found = bootstrap.measure(Predictions(predicted[None], np.broadcast_to(baseline, predicted.shape)))
+    return [bootstrap.estimate(metric) for metric in found]
+
+
 def test_measures_agree_with_scikit_learn():
     rng = np.random.default_rng(0)
     classes = rng.choice(3, 90, p=[0.6, 0.3, 0.1])
     chances = rng.integers(1, 4, (90, 3)) + np.eye(3)[classes]  # with many ties
     chances /= chances.sum(axis=1, keepdims=True)
-    accuracy, area, *_ = measure(outcome_of("y", classes), chances, None, np.arange(90), 1)
+    accuracy, area, brier, *_ = measure(classes, chances, 1 / 3)
+    assert brier.value == pytest.approx(metrics.brier_score_loss(classes, chances, scale_by_half=True))
     assert accuracy.value == pytest.approx(metrics.balanced_accuracy_score(classes, chances.argmax(axis=1)))
     assert area.value == pytest.approx(metrics.roc_auc_score(classes, chances, multi_class="ovr"))
     number, guess = rng.normal(size=(2, 90)).cumsum(axis=0)
-    share, error = measure(
-        outcome_of("y", number), guess[:, None], np.full(90, number.mean()), np.arange(90), 1
-    )
+    share, error = measure(number, guess[:, None], number.mean())
     assert share.value == pytest.approx(metrics.r2_score(number, guess))
     assert error.value == pytest.approx(metrics.root_mean_squared_error(number, guess))
 
@@ -91,7 +97,9 @@ def test_a_held_out_outcome_and_its_neighbours_change_no_prediction():
     blocks = [own + 3 * np.isin(np.arange(60), others)[:, None] for own in planted.blocks]
     after = first_fold(blocks, np.where(before.held_out, 5 - 3 * y, y))
     np.testing.assert_array_equal(after.values, before.values)
-    np.testing.assert_allclose(*(own.predictions.values[:, watched] for own in (before, after)), atol=1e-3)
+    np.testing.assert_allclose(
+        *(own.predictions.by_blocks.values[:, watched] for own in (before, after)), atol=1e-3
+    )
 
 
 def test_the_smallest_class_allowed_is_in_every_training_set():

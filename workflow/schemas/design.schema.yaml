@@ -17,6 +17,11 @@ properties:
     expected: a column name
     type: [string, "null"]
   outcome:
-    description: A class or a number to relate the blocks to.
-    expected: a column name
-    type: [string, "null"]
+    description: A class, a number or the time to an event, to relate the blocks to.
+    expected: "a column name, or two as in {time: months, event: died}"
+    type: [string, object, "null"]
+    additionalProperties: false
+    required: [time, event]
+    properties:
+      time: {type: string, description: "The time to the event, or to the end of follow-up."}
+      event: {type: string, description: "Whether the event happened."}

@@ -53,6 +53,12 @@ properties:
   outcome_each:
     description: Also fit each of those blocks against the outcome on its own.
     type: boolean
+  panel_size:
+    description: The most features of each block in the signature that predicts the outcome.
+    expected: auto or a whole number of at least 1
+    type: [integer, string]
+    minimum: 1
+    pattern: ^auto$
   links:
     description: The strength of the links between blocks beside an outcome, or the links of both joint models.
     expected: "a number of 0 or more, or a list of [a, b] and [a, b, strength]"

@@ -17,6 +17,7 @@ from sparsomics.results.analysis import Analysis, Tables
 from sparsomics.results.associations import associate
 from sparsomics.results.confounders import add_batch
 from sparsomics.results.design import design_tables
+from sparsomics.results.hazards import hazard_table
 from sparsomics.results.rotated import rotated_tables
 from sparsomics.results.tables import tabulate
 from sparsomics.results.verdicts import give_verdicts
@@ -65,7 +66,13 @@ def conclude(
     for name, tables in analyses.items():
         variables = sheet.join(totals[list(specs[name].blocks)].add_prefix(TOTAL_OF), rsuffix=" (block)")
         tables["associations"] = associate(tables["scores"], variables, subjects)
-        for table in (tables[key] for key in ("weights", "features", "rotation_loadings") if key in tables):
+        if (spec := specs[name]).design.get("event") and spec.model != "outcome":
+            holding = tables["components"].query("status == 'holds'")["component"]
+            scores, by = tables["scores"][tables["scores"]["component"].isin(holding)], ["component", "block"]
+            tables["hazards"] = hazard_table(scores, by, sheet, spec.design, subjects, spec.validation.alpha)
+        for table in (
+            tables[key] for key in ("weights", "features", "rotation_loadings", "signature") if key in tables
+        ):
             table["label"] = labels.reindex(pd.MultiIndex.from_frame(table[["block", "feature"]])).to_numpy()
 
 

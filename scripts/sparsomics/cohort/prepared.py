@@ -121,4 +121,5 @@ def load_design(folder: Path, samples: Sequence[str]) -> dict[str, Any]:
         "covariates": {name: pick(column) for name, column in design["covariates"].items()},
         "study": design["study"],
         "outcome": pick(design["outcome"]),
+        "event": pick(design["event"]),
     }

@@ -9,6 +9,7 @@ from math import isfinite, isnan
 from typing import Any
 
 from sparsomics.design.codes import codes_groups
+from sparsomics.design.events import names_event, names_time, read_events
 from sparsomics.io.ids import apply_pattern, keep_apart, near_matches, require_unique
 from sparsomics.io.layout import Columns
 from sparsomics.io.numbers import NUMBER_LIKE, Notation
@@ -41,6 +42,7 @@ class Sheet:
     covariates: list[str] = field(default_factory=list)
     study: str | None = None  # it is one of the covariates too
     outcome: str | None = None
+    event: str | None = None  # if the outcome is the time to one
     notes: list[str] = field(default_factory=list)
     # For each column in which no cell repeats, the sample that each cell belongs to.
     aliases: dict[str, dict[str, str]] = field(default_factory=dict)
@@ -49,7 +51,7 @@ class Sheet:
     @property
     def designed(self) -> set[str | None]:
         """The columns that are the outcome or a covariate."""
-        return {self.outcome, *self.covariates}
+        return {self.outcome, self.event, *self.covariates}
 
     def aliases_in(self, column: str) -> dict[str, str]:
         name = list(self.columns)[find_column(list(self.columns), column, "match_column")]
@@ -69,6 +71,7 @@ class Sheet:
             "covariates": {name: self.columns[name].of(samples) for name in self.covariates},
             "study": self.study,
             "outcome": self.columns[self.outcome].of(samples) if self.outcome else None,
+            "event": self.columns[self.event].of(samples) if self.event else None,
         }
 
 
@@ -105,9 +108,12 @@ def read_sheet(
 
     sheet.subject = find(design["subject"], "design.subject") if design.get("subject") else None
     sheet.outcome = design.get("outcome") and find(design["outcome"], "design.outcome")
+    sheet.event = design.get("event") and find(design["event"], "design.outcome.event")
     sheet.covariates = sorted({find(name, "design.covariates") for name in design.get("covariates") or ()})
     declared = {find(name, "numeric"): True for name in options.numeric or ()}
     declared |= {find(name, "categorical"): False for name in options.categorical or ()}
+    if sheet.event and sheet.outcome:
+        declared[sheet.outcome] = True
     if design.get("study"):
         sheet.study = find(design["study"], "design.study")
         sheet.covariates = sorted({*sheet.covariates, sheet.study})
@@ -118,13 +124,36 @@ def read_sheet(
             for sample, cell in zip(ids, column, strict=True)
             if sample.strip() and not notation.is_missing(cell)
         }
-        if heading in (sheet.subject, sheet.outcome, *sheet.covariates) or (
+        if heading in (sheet.subject, sheet.outcome, sheet.event, *sheet.covariates) or (
             place != at and text and titled[place]
         ):
             sheet.columns[heading] = _typed(sheet, heading, text, notation, declared.get(heading))
             if len(set(text.values())) == len(text):
                 sheet.aliases[heading] = {cell: sample for sample, cell in text.items()}
+    if sheet.event:
+        read_events(sheet.event, list(sheet.columns[sheet.event].values.values()))
+    elif sheet.outcome and sheet.outcome not in declared:
+        _refuse_follow_up(sheet.outcome, sheet.columns)
     return sheet
+
+
+def _refuse_follow_up(outcome: str, columns: Mapping[str, Column]) -> None:
+    """A censored time that is fitted as a number gives findings about who was followed for longest."""
+    times = columns[outcome]
+    if not (times.numeric and names_time(outcome) and min(times.values.values(), default=-1) >= 0):
+        return
+    events = [
+        name
+        for name, column in columns.items()
+        if names_event(name) and len(set(column.values.values())) == 2
+    ]
+    if events:
+        event = events[0] if len(events) == 1 else "ITS_EVENT"
+        raise ReadError(
+            f"the outcome {outcome!r} looks like a follow-up time, beside {some(events)}. If some samples "
+            f"are censored, write `outcome: {{time: {outcome}, event: {event}}}` under `design`. If it is a "
+            f"plain number, set {setting('numeric', [outcome])} under `samples`."
+        )
 
 
 def best_id_column(

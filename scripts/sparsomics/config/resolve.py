@@ -100,6 +100,12 @@ def _blocks(config: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
 
 def _design(config: Mapping[str, Any]) -> dict[str, Any]:
     design = {"subject": None, "outcome": None, "study": None, **(config.get("design") or {})}
+    if isinstance(survival := design["outcome"], Mapping):
+        if survival["time"] == survival["event"]:
+            raise InputError(
+                f"design.outcome has {survival['time']!r} as both time and event. Name two columns."
+            )
+        design |= {"outcome": survival["time"], "event": survival["event"]}
     covariates = design.get("covariates") or []
     design["covariates"] = sorted({covariates} if isinstance(covariates, str) else set(covariates))
     for role in ("subject", "covariates", "outcome", "study"):
@@ -111,9 +117,9 @@ def _design(config: Mapping[str, Any]) -> dict[str, Any]:
                 f"design has {design['outcome']!r} as both the outcome and the {role}, "
                 "so no held-out class would have been seen in training. Keep one role."
             )
-    if design["outcome"] in design["covariates"]:
+    if both := {design["outcome"], design.get("event")} & set(design["covariates"]):
         raise InputError(
-            f"design has {design['outcome']!r} as both the outcome and a covariate, "
+            f"design has {min(both)!r} as both the outcome and a covariate, "
             "which would remove what is to be found. Keep one role."
         )
     return design

@@ -72,6 +72,7 @@ class AnalysisSpec:
     search: str | Sequence[str] = "auto"  # one of defaults.SEARCHES, or one for each component
     links: Any = None
     weighting: Any = "equal"
+    panel_size: int | str = "auto"  # of an outcome's signature
     samples: str = "complete"  # or "all": a sample may lack blocks
 
     # Sparse PCA.

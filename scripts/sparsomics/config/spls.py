@@ -23,6 +23,7 @@ _CHOICES = (
     "links",
     "weighting",
     "samples",
+    "panel_size",
 )
 
 
@@ -40,7 +41,8 @@ def analyses(section: Mapping[str, Any], blocks: Sequence[str]) -> list[Analysis
 
     def analysis(model: str, names: Sequence[str]) -> AnalysisSpec:
         ordered = sorted(names, key=lambda name: (model != "outcome" and name == response, name))
-        return shared.for_blocks(ordered, model=model)
+        panel_size = (model == "outcome" and choices["panel_size"]) or shared.panel_size
+        return shared.for_blocks(ordered, model=model, panel_size=panel_size)
 
     joint = _joint_blocks(choices["joint"], blocks)
     pairs = _pairs(choices["pairs"], blocks, response if deflation == "regression" else None, bool(joint))
@@ -61,7 +63,7 @@ def analyses(section: Mapping[str, Any], blocks: Sequence[str]) -> list[Analysis
                     {"samples": "complete"},
                 )
             )
-    elif given := [key for key in ("outcome_blocks", "outcome_each") if choices[key]]:
+    elif given := [key for key in ("outcome_blocks", "outcome_each", "panel_size") if choices[key]]:
         raise InputError(f"spls.{given[0]} is set, but design.outcome is not. Name the outcome's column.")
     return found
 

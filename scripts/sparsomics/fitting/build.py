@@ -16,7 +16,7 @@ from sparsomics.fitting.linking import linked
 from sparsomics.fitting.repeats import with_repeats_joined
 from sparsomics.fitting.store import Store
 from sparsomics.fitting.study import Study
-from sparsomics.outcomes.kinds import is_known, outcome_of
+from sparsomics.outcomes.kinds import is_known, read_outcome
 from sparsomics.solvers.method import Method, all_linked
 from sparsomics.solvers.operators.block import Preprocessing, Source, within_range
 from sparsomics.solvers.penalties.registry import SPARSITIES
@@ -53,7 +53,7 @@ def match(
         used |= (rows >= 0).any(axis=0) & np.array([name not in undescribed for name in names])
     samples, rows = list(compress(names, used)), rows[:, used]
     design = design_of(samples)
-    if spec.model != "outcome" or (known := is_known(design["outcome"])).all():
+    if spec.model != "outcome" or (known := is_known(design)).all():
         return Matched(blocks, samples, rows, design)
     if known.sum() < defaults.MIN_SAMPLES <= len(samples):
         raise InputError(
@@ -86,6 +86,7 @@ def build_study(
         spec.validation,
         spec.seed,
         store or Store(),
+        panel_size=spec.panel_size,
         stops_early=spec.stops_early,
         chooses_search=spec.search == "auto"
         and spec.can_flatten
@@ -95,7 +96,7 @@ def build_study(
     )
     outcome = None
     if spec.model == "outcome":
-        outcome = outcome_of(spec.design["outcome"], data.design["outcome"])
+        outcome = read_outcome(spec.design, data.design)
         outcome.check(study.design.units if will_split else None)
         for block, source in zip(data.blocks, sources, strict=True):
             outcome.refuse_copy(block.name, block.features, source)

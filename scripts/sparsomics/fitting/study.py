@@ -13,6 +13,7 @@ from sparsomics import defaults
 from sparsomics.config.spec import Resampling
 from sparsomics.design.samples import Design
 from sparsomics.design.splits import OUTER, TUNING, Folds
+from sparsomics.fitting.response import with_learnt_response
 from sparsomics.fitting.store import Store
 from sparsomics.outcomes.protocol import Outcome
 from sparsomics.solvers.alternating.fits import Fits
@@ -54,6 +55,7 @@ class Study:
     store: Store = field(default_factory=Store)
     outcome: Outcome | None = None  # if any, it is also the last source: see joint.py
     block_weights: Sequence[float] | None = None  # of a joint model; they are part of its links
+    panel_size: int | str = "auto"  # the most features of each block in the outcome's signature
     stops_early: bool = False  # whether `n_components` is only a limit
     chooses_search: bool = False  # whether held-out samples decide `method.flattened`
     log_depths: np.ndarray | None = None  # (samples, terms) that describe the depths of blocks of counts
@@ -140,7 +142,10 @@ class Study:
 
     def resample(self, training: np.ndarray) -> Resamples:
         resamples = resample(self.sources_for(training), np.atleast_2d(training), self.design.covariates)
-        return reduce(Resamples.centred_within, self.design.recentred, resamples)
+        resamples = reduce(Resamples.centred_within, self.design.recentred, resamples)
+        if self.outcome is None or not self.outcome.learns_response or resamples.training.all():
+            return resamples
+        return with_learnt_response(resamples, self.outcome)
 
     def chain(self, training: np.ndarray, effort: Effort = RESAMPLE_EFFORT) -> DeflationState:
         return DeflationState.begin(self.method, self.resample(training), self.seed, effort)

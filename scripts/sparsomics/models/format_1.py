@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 _SAME_SAMPLES_CORRELATION = 0.9
 _FEWEST_TO_CORRELATE = 5
 _SCORE_PRECISION = 1e-5
+_LEAST_WEIGHT = 1e-3
 
 
 @dataclass(frozen=True)
@@ -37,4 +39,31 @@ def upgrade(record: dict[str, Any]) -> TrainingScores:
     for block in record["blocks"]:
         block["preprocessing"]["filter_reason"] = block["preprocessing"].pop("fate")
         block["repeated"] = [name for name in block["features"] if f"{name} (2)" in block["features"]]
+    record["event"] = None
+    record["predictor"] = record["predictor"] and _signature(record)
     return TrainingScores([block.pop("training_scores") for block in record["blocks"]])
+
+
+def _signature(record: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 predicted from the components' scores, under equal priors. Both are linear in the features."""
+    old = {name: np.array(part, np.float64) for name, part in record["predictor"].items()}
+    mixing, panels = np.array(record["mixing"], np.float64), []
+    for b, block in enumerate(record["blocks"][:-1]):
+        width = len(block["features"])
+        direct = np.array(block["weights"], np.float64).reshape(len(mixing), width)
+        coefficients = old["slopes"][:, b].T @ mixing[: len(old["slopes"]), b, :, b] @ direct
+        scale = {"centre": np.zeros(width), "spread": np.ones(width), "limit": None}
+        panels.append({"features": range(width), "coefficients": coefficients, **scale})
+    combinations = np.array(sorted(product([True, False], repeat=len(panels)), key=sum, reverse=True)[:-1])
+    weights = np.zeros(combinations.shape)
+    for row, present in zip(weights, combinations, strict=True):
+        # The blocks that are present take over the weight of absent ones, as far as they agree with them.
+        curvature = old["curvature"][present]
+        extra = np.linalg.solve(curvature[:, present], curvature[:, ~present] @ old["weights"][~present])
+        row[present] = np.maximum(old["weights"][present] + extra, _LEAST_WEIGHT)
+    weighing = {"combinations": combinations, "weights": weights, "intercepts": weights @ old["intercepts"]}
+    baseline = old["baseline"]
+    if record["classes"] is not None:
+        n_terms = 1 + len(record["blocks"][0]["preprocessing"]["slopes"])
+        baseline = np.zeros((n_terms, len(record["classes"])))
+    return {"panels": panels, "weighing": weighing, "baseline": baseline}

@@ -22,6 +22,7 @@ class Inputs(NamedTuple):
     blocks: dict[str, Labelled]
     outcome: Any = None
     listed: pd.Index | None = None  # a MuData's samples
+    event: Any = None  # if the outcome is the time to one
 
 
 def labelled(data: Any, name: str, *, vector_is_column: bool = False) -> Labelled:

@@ -1,21 +1,26 @@
 """Sparse PLS of many blocks at once, among themselves or against an outcome."""
 
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import ClassifierMixin
 from sklearn.metrics import balanced_accuracy_score, r2_score
+from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted
 
 from sparsomics import defaults
+from sparsomics.cohort.prepared import has_values
 from sparsomics.config.spec import AnalysisSpec
 from sparsomics.errors import InputError
 from sparsomics.models.base import ROUTED, CrossValidated, Encoded
 from sparsomics.models.inputs import Inputs, blocks_by_name, is_collection, read_collection
 from sparsomics.models.pls import LinkedModel
 from sparsomics.models.rows import Rows
+from sparsomics.models.signature import signature_table
+from sparsomics.outcomes.predictor import Predictions
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -36,6 +41,9 @@ class JointSparsePLS(LinkedModel):
         row for it, or a row of NaN. "complete" uses only the samples that have every block.
     deflation : {"canonical", "regression"}, default "canonical"
         With "regression", the last block is the response. An outcome is always a response.
+    panel_size : int or "auto", default "auto"
+        The most features of each block that predict an outcome. "auto" takes all that the components keep
+        or, where their sparsity is automatic, as many as cross-validation prefers.
 
     Attributes
     ----------
@@ -44,6 +52,7 @@ class JointSparsePLS(LinkedModel):
     samples_ : the names of those rows
     explained_variance_ratio_ : by block, (components,), the share of the block that its own scores explain
     links_ : (blocks, blocks) after weighting, with any outcome last
+    signature_ : with an outcome, a table of the features that predict it, and their coefficients
     outcome_weights_, outcome_scores_ : the same of the outcome's standardised column or class indicators
 
     Examples
@@ -59,6 +68,7 @@ class JointSparsePLS(LinkedModel):
     weighting: Any = AnalysisSpec.weighting
     samples: str = "all"
     deflation: str = defaults.PLS_DEFLATION
+    panel_size: int | str = AnalysisSpec.panel_size
 
     _deflations: ClassVar[tuple[str, ...]] = ("canonical", "regression")
 
@@ -89,6 +99,7 @@ class JointSparsePLS(LinkedModel):
         self.links_ = study.method.links
         if y is not None:
             self.outcome_weights_, self.outcome_scores_ = fit.weights[-1].T, self._scores[:, -1].T
+            self.signature_ = signature_table(self.model_)
         return self
 
     def read_blocks(self, X: Any, y: Any = None) -> Inputs:
@@ -114,7 +125,7 @@ class JointSparsePLS(LinkedModel):
 
     def predict(self, X: Any, covariates: Any = None, studies: Any = None) -> np.ndarray:
         """The outcome, from any of the blocks. Rows are a MuData's samples, or else the first block's."""
-        return self._predict(X, covariates, studies)[:, 0]
+        return self._predict(X, covariates, studies).values[0, :, 0]
 
     def score(self, X: Any, y: Any, covariates: Any = None, studies: Any = None) -> float:
         """R² of the predictions."""
@@ -124,7 +135,13 @@ class JointSparsePLS(LinkedModel):
         if (y := given.outcome) is None:
             return super()._options(given) | {"model": "joint"}
         name = y.columns[0] if isinstance(y, pd.DataFrame) else getattr(y, "name", None)
-        return super()._options(given) | {"model": "outcome", "design": {"outcome": str(name or "outcome")}}
+        design = {
+            "outcome": str(name or "outcome"),
+            "event": None if given.event is None else str(given.event.name),
+        }
+        if self.panel_size != "auto":
+            check_scalar(self.panel_size, "panel_size", Integral, min_val=1)
+        return super()._options(given) | {"model": "outcome", "design": design}
 
     def _read_outcome(self, column: pd.Series) -> np.ndarray:
         if (numbers := column.infer_objects()).dtype.kind not in "fiub" or np.isinf(numbers).any():
@@ -145,15 +162,26 @@ class JointSparsePLS(LinkedModel):
         _, rows = self._read_new(X)
         return rows.column(y, rows.listed, "y")
 
-    def _predict(self, X: Any, covariates: Any, studies: Any) -> np.ndarray:
+    def _predict(self, X: Any, covariates: Any, studies: Any) -> Predictions:
         given, rows = self._read_new(X)
-        if self.model_.predictor is None:
+        if (predictor := self.model_.predictor) is None:
             raise InputError("The model was fitted without an outcome, so it has nothing to predict. Give y.")
         encoded = self._encode(covariates, studies, rows)
-        scores = self._deflated(given, rows, rows.listed, encoded)
-        if (blank := np.isnan(scores).all(axis=(0, 1))).any():
+        opinions = np.full((len(predictor.panels), len(rows.listed), len(predictor.outcome.labels)), np.nan)
+        for (name, block), keys in zip(given.blocks.items(), rows.keys, strict=True):
+            b, matrix = list(self._features).index(name), self._in_fitted_order(name, block)
+            places = keys.get_indexer(rows.listed)
+            places[~has_values(matrix)[places]] = -1
+            columns = self.model_.columns[b][predictor.panels[b].features]
+            values = self._standardisers[b].apply(
+                matrix, columns, encoded.covariates, None, places, encoded.studies
+            )
+            if not np.isfinite(values).all():
+                raise InputError(f"The block {name!r} holds an infinite value. Use NaN for a missing one.")
+            opinions[b, places >= 0] = predictor.panels[b].opinion(values.T)[places >= 0]
+        if (blank := np.isnan(opinions).all(axis=(0, 2))).any():
             raise InputError(f"The sample {rows.labels(rows.listed)[blank][0]!r} has no value. Leave it out.")
-        return self.model_.predictor.predict(scores, encoded.covariates)
+        return predictor.completed([predictor.weighing.linear(opinions)], encoded.covariates)
 
     def _deflated(self, given: Inputs, rows: Rows, samples: pd.Index, encoded: Encoded) -> np.ndarray:
         """Scores (components, blocks, samples), NaN where a sample lacks a block."""
@@ -211,13 +239,13 @@ class SparsePLSDA(ClassifierMixin, JointSparsePLS):
         return self._classes
 
     def predict_proba(self, X: Any, covariates: Any = None, studies: Any = None) -> np.ndarray:
-        """(samples, `classes_`), with all classes taken as equally likely beforehand."""
-        return self._predict(X, covariates, studies)
+        """(samples, `classes_`), as risks in a population like the training samples."""
+        return self._predict(X, covariates, studies).values[0]
 
     def predict(self, X: Any, covariates: Any = None, studies: Any = None) -> np.ndarray:
-        """The likeliest class, from any of the blocks. Rows are as in `JointSparsePLS.predict`."""
-        likeliest = self.predict_proba(X, covariates, studies).argmax(axis=1)
-        return self.classes_[likeliest]
+        """The class whose probability rose most above its prevalence, which treats all classes alike."""
+        (probabilities,), prevalence = self._predict(X, covariates, studies)
+        return self.classes_[(probabilities / prevalence).argmax(axis=1)]
 
     def score(self, X: Any, y: Any, covariates: Any = None, studies: Any = None) -> float:
         """Balanced accuracy of the predictions."""

@@ -46,6 +46,7 @@ def match_inputs(
             columns[STUDY] = rows.column(studies, samples, "studies").astype(str).to_numpy(str)
         return {
             "outcome": None if y is None else read_outcome(rows.column(y, samples, "y")),
+            "event": None if given.event is None else rows.column(given.event, samples, "y").tolist(),
             "subject": None if groups is None else rows.column(groups, samples, "groups").to_numpy(),
             "covariates": {name: _typed(name, values) for name, values in columns.items()},
             "study": None if studies is None else STUDY,
@@ -55,7 +56,9 @@ def match_inputs(
         _judged(prepared(name, block, keys), spec.preprocess[name]["top_variance"])
         for (name, block), keys in zip(given.blocks.items(), rows.keys, strict=True)
     ]
-    undescribed = set().union(*map(rows.without_value, (given.outcome, groups, covariates, studies)))
+    undescribed = set().union(
+        *map(rows.without_value, (given.outcome, given.event, groups, covariates, studies))
+    )
     data = match(spec, blocks, design_of, undescribed)
     if splitter is None:
         return data

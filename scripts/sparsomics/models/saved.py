@@ -14,9 +14,10 @@ from sparsomics.errors import InputError
 from sparsomics.files import atomic
 from sparsomics.fitting.final import FinalFit
 from sparsomics.fitting.study import Study
-from sparsomics.model_selection.prediction import Predictor, learn_predictor
+from sparsomics.model_selection.prediction import learn_signatures
 from sparsomics.models import format_1
 from sparsomics.models.personal import personal_categories, without_categories
+from sparsomics.models.saved_predictor import predictor_record, read_predictor
 from sparsomics.models.training import (
     Profiles,
     TrainingSamples,
@@ -24,18 +25,20 @@ from sparsomics.models.training import (
     profile_values,
     training_file,
 )
+from sparsomics.outcomes.kinds import blank_outcome
+from sparsomics.outcomes.predictor import Predictor
 from sparsomics.solvers.operators.projector import Standardiser
 
 FORMAT = "sparsomics model"
 FORMAT_VERSION = 2
 MODEL_FILE = "model.json"
 TRANSFORM_KEYS = ("transform", "pseudocount", "target_sum")
-_NEVER_SAVED = ("training", "personal")
+_NEVER_SAVED = ("training", "personal", "columns")
 
 
 @dataclass(frozen=True)
 class BlockModel:
-    """Only the features that some component uses."""
+    """Only the features that some component or the signature uses."""
 
     name: str
     features: list[str]
@@ -75,7 +78,11 @@ class Model:
     subject: str | None = None
     study: str | None = None  # the covariate within whose levels every feature is standardised
     classes: list[str] | None = None
+    event: str | None = None  # of a survival outcome, whose own name is its time's
     predictor: Predictor | None = None
+    columns: Sequence[np.ndarray] = field(
+        default=(), repr=False
+    )  # each block's features in the training data
     training: TrainingSamples | format_1.TrainingScores | None = field(default=None, repr=False)
     personal: Mapping[str, list[str]] = field(default_factory=dict, repr=False)  # categories of one subject
 
@@ -91,10 +98,17 @@ class Model:
         """`names` and `features` are those of the blocks without the outcome. Unnamed samples count up."""
         outcome, blocks = study.outcome, []
         training = _training_samples(study, fit, names, features, samples)
+        needed, predictor = [weights.any(axis=0) for weights in fit.weights], None
         if outcome is not None:
             names, features = [*names, outcome.name], [*features, outcome.labels]
-        for b, (name, known) in enumerate(zip(names, features, strict=True)):
-            used = np.flatnonzero(fit.weights[b].any(axis=0) | (b == study.n_measured))
+            predictor = learn_signatures(
+                study, fit.values, np.concatenate(needed), study.all_rows
+            ).predictor()
+            for mask, panel in zip(needed, predictor.panels, strict=False):
+                mask[panel.features] = True
+            needed[-1][:] = True
+        columns = [np.flatnonzero(mask) for mask in needed]
+        for b, (name, known, used) in enumerate(zip(names, features, columns, strict=True)):
             scores = fit.scores[:, b, study.sources[b].present]
             moments = np.array([scores.mean(axis=1), scores.std(axis=1)])
             preprocessing, weights = _narrowed(fit.standardisers[b], used), fit.weights[b][:, used]
@@ -105,11 +119,10 @@ class Model:
         model = cls(
             blocks, study.tested_links, fit.mixing, design.levels, design.paired_by, study=design.study_column
         )
-        model = replace(model, training=training, personal=personal_categories(design))
-        if outcome is None:
+        model = replace(model, training=training, personal=personal_categories(design), columns=columns)
+        if predictor is None:
             return model
-        classes = outcome.labels if outcome.kind == "class" else None
-        return replace(model, classes=classes, predictor=learn_predictor(study, fit.values, fit.scores))
+        return replace(model, predictor=predictor.narrowed(columns[:-1]), **predictor.outcome.coding)
 
     @property
     def measured(self) -> list[BlockModel]:
@@ -151,7 +164,7 @@ class Model:
             preprocessing = replace(block.preprocessing, centre=effects[0], slopes=effects[1:])
             blocks.append(replace(block, preprocessing=preprocessing))
         predictor = self.predictor
-        if predictor is not None and predictor.baseline is not None:
+        if predictor is not None:
             predictor = replace(predictor, baseline=recoding @ predictor.baseline)
         return replace(self, blocks=blocks, covariates=covariates, predictor=predictor, personal={})
 
@@ -231,6 +244,8 @@ def _narrowed(standardiser: Standardiser, features: np.ndarray) -> Standardiser:
 
 
 def _plain(value: Any) -> Any:
+    if isinstance(value, Predictor):
+        return predictor_record(value)
     return vars(value) if is_dataclass(value) else value.tolist()
 
 
@@ -239,13 +254,14 @@ def _model(record: dict[str, Any]) -> Model:
     mixing = np.array(record["mixing"], np.float64)
     given |= {"links": np.array(record["links"], np.float64), "mixing": mixing}
     given["blocks"] = [_block(block, len(mixing)) for block in record["blocks"]]
-    given["predictor"] = record["predictor"] and Predictor(**_arrays(record["predictor"]))
+    if record["predictor"] is not None:
+        *measured, last = given["blocks"]
+        outcome = blank_outcome(last.name, record["classes"], record["event"])
+        widths = [len(block.features) for block in measured]
+        given["predictor"] = read_predictor(record["predictor"], outcome, widths)
     model, n_blocks = Model(**given), len(given["blocks"])
     if mixing.shape != (len(mixing), n_blocks) * 2 or model.links.shape != (n_blocks, n_blocks):
         raise ValueError("blocks")
-    outputs = (n_blocks - 1, len(model.classes) if model.classes else 1)
-    if model.predictor and {model.predictor.slopes.shape[1:], model.predictor.intercepts.shape} != {outputs}:
-        raise ValueError("predictor")
     return model
 
 

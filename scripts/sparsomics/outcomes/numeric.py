@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sparsomics.errors import InputError
-from sparsomics.outcomes.protocol import Metric, Outcome
+from sparsomics.outcomes.protocol import Likelihood, Metric, Outcome
 
 
 @dataclass(frozen=True)
@@ -14,6 +14,8 @@ class Numeric(Outcome):
     """`values` are floats, and NaN where unknown."""
 
     kind = "number"
+    comparison = "r_squared"
+    is_additive = True
 
     @property
     def known(self) -> np.ndarray:
@@ -28,15 +30,20 @@ class Numeric(Outcome):
                 f"The outcome {self.name!r} has only one value in these samples. Choose another."
             )
 
-    def metrics(
-        self, predicted: np.ndarray, baseline: np.ndarray | None, counts: np.ndarray
-    ) -> Iterator[Metric]:
-        """R² is the share of the squared error of `baseline`, the prediction without any block, removed."""
-        assert baseline is not None
-        errors, plain = (counts @ (self.values - guess) ** 2 for guess in (predicted[:, 0], baseline))
+    def likelihood(self, linear: np.ndarray, terms: np.ndarray) -> Likelihood:
+        """With the variance that fits best."""
+        errors, terms = self.values - linear[:, 0], terms[:, :, 0]
+        variance = np.mean(errors**2) + 1e-9 * (np.var(self.values) or 1)
+        return Likelihood(
+            len(errors) * np.log(variance), terms @ errors / variance, terms @ terms.T / variance
+        )
+
+    def metrics(self, predicted: np.ndarray, baseline: np.ndarray, counts: np.ndarray) -> Iterator[Metric]:
+        """R² is the share of the baseline's squared error that is removed."""
+        errors, plain = (counts @ (self.values - guess[:, 0]) ** 2 for guess in (predicted, baseline))
         rmse = np.sqrt(np.array([errors, plain]) / counts.sum(axis=1))
         yield Metric("r_squared", 1 - errors / plain, 0.0, (-np.inf, 1))
         yield Metric("rmse", rmse[0], rmse[1, 0], (0, np.inf))
 
-    def decide(self, predicted: np.ndarray) -> np.ndarray:
-        return predicted[:, 0]
+    def observed(self) -> dict[str, np.ndarray]:
+        return {"observed": self.values}

@@ -5,51 +5,55 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from sparsomics.outcomes.protocol import Outcome
+from sparsomics.outcomes.predictor import Predictions
+from sparsomics.outcomes.protocol import Metric, Outcome
 
 _DRAWS = 200
 
 
-class Measure(NamedTuple):
-    metric: str
-    of_class: str | None  # None for the outcome as a whole
+class Estimate(NamedTuple):
     value: float
-    low: float  # of a 95% interval, from bootstrap samples of the subjects
+    low: float  # of a 95% interval
     high: float
-    chance: float
 
 
-def measure(
-    outcome: Outcome, predicted: np.ndarray, baseline: np.ndarray | None, units: np.ndarray, overlap: float
-) -> list[Measure]:
-    """`predicted` is (samples, outputs), and NaN for a sample that was not scored.
+class Bootstrap:
+    """Draws of the subjects. Every model is measured on the same draws, so that differences are paired.
 
-    R² is the share of the squared error of `baseline`, the prediction without any block, that is removed.
-    `overlap` multiplies the variance: see nested.FOLD_OVERLAP.
+    `overlap` multiplies the variance of predictions that come from folds of one cohort: see novelty.py.
     """
-    scored = ~np.isnan(predicted[:, 0])
-    if not scored.any():
-        return []
-    units = np.unique(units[scored], return_inverse=True)[1]
-    n_units = units.max() + 1
-    draws = np.random.default_rng(0).multinomial(n_units, np.full(n_units, 1 / n_units), _DRAWS)
-    # How often each sample counts: first once, then in each bootstrap sample.
-    counts = np.vstack([np.ones(n_units), draws])[:, units]
-    with np.errstate(invalid="ignore", divide="ignore"):
-        plain = None if baseline is None else baseline[scored]
-        metrics = list(outcome.take(scored).metrics(predicted[scored], plain, counts))
 
-    measures = []
-    for metric in metrics:
-        margin = special.ndtri(0.975) * np.sqrt(overlap) * _spread(metric.values[1:])
+    def __init__(self, outcome: Outcome, units: np.ndarray, overlap: float = 1) -> None:
+        self.outcome, self.overlap = outcome, overlap
+        self.units = np.unique(units, return_inverse=True)[1]
+        n_units = self.units.max() + 1
+        draws = np.random.default_rng(0).multinomial(n_units, np.full(n_units, 1 / n_units), _DRAWS)
+        # How often each sample counts: first once, then in each draw.
+        self.counts = np.vstack([np.ones(n_units), draws])[:, self.units]
+
+    def measure(self, predictions: Predictions, model: int = 0) -> list[Metric]:
+        """Over the samples whose prediction is not NaN."""
+        predicted = predictions.values[model]
+        if not len(scored := np.flatnonzero(~np.isnan(predicted[:, 0]))):
+            return []
+        with np.errstate(invalid="ignore", divide="ignore"):
+            given = predicted[scored], predictions.baseline[scored], self.counts[:, scored]
+            metrics = list(self.outcome.take(scored).metrics(*given))
+        return [
+            each if each.trials is None else each._replace(trials=scored[each.trials]) for each in metrics
+        ]
+
+    def estimate(self, metric: Metric) -> Estimate:
+        value, margin = metric.values[0], self._margin(metric.values)
         if metric.trials is not None:
             # Without any error the bootstrap has no spread, yet a rate of 3 in n could have been missed.
-            margin = max(margin, 3 / len(np.unique(units[metric.trials])))
-        low, high = np.clip(metric.values[0] + np.array([-margin, margin]), *metric.limits)
-        measures.append(Measure(metric.name, metric.of_class, metric.values[0], low, high, metric.chance))
-    return measures
+            margin = max(margin, 3 / len(np.unique(self.units[metric.trials])))
+        return Estimate(value, *np.clip([value - margin, value + margin], *metric.limits))
 
+    def difference(self, first: Metric, second: Metric) -> Estimate:
+        values = first.values - second.values
+        return Estimate(values[0], values[0] - self._margin(values), values[0] + self._margin(values))
 
-def _spread(values: np.ndarray) -> float:
-    known = values[np.isfinite(values)]
-    return float(known.std()) if len(known) else np.nan
+    def _margin(self, values: np.ndarray) -> float:
+        drawn = values[1:][np.isfinite(values[1:])]
+        return float(special.ndtri(0.975) * np.sqrt(self.overlap * drawn.var())) if len(drawn) else np.nan

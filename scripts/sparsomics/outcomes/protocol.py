@@ -26,6 +26,12 @@ class Metric(NamedTuple):
     trials: np.ndarray | None = None
 
 
+class Likelihood(NamedTuple):
+    deviance: float
+    score: np.ndarray  # (terms,) the gradient of the log likelihood
+    information: np.ndarray  # (terms, terms)
+
+
 @dataclass(frozen=True)
 class Outcome(ABC):
     """What the blocks are fitted against. `values` has a row for each sample."""
@@ -34,6 +40,13 @@ class Outcome(ABC):
     values: np.ndarray
 
     kind: ClassVar[str]
+    comparison: ClassVar[str]  # the metric by which one model is said to predict better than another
+    # Whether predictions are in the outcome's own units, so that they must include the covariates' effect.
+    is_additive: ClassVar[bool] = False
+    # Whether predictions only compare samples with each other, so that they have no intercept.
+    is_relative: ClassVar[bool] = False
+    # Whether the response, which must then be one column, differs by training set.
+    learns_response: ClassVar[bool] = False
 
     @property
     def labels(self) -> list[str]:
@@ -51,6 +64,11 @@ class Outcome(ABC):
         return None
 
     @property
+    def coding(self) -> dict[str, Any]:
+        """What a saved model notes beside its name, for `kinds.blank_outcome`."""
+        return {}
+
+    @property
     @abstractmethod
     def known(self) -> np.ndarray:
         """Which samples have the outcome."""
@@ -64,17 +82,30 @@ class Outcome(ABC):
         """Refuse an outcome that cannot be fitted or, given each row's subject, split into folds."""
 
     @abstractmethod
-    def metrics(
-        self, predicted: np.ndarray, baseline: np.ndarray | None, counts: np.ndarray
-    ) -> Iterator[Metric]:
-        """The headline first. Each row of `counts` says how often each sample counts."""
+    def likelihood(self, linear: np.ndarray, terms: np.ndarray) -> Likelihood:
+        """At a linear predictor (samples, outputs), by the effects of `terms` (terms, samples, outputs)."""
+
+    def predicted(self, linear: np.ndarray) -> np.ndarray:
+        """The predictions (samples, outputs) that a linear predictor stands for."""
+        return linear
 
     @abstractmethod
-    def decide(self, predicted: np.ndarray) -> np.ndarray:
-        """One value for each sample, from predictions (samples, outputs); missing where they are NaN."""
+    def metrics(self, predicted: np.ndarray, baseline: np.ndarray, counts: np.ndarray) -> Iterator[Metric]:
+        """The headline first. `baseline` is predicted without any block.
+
+        Each row of `counts` says how often each sample counts.
+        """
+
+    def decide(self, predicted: np.ndarray, baseline: np.ndarray) -> np.ndarray:
+        """One value for each sample; missing where its prediction is NaN."""
+        return predicted[:, 0]
+
+    @abstractmethod
+    def observed(self) -> dict[str, np.ndarray]:
+        """The first columns of the table of predictions."""
 
     def details(self, predicted: np.ndarray) -> dict[str, np.ndarray]:
-        """Further columns of the table of predictions."""
+        """Its last columns."""
         return {}
 
     def take(self, rows: np.ndarray) -> Self:

@@ -18,8 +18,10 @@ from sparsomics.plots.patterns import pattern_scores_figure, patterns_figure
 from sparsomics.plots.plate import NothingToDraw, Plate
 from sparsomics.plots.robustness import sensitivity_figure, starts_figure
 from sparsomics.plots.scores import agreement_figure, scores_figure
+from sparsomics.plots.signature import baselines_figure, calibration_figure, panel_sizes_figure
 from sparsomics.plots.strength import null_figure, strength_figure
 from sparsomics.plots.studies import studies_figure
+from sparsomics.plots.survival import hazards_figure, survival_figure
 from sparsomics.plots.tuning import sparsity_figure, tuning_figure
 from sparsomics.plots.view import View
 from sparsomics.plots.weights import paths_figure, weights_figure
@@ -29,11 +31,14 @@ __all__ = [
     "Plate",
     "View",
     "agreement_figure",
+    "baselines_figure",
+    "calibration_figure",
     "circle_figure",
     "circos_figure",
     "covariates_figure",
     "enrichment_figure",
     "features_figure",
+    "hazards_figure",
     "heatmap_figure",
     "links_figure",
     "losses_figure",
@@ -42,6 +47,7 @@ __all__ = [
     "null_figure",
     "overlap_figure",
     "pairs_figure",
+    "panel_sizes_figure",
     "paths_figure",
     "pattern_scores_figure",
     "patterns_figure",
@@ -55,6 +61,7 @@ __all__ = [
     "starts_figure",
     "strength_figure",
     "studies_figure",
+    "survival_figure",
     "tuning_figure",
     "variants_figure",
     "weights_figure",

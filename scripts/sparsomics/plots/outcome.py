@@ -10,25 +10,19 @@ from sparsomics.plots.plate import WIDTH, Entry, Plate
 from sparsomics.plots.scores import MOST_POINTS
 from sparsomics.plots.style import BLUE, FAILED, INK, MUTED, SEQUENTIAL, SMALL, TITLE_SIZE, styled
 from sparsomics.plots.view import HEADING, Tables, View
+from sparsomics.wording import METRICS
 
-METRICS = {
-    "balanced_accuracy": "balanced accuracy",
-    "auc": "AUC",
-    "recall": "recall",
-    "r_squared": "R²",
-    "rmse": "RMSE",
-}
 _SIDE, _MOST_CLASSES, _CURVE_POINTS, _MOST_ROWS = 150, 20, 200, 12
 
 
 @styled
 def performance_figure(tables: Tables, replication: bool = False) -> Plate:
-    """Balanced accuracy and AUC, or R², against chance: of all blocks together, then of each alone."""
+    """Performance against chance: of all blocks together, then of each alone."""
     view = View.of(tables)
     name = "replication_performance" if replication else "performance"
     table = view.part(name)
     names = blocks_named(view, name)
-    table = table[table["class"].isna() & (table["metric"] != "rmse")]
+    table = table[table["class"].isna() & ~table["metric"].isin(["rmse", "brier"])]
     # Each block's own row has the first metric only.
     table = table[(table["blocks"] == "all") | (table["metric"] == table["metric"].iloc[0])].head(_MOST_ROWS)
     rows = [
@@ -64,6 +58,7 @@ def predictions_figure(tables: Tables, replication: bool = False) -> Plate:
     """A class's confusion matrix and ROC curves, or a number's predictions against its values."""
     view = View.of(tables)
     table = view.part("replication_predictions" if replication else "predictions")
+    view.require("risk_group" not in table, "Survival has a figure of its own.")
     table = table.dropna(subset=["observed", "predicted"])
     view.require(len(table) > 0, "No sample has both an outcome and a prediction.")
     name, passed = view["summary"]["outcome"].iloc[0], bool(view.holding)

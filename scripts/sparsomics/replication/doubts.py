@@ -23,8 +23,11 @@ def doubts(projection: Projection, scores: np.ndarray) -> pd.DataFrame:
         given = projection.cohort.blocks[trained.name].features
         if repeated := sorted(set(repeated_among(trained.features, given)) - set(trained.repeated)):
             rows.append((trained.name, f"it has {some(repeated)} more than once, and only the first is used"))
-        squares = np.square(trained.weights).sum(axis=0)
-        if squares[places < 0].sum() > MOST_MISSING_WEIGHT * squares.sum() and (places >= 0).any():
+        missing = _missing_weight(trained.weights, places)
+        if (predictor := projection.model.predictor) is not None:
+            panel = predictor.panels[b]
+            missing = max(missing, _missing_weight(panel.coefficients, places[panel.features]))
+        if missing > MOST_MISSING_WEIGHT and (places >= 0).any():
             rows.append((trained.name, "it lacks the features that carry most of its weight"))
         has = ~np.isnan(projection.direct[0, b])
         measured = (places >= 0) & (trained.preprocessing.factor > 0)
@@ -35,6 +38,10 @@ def doubts(projection: Projection, scores: np.ndarray) -> pd.DataFrame:
             ):
                 rows.append((trained.name, f"{reason}, as after another transform, unit or normalisation"))
     return pd.DataFrame(rows, columns=["block", "reason"])
+
+
+def _missing_weight(weights: np.ndarray, places: np.ndarray) -> float:
+    return float(np.square(weights[:, places < 0]).sum() / (np.square(weights).sum() or 1))
 
 
 def _other_units(

@@ -13,7 +13,9 @@ from sparsomics.io.problems import some
 from sparsomics.models.saved import BlockModel, Model
 from sparsomics.outcomes.classes import Classes
 from sparsomics.outcomes.numeric import Numeric
+from sparsomics.outcomes.predictor import Panel
 from sparsomics.outcomes.protocol import Outcome
+from sparsomics.outcomes.survival import Survival
 from sparsomics.replication.recognition import in_training
 from sparsomics.replication.second_cohort import SecondCohort, as_labels, as_numbers
 from sparsomics.wording import counted
@@ -36,9 +38,23 @@ class Projection:
     places: dict[int, np.ndarray]  # for each block present, the column of each of the model's features, or −1
     direct: np.ndarray  # (components, blocks, samples), NaN where a sample lacks the block
     in_training: np.ndarray
-    recentred: np.ndarray  # in a category that the model does not know, and so centred on its own mean
+    new_groups: list[np.ndarray]  # categories that the model does not know, each centred on its own mean
     observed: np.ndarray | None  # the outcome as written, if the cohort has it
     outcome: Outcome | None  # the same as the model codes it: NaN or −1 where it is unknown
+
+    @property
+    def recentred(self) -> np.ndarray:
+        return np.any([np.zeros(len(self.samples), bool), *self.new_groups], axis=0)
+
+    def opinion(self, b: int, panel: Panel) -> np.ndarray:
+        """(samples, outputs), NaN for a sample that lacks the block, or all of the model's features in it."""
+        if b not in self.places or (self.places[b] < 0).all():
+            return np.full((len(self.samples), len(panel.coefficients)), np.nan)
+        values, has = self.values(b)[panel.features], ~np.isnan(self.direct[0, b])
+        values[self.places[b][panel.features] < 0] = panel.centre[self.places[b][panel.features] < 0, None]
+        for members in (group & has for group in self.new_groups if (group & has).any()):
+            values[:, members] += (panel.centre - values[:, members].mean(axis=1))[:, None]
+        return np.where(has[:, None], panel.opinion(values), np.nan)
 
     def values(self, b: int) -> np.ndarray:
         """The model's features of a block (features, samples), preprocessed; zero if missing."""
@@ -71,12 +87,11 @@ def apply_model(model: Model, cohort: SecondCohort) -> Projection:
         columns, rows = np.arange(len(last.features)), np.where(known, np.arange(len(known)), -1)
         scores = last.weights @ last.values(outcome.response(), columns, encoded, None, rows, studies)
         direct[:, -1] = np.where(known, scores, np.nan)
-    as_given, recentred = direct.copy(), np.zeros(len(samples), bool)
+    as_given = direct.copy()
     for group in new_groups:
         members = direct[:, :, group]
         counts = np.isfinite(members).sum(2, keepdims=True).clip(1)
         direct[:, :, group] = members - np.nansum(members, 2, keepdims=True) / counts
-        recentred |= group
     seen = in_training(model, cohort, samples, [as_given, direct])
     return Projection(
         model,
@@ -88,7 +103,7 @@ def apply_model(model: Model, cohort: SecondCohort) -> Projection:
         places,
         direct,
         seen,
-        recentred,
+        new_groups,
         observed,
         outcome,
     )
@@ -170,6 +185,11 @@ def _encoded(model: Model, covariates: dict[str, np.ndarray]) -> tuple[np.ndarra
 def _outcome(model: Model, cohort: SecondCohort, samples: list[str]) -> tuple[Any, Outcome | None]:
     if model.outcome is None or (column := cohort.column(model.outcome, samples)) is None:
         return None, None
+    if model.event is not None:
+        if (events := cohort.column(model.event, samples)) is None:
+            return None, None
+        survival = Survival.read(model.outcome, as_numbers(column), model.event, events.tolist())
+        return survival.times, survival
     if model.classes is None:
         numbers = as_numbers(column)
         return numbers, Numeric(model.outcome, numbers)

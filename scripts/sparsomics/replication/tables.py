@@ -13,9 +13,9 @@ from sparsomics.errors import InputError
 from sparsomics.fitting.repeats import with_repeats_joined
 from sparsomics.io.problems import some
 from sparsomics.model_selection.novelty import any_pair
-from sparsomics.model_selection.prediction import Predictions, predict_each
 from sparsomics.models.saved import Model
 from sparsomics.outcomes.kinds import blank_outcome
+from sparsomics.outcomes.performance import Bootstrap
 from sparsomics.replication.doubts import MOST_MISSING_WEIGHT, doubts
 from sparsomics.replication.scoring import Projection, apply_model
 from sparsomics.replication.second_cohort import SecondCohort, trained_blocks
@@ -92,7 +92,7 @@ def _tables(projection: Projection, alpha: float, force: bool) -> Tables:
     ]
     doubted = doubts(projection, scores)
     tables["doubts"] = doubted.assign(withheld=model.predictor is not None and not force)
-    predictions = _predictions(projection, scores) if force or doubted.empty else {}
+    predictions = _predictions(projection) if force or doubted.empty else {}
     return {"replication": components, **tables, **predictions}
 
 
@@ -205,7 +205,7 @@ def _verdict(projection: Projection, row: Any, missing_weight: float) -> str:
 def _obstacle(projection: Projection, row: Any) -> str:
     model, outcome = projection.model, projection.outcome
     if model.outcome is not None and outcome is None:
-        return f"the cohort has no column {model.outcome}"
+        return f"the cohort has no column {' or '.join(filter(None, [model.outcome, model.event]))}"
     if outcome is not None and row.component > outcome.n_directions:
         return f"{outcome.name} has no further dimension"
     present = list(projection.places)
@@ -221,31 +221,22 @@ def _obstacle(projection: Projection, row: Any) -> str:
     return "too few independent samples, or too few of its features"
 
 
-def _predictions(projection: Projection, scores: np.ndarray) -> Tables:
+def _predictions(projection: Projection) -> Tables:
     model, outcome = projection.model, projection.outcome
     if model.predictor is None:
         return {}
-    for b, places in projection.places.items():
-        if (places < 0).all():
-            scores[:, b] = np.nan
-    values, baseline = predict_each(model.predictor, scores, projection.encoded)
-    observed = (
-        np.full(len(projection.samples), np.nan) if projection.observed is None else projection.observed
-    )
-    table = prediction_table(
-        blank_outcome(model.blocks[-1].name, model.classes), projection.samples, observed, values[0]
-    )
+    opinions = np.array([projection.opinion(b, panel) for b, panel in enumerate(model.predictor.panels)])
+    predictions = model.predictor.predict(opinions, projection.encoded)
+    unknown = blank_outcome(model.blocks[-1].name, model.classes, model.event, len(projection.samples))
+    table = prediction_table(outcome or unknown, projection.samples, predictions)
+    table["observed"] = np.nan if projection.observed is None else projection.observed
     tables = {"predictions": table.assign(in_training=projection.in_training)}
     if outcome is not None and (rows := _unseen(projection, [-1])).sum() >= _FEWEST_SAMPLES:
-        tested = Predictions(values[:, rows], None if baseline is None else baseline[rows])
-        if (within := model.within or model.study) is not None:
-            tested = tested.anchored(
-                outcome.values[rows], pd.factorize(projection.covariates[within][rows])[0]
-            )
+        within = model.within or model.study
+        levels = None if within is None else pd.factorize(projection.covariates[within][rows])[0]
         tables["performance"] = performance_table(
-            outcome.take(rows),
-            tested,
+            Bootstrap(outcome.take(rows), _design(projection, rows).units),
+            predictions.take(rows).anchored(outcome.take(rows), levels),
             [block.name for block in model.measured],
-            _design(projection, rows).units,
         )
     return tables

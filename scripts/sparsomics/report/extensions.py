@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 
 from sparsomics.plots import text
 from sparsomics.plots.enrichment import FDR
-from sparsomics.plots.outcome import METRICS, blocks_named
-from sparsomics.report import prose
+from sparsomics.plots.outcome import blocks_named
+from sparsomics.report import outcomes, prose
 from sparsomics.report.outline import ReportedAnalysis
 from sparsomics.report.tables import BLOCK, COMPONENT, Columns, PageTable, count, table
-from sparsomics.wording import counted
+from sparsomics.wording import METRICS, counted
 
 _INTERVAL: Columns = {"low": ("95% from", text.decimal), "high": ("to", text.decimal)}
 _MOST_SETS = 500
@@ -160,6 +160,8 @@ TABLES: dict[str, Callable[[ReportedAnalysis, str], PageTable]] = {
     "performance": _performance,
     "studies": _studies,
     "repeats": _repeats,
+    "baselines": outcomes.baselines,
+    "signature": outcomes.signature,
     "enrichment": _enrichment,
     "rotation_components": _rotation,
     "rotation_simplicity": _simplicity,

@@ -97,6 +97,20 @@ _PREDICTIONS = Spec(
     "that is told apart well at any threshold.",
     plots.predictions_figure,
 )
+_SURVIVAL = Spec(
+    "survival",
+    "Survival of the held-out risk groups",
+    "Each sample was put above or below the median risk by a model that never saw it. A curve is the share "
+    "of the group that is still without the event. Trust it less where few are still at risk.",
+    plots.survival_figure,
+)
+_CALIBRATION = Spec(
+    "calibration",
+    "Calibration of the held-out probabilities",
+    "A point is a set of samples with similar probabilities. If those are risks, the points follow the "
+    "diagonal.",
+    plots.calibration_figure,
+)
 FINDINGS = [
     Spec(
         "performance",
@@ -104,10 +118,35 @@ FINDINGS = [
         "Each sample was predicted by a model that was tuned and fitted without it. An interval that "
         "reaches the chance mark is no better than guessing. The lower rows show which blocks carry the "
         "prediction. Balanced accuracy is the mean share of each class that is called rightly, and AUC is "
-        "the chance that a member of a class outranks a non-member.",
+        "the chance that a member of a class outranks a non-member. Concordance is the chance that, of two "
+        "samples, the one with the earlier event was given the higher risk.",
         plots.performance_figure,
     ),
     _PREDICTIONS,
+    _SURVIVAL,
+    Spec(
+        "baselines",
+        "What the omics add",
+        "All models were tuned and scored on the same folds. Judge by the paired differences on the right, "
+        "which are more precise than the overlap of the intervals suggests. The thin line is chance.",
+        plots.baselines_figure,
+    ),
+    Spec(
+        "panel_sizes",
+        "Performance against the number of features",
+        "Where the curve levels off, a smaller panel would do for an assay: set spls.panel_size. Its highest "
+        "point is a little optimistic, having been picked from many.",
+        plots.panel_sizes_figure,
+    ),
+    _CALIBRATION,
+    Spec(
+        "hazards",
+        "Components and survival",
+        "These scores were learnt without the outcome. Above 1, a higher score goes with an earlier event, "
+        "at the same values of the covariates. Grey rows are not significant.",
+        plots.hazards_figure,
+        most_components=EVERY_COMPONENT,
+    ),
     Spec(
         "features",
         "Associated features",
@@ -168,6 +207,16 @@ FINDINGS = [
         name="replication_predictions",
         title="The second cohort's predictions",
         draw=partial(plots.predictions_figure, replication=True),
+    ),
+    _SURVIVAL._replace(
+        name="replication_survival",
+        title="Survival of the second cohort's risk groups",
+        draw=partial(plots.survival_figure, replication=True),
+    ),
+    _CALIBRATION._replace(
+        name="replication_calibration",
+        title="Calibration in the second cohort",
+        draw=partial(plots.calibration_figure, replication=True),
     ),
     Spec(
         "scores",

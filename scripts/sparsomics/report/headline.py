@@ -118,6 +118,7 @@ def _outcome(analyses: list[ReportedAnalysis]) -> list[str]:
         return [
             f"There is no evidence of a link between {first.outcome} and {_blocks(first)}.",
             *_detectable([first]),
+            *_comparison(first),
         ]
     joined = {block for k in view.holding for block in first.joined(k)}
     linked, others = (
@@ -130,7 +131,18 @@ def _outcome(analyses: list[ReportedAnalysis]) -> list[str]:
     else:
         sentences = [f"The outcome {first.outcome} is linked to {listed(linked, 4)} by {found}."]
         sentences += [f"There is no evidence of a link to {listed(others, 4)}."] if others else []
-    return [*sentences, *performance(first), *performance(first, "replication_performance")]
+    return [
+        *sentences,
+        *performance(first),
+        *_comparison(first),
+        *performance(first, "replication_performance"),
+    ]
+
+
+def _comparison(analysis: ReportedAnalysis) -> list[str]:
+    """With the clinical variables and an elastic net. Results of format 1 have none."""
+    words = analysis.summary.get("comparison")
+    return [words] if words and isinstance(words, str) else []
 
 
 def _replication(analyses: list[ReportedAnalysis]) -> list[str]:

@@ -2,31 +2,24 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import pandas as pd
 
-from sparsomics.model_selection.prediction import Predictions
-from sparsomics.outcomes.performance import measure
+from sparsomics.outcomes.performance import Bootstrap
+from sparsomics.outcomes.predictor import Predictions
 from sparsomics.outcomes.protocol import Outcome
 
-_COLUMNS = ["blocks", "metric", "class", "value", "low", "high", "chance"]
 
-
-def performance_table(
-    outcome: Outcome, predictions: Predictions, blocks: Sequence[str], units: np.ndarray, overlap: float = 1
-) -> pd.DataFrame:
-    """`overlap` widens the intervals of predictions that come from folds of one cohort."""
+def performance_table(bootstrap: Bootstrap, predictions: Predictions, blocks: Sequence[str]) -> pd.DataFrame:
+    """Of all the blocks together and then, if there are several, of each alone."""
     rows = [
-        (name, *found)
-        for name, values in zip(["all", *blocks], predictions.values, strict=False)
-        for found in measure(outcome, values, predictions.baseline, units, overlap)
+        (name, metric.name, metric.of_class, *bootstrap.estimate(metric), metric.chance)
+        for model, name in enumerate(["all", *blocks] if len(blocks) > 1 else ["all"])
+        for metric in bootstrap.measure(predictions, model)
     ]
-    return pd.DataFrame(rows, columns=_COLUMNS)
+    return pd.DataFrame(rows, columns=["blocks", "metric", "class", "value", "low", "high", "chance"])
 
 
-def prediction_table(
-    outcome: Outcome, samples: Sequence[str], observed: np.ndarray, predicted: np.ndarray
-) -> pd.DataFrame:
-    """`predicted` is (samples, outputs)."""
-    decided = {"sample": samples, "observed": observed, "predicted": outcome.decide(predicted)}
-    return pd.DataFrame(decided | outcome.details(predicted))
+def prediction_table(outcome: Outcome, samples: Sequence[str], predictions: Predictions) -> pd.DataFrame:
+    predicted = predictions.values[0]
+    decided = {"predicted": outcome.decide(predicted, predictions.baseline)}
+    return pd.DataFrame({"sample": samples} | outcome.observed() | decided | outcome.details(predicted))

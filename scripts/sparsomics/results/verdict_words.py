@@ -7,6 +7,7 @@ import pandas as pd
 
 from sparsomics import defaults
 from sparsomics.results.status import Caveat, Status, caveats_of
+from sparsomics.wording import METRICS
 
 _CAVEATS = {
     Caveat.UNCERTAIN_STRENGTH: ", but its held-out correlation is uncertain",
@@ -18,7 +19,6 @@ _CAVEATS = {
     Caveat.CONSTRAINT_UNMET: " (the constraint is not met: keep more features)",
     Caveat.NOT_CONVERGED: " (the fit did not converge)",
 }
-_METRICS = {"r_squared": "R²"}
 
 
 def component_verdict(row: Any, tables: Mapping[str, pd.DataFrame]) -> str:
@@ -37,7 +37,7 @@ def analysis_verdict(tables: Mapping[str, pd.DataFrame]) -> str:
         return components["verdict"][0]
     if len(tables.get("performance", ())):
         headline = tables["performance"].iloc[0]
-        metric = _METRICS.get(headline["metric"], headline["metric"].replace("_", " "))
+        metric = METRICS[headline["metric"]]
         return f"related to {summary['outcome']}, with a held-out {metric} of {headline['value']:.2f}"
     verb = "recur in half-samples" if summary["kind"] == "spca" else "hold"
     words = f"{n_holding} of {len(components)} components {verb}"

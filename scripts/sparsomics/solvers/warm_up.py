@@ -9,6 +9,7 @@ from sparsomics.solvers.operators.block import Source
 from sparsomics.solvers.operators.products import against_samples
 from sparsomics.solvers.operators.resamples import resample
 from sparsomics.solvers.operators.sparse_products import row_moments
+from sparsomics.solvers.panels import Regressions
 from sparsomics.solvers.penalties.keep import Keep
 
 
@@ -23,3 +24,5 @@ def compile_kernels() -> None:
         against_samples(vectors, values)
         row_moments(values, vectors, vectors)
     against_samples(*np.ones((2, 2, 100), np.float32))
+    ones, mask = np.ones((1, 1, 2), np.float32), np.ones((1, 2), bool)
+    next(Regressions(np.eye(2, dtype=np.float32), mask, ones, mask, np.ones(1)).path([1]))

@@ -8,9 +8,8 @@ from scipy import sparse
 from sparsomics.design.splits import Folds
 from sparsomics.fitting import grid
 from sparsomics.fitting.study import Refits, Study
-from sparsomics.model_selection.novelty import FOLD_OVERLAP as FOLD_OVERLAP
+from sparsomics.model_selection.held_out import FoldPredictions, predict_fold
 from sparsomics.model_selection.novelty import FoldScores, side_scores
-from sparsomics.model_selection.prediction import Predictions, learn_predictor, predict_each
 from sparsomics.model_selection.tuning import tune_sets
 from sparsomics.solvers.agreement import centred
 from sparsomics.solvers.alternating.singular import Accuracy
@@ -31,7 +30,7 @@ class OuterFold(FoldScores):
     dense: np.ndarray  # the scores of the same method without a penalty
     held_out_squares: float  # for sparse PCA, of the preprocessed block on the held-out rows
     n_constant: list[int]  # features of each block that are constant in the training rows
-    predictions: Predictions | None = None  # of an outcome, for every sample
+    predictions: FoldPredictions | None = None  # of an outcome, for every sample
 
 
 def outer_folds(study: Study) -> Folds:
@@ -53,10 +52,10 @@ def _fit_batch(study: Study, folds: Folds, indices: np.ndarray) -> list[OuterFol
     for place, index in enumerate(indices):
         training, lone = folds.training[index], resamples.take(np.array([place]))
         held_out, predictions = folds.held_out[index] & lone.adjustment.estimable[0], None
+        weights = [component[[place]] for component in fitted.weights]
         if study.outcome is not None:
-            tuned, scores = study.settled(flattened[:, place]), fitted.scores[place]
-            predictor = learn_predictor(tuned, values[:, place], scores, training, label=1 + index)
-            predictions = predict_each(predictor, scores, study.design.covariates)
+            tuned = study.settled(flattened[:, place])
+            predictions = predict_fold(tuned, values[:, place], weights, training, label=1 + index)
         result.append(
             OuterFold(
                 training,
@@ -65,7 +64,7 @@ def _fit_batch(study: Study, folds: Folds, indices: np.ndarray) -> list[OuterFol
                 centred(fitted.scores[place], training & present, present),
                 sides[place],
                 values[:, place],
-                [weights[[place]] for weights in fitted.weights],
+                weights,
                 dense=centred(dense.scores[place], training & present, present),
                 held_out_squares=squares_by_sample(lone)[held_out].sum() if study.is_pca else np.nan,
                 n_constant=[int(block.n_constant[0]) for block in lone.blocks],

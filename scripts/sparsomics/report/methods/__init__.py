@@ -6,7 +6,7 @@ fitted main analyses that yields it, and name that function in `PARAGRAPHS`.
 
 from collections.abc import Callable, Iterator
 
-from sparsomics.report.methods import afterwards, data, design, models, validation
+from sparsomics.report.methods import afterwards, data, design, models, outcomes, validation
 from sparsomics.report.outline import ReportedAnalysis
 from sparsomics.results.folder import Results
 
@@ -24,6 +24,7 @@ PARAGRAPHS: list[list[Sentences]] = [
         models.pairs,
         models.joint,
         models.outcome,
+        outcomes.response,
         design.absent_blocks,
         models.sparse_pca,
         models.sparsity,
@@ -31,13 +32,14 @@ PARAGRAPHS: list[list[Sentences]] = [
     ],
     [
         validation.held_out,
-        validation.prediction,
+        outcomes.prediction,
         validation.tests,
         validation.features,
     ],
     [
         afterwards.patterns,
         afterwards.imputation,
+        outcomes.hazards,
         afterwards.rotation,
         afterwards.enrichment,
         afterwards.repeats,

@@ -26,6 +26,18 @@ _PAPERS = {
         "and Graphical Statistics 15, 265–286.",
         "10.1198/106186006X113430",
     ),
+    "elastic net": (
+        "Zou and Hastie, 2005",
+        "Zou H, Hastie T (2005). Regularization and variable selection via the elastic net. Journal of the "
+        "Royal Statistical Society, Series B 67, 301–320.",
+        "10.1111/j.1467-9868.2005.00503.x",
+    ),
+    "martingale": (
+        "Therneau et al., 1990",
+        "Therneau TM, Grambsch PM, Fleming TR (1990). Martingale-based residuals for survival models. "
+        "Biometrika 77, 147–160.",
+        "10.1093/biomet/77.1.147",
+    ),
     "diablo": (
         "Singh et al., 2019",
         "Singh A, Shannon CP, Gautier B, et al. (2019). DIABLO: an integrative approach for identifying key "

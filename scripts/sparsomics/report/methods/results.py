@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 
 from sparsomics.plots import View, text
-from sparsomics.plots.outcome import METRICS
 from sparsomics.report import prose
 from sparsomics.report.outline import ReportedAnalysis
-from sparsomics.wording import counted
+from sparsomics.wording import METRICS, counted
 
 _MOST_NAMES = 6
 

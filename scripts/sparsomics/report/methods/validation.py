@@ -27,16 +27,6 @@ def held_out(_: Results, analyses: list[ReportedAnalysis]) -> Iterator[str]:
         yield "The 95% intervals of held-out correlations came from a jackknife over subjects."
 
 
-def prediction(_: Results, analyses: list[ReportedAnalysis]) -> Iterator[str]:
-    if outcome := in_role(validated(analyses), OUTCOME):
-        is_class = outcome[0].summary["outcome_kind"] == "class"
-        model = "linear discriminants" if is_class else "least-squares fits"
-        yield (
-            f"The same folds scored the outcome's predictions, from a weighted combination of {model} on "
-            "each block's scores."
-        )
-
-
 def tests(_: Results, analyses: list[ReportedAnalysis]) -> Iterator[str]:
     if in_role(validated(analyses), PCA):
         yield (

@@ -48,8 +48,8 @@ def run(settings: dict[str, Any], output: Path) -> None:
             "subject": sheet.subject,
             "notes": sheet.notes,
         },
-        "design_digest": digest([designed, sheet.design(designed) | {"outcome": None}]),
-        "outcome_digest": digest([ids, sheet.design(ids)["outcome"]]),
+        "design_digest": digest([designed, sheet.design(designed) | {"outcome": None, "event": None}]),
+        "outcome_digest": digest([ids, *(sheet.design(ids)[role] for role in ("outcome", "event"))]),
     }
     write_json(output / "manifest.json", manifest)
 
