@@ -23,6 +23,9 @@ RESAMPLE_MAX_ITERATIONS = 500
 # Without a grid, the pattern is searched for with these counts. The limit keeps a list short enough to read.
 COUNT_LADDER = (1, 5, 20, 100)
 MOST_KEPT = 200
+# A block with groups or a graph tries these beside the plain fit.
+GROUP_LADDER = (1, 2, 3, 5, 10)
+SMOOTHNESS_LADDER = (3, 30)
 SEARCHES = ("plain", "flattened")
 # In a larger cohort chance correlations are too small to distract a search, and held-out tests are accurate.
 LARGE_COHORT = 2000

@@ -4,7 +4,8 @@ import pytest
 from scipy import stats
 
 from sparsomics.errors import InputError
-from sparsomics.results.enrichment import enrich, read_gmt
+from sparsomics.io.gene_sets import read_gmt
+from sparsomics.results.enrichment import enrich
 
 IDS = [f"g{number}" for number in range(1000)]
 

@@ -98,6 +98,18 @@ properties:
     description: Names of features to leave out. An empty list says that doubtful ones are measurements.
     type: [array, "null"]
     items: {type: string}
+  feature_groups:
+    description: Groups of features, such as pathways. A GMT file, or an annotation column with each feature's group.
+    type: [string, "null"]
+    minLength: 1
+  graph:
+    description: Which features are neighbours. A table of edges, or the annotation columns [chromosome, position].
+    expected: a file, or a list of two annotation columns such as [chromosome, position]
+    type: [string, array, "null"]
+    format: path
+    items: {type: string}
+    minItems: 2
+    maxItems: 2
 
   id_pattern:
     description: A regular expression whose first group is the part of each sample id to keep.

@@ -7,7 +7,6 @@ properties:
   constraint:
     description: Refine all components together, to orthogonal weights or uncorrelated scores.
     enum: [none, orthogonal, uncorrelated, null]
-  nonnegative: {type: boolean, description: Allow no weight below zero.}
   ridge: {type: number, minimum: 0, description: "With `l1`, the ridge term of the elastic net."}
   robust: {type: boolean, description: "Clip each feature at Huber's limits, learnt on training rows."}
   solver:

@@ -14,6 +14,12 @@ properties:
   l1: {$ref: grid.schema.yaml, description: The lasso penalty.}
   l1_bound: {$ref: grid.schema.yaml, description: "The bound on the weights' L1 norm, as a fraction of √p."}
   shrink: {type: boolean, description: "With `keep`, shrink the kept weights."}
+  keep_groups: {$ref: grid.schema.yaml, description: "Groups to keep, in blocks with `feature_groups`."}
+  smoothness: {$ref: grid.schema.yaml, description: "How alike neighbours' weights are, in blocks with a `graph`."}
+  max_weight: {$ref: grid.schema.yaml, description: The bound on each of the unit weights.}
+  angular: {$ref: grid.schema.yaml, description: "The cost of overlap between components, from 0 to 1 (orthogonal)."}
+  shared_features: {type: boolean, description: Select one panel of features for all components.}
+  nonnegative: {type: boolean, description: Allow no weight below zero.}
   n_starts:
     description: Starts of the reported fit.
     expected: auto or a whole number of 1 or more

@@ -19,6 +19,7 @@ from sparsomics.results.confounders import add_batch
 from sparsomics.results.design import design_tables
 from sparsomics.results.hazards import hazard_table
 from sparsomics.results.rotated import rotated_tables
+from sparsomics.results.structure import structure_tables
 from sparsomics.results.tables import tabulate
 from sparsomics.results.verdicts import give_verdicts
 from sparsomics.validation.evidence import Parts, summarise_validation
@@ -34,6 +35,7 @@ def summarise(
     features = [np.fromiter(block.features, object) for block in data.blocks]
     analysis = Analysis(spec.blocks, data.samples, features, study, fitted.tuning, fitted.final, evidence)
     tables = tabulate(analysis) | design_tables(analysis) | rotated_tables(analysis, spec.rotation)
+    tables |= structure_tables(analysis, [block.structure for block in data.blocks])
     if unmatched := _unmatched(spec, data):
         left_out = tables["left_out"]
         tables["left_out"] = pd.concat(

@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from sparsomics.cohort.structure import FeatureStructure
 from sparsomics.io.matrix import Matrix
 from sparsomics.names import path_safe
 
@@ -37,6 +38,7 @@ class PreparedBlock:
     idf: bool = False
     standardised: bool = False
     depth: np.ndarray | None = None
+    structure: FeatureStructure = field(default_factory=FeatureStructure, kw_only=True)
     below_detection: bool = False
 
 
@@ -64,7 +66,9 @@ def load_block(folder: Path, name: str) -> PreparedBlock:
     offsets = np.load(home / "row_offsets.npy") if about["row_offsets"] else None
     depth = np.load(path) if (path := home / "depth.npy").exists() else None
     flags = {key: about[key] for key in ("idf", "standardised", "below_detection")}
-    return PreparedBlock(name, samples, features, values, offsets, depth=depth, **flags)
+    with np.load(home / "structure.npz") as arrays:
+        structure = FeatureStructure(**arrays)
+    return PreparedBlock(name, samples, features, values, offsets, depth=depth, structure=structure, **flags)
 
 
 def all_samples(blocks: Sequence[PreparedBlock]) -> tuple[list[Any], np.ndarray]:

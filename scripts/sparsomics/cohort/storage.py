@@ -24,7 +24,7 @@ def write_json(path: Path, content: Any) -> None:
 
 def write_block(block: FinishedBlock, folder: Path) -> dict[str, Any]:
     """Fill a new folder, and return what the manifest says of the content."""
-    values = block.values
+    values, structure = block.values, block.structure
     if isinstance(values, np.ndarray):
         arrays = {"values": values}
     else:
@@ -48,6 +48,8 @@ def write_block(block: FinishedBlock, folder: Path) -> dict[str, Any]:
     for name, array in arrays.items():
         np.save(folder / f"{name}.npy", array)
         content.update(array.ravel(order="F").data)
+    np.savez(folder / "structure.npz", **vars(structure))
+    content.update(b"".join(array.tobytes() for array in vars(structure).values()))
     dropped = {column: [getattr(entry, column) for entry in block.dropped] for column in Dropped._fields}
     tables = {"block": about, "annotation": block.annotation, "quality": block.quality, "dropped": dropped}
     for name, table in tables.items():
@@ -58,6 +60,6 @@ def write_block(block: FinishedBlock, folder: Path) -> dict[str, Any]:
         "n_features": len(block.features),
         "n_stored": int(values.size),
         **flags,
-        "notes": block.notes,
+        "notes": block.notes + structure.notes(),
         "transform_parameters": block.transform_parameters,
     }

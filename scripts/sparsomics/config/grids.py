@@ -3,17 +3,26 @@
 from collections.abc import Callable, Mapping, Sequence
 from math import inf
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 from sparsomics import defaults
 from sparsomics.config.messages import shown, suggestion
 from sparsomics.errors import InputError
 
-# For each penalty: the values that it allows, those in words, and their type.
-PENALTIES: dict[str, tuple[Callable[[Any], bool], str, type]] = {
-    "keep": (lambda value: value >= 1 and float(value).is_integer(), "whole numbers of 1 or more", int),
-    "l1": (lambda value: 0 <= value < inf, "numbers of 0 or more", float),
-    "l1_bound": (lambda value: 0 < value <= 1, "fractions above 0 and at most 1", float),
+
+class Range(NamedTuple):
+    """The values that a setting allows."""
+
+    allows: Callable[[Any], bool]
+    in_words: str
+    number_type: type
+
+
+COUNTS = Range(lambda value: value >= 1 and float(value).is_integer(), "whole numbers of 1 or more", int)
+PENALTIES = {
+    "keep": COUNTS,
+    "l1": Range(lambda value: 0 <= value < inf, "numbers of 0 or more", float),
+    "l1_bound": Range(lambda value: 0 < value <= 1, "fractions above 0 and at most 1", float),
 }
 
 
@@ -32,17 +41,11 @@ def read_grid(options: Mapping[str, Any], blocks: Sequence[str], place: str) -> 
         )
     penalty = given[0] if given else "keep"
     key = f"{place}.{penalty}"
-    by_block = _by_block(options[penalty], blocks, key) if given else {}
-    fixed = [entry["by_component"] for entry in by_block.values() if is_by_component(entry)]
+    entries = by_block(options[penalty], blocks, key) if given else {}
+    fixed = [entry["by_component"] for entry in entries.values() if is_by_component(entry)]
     if is_auto := (components := options.get("components", "auto")) == "auto":
         components = len(fixed[0]) if fixed else defaults.MOST_COMPONENTS
-    for values in fixed:
-        if len(values) != components:
-            raise InputError(
-                f"{key} fixes {shown(values)}, which is {len(values)} values for {components} components. "
-                "Give one for each, or change the number of components."
-            )
-    grid = {name: _by_component(entry, components, penalty, key) for name, entry in by_block.items()}
+    grid = {name: by_component(entry, components, PENALTIES[penalty], key) for name, entry in entries.items()}
     return {
         "penalty": penalty,
         "components": components,
@@ -62,7 +65,8 @@ def require_block(name: str, blocks: Sequence[str], place: str) -> None:
         raise InputError(f"{place} names {name!r}, which is not a block. {suggestion(name, blocks)}")
 
 
-def _by_block(grid: Any, blocks: Sequence[str], place: str) -> dict[str, Any]:
+def by_block(grid: Any, blocks: Sequence[str], place: str) -> dict[str, Any]:
+    """The part of a grid that each block takes."""
     if not isinstance(grid, dict) or is_by_component(grid):
         return dict.fromkeys(blocks, grid)
     for name in grid:
@@ -70,16 +74,23 @@ def _by_block(grid: Any, blocks: Sequence[str], place: str) -> dict[str, Any]:
     return {name: grid.get(name) for name in blocks}
 
 
-def _by_component(entry: Any, components: int, penalty: str, place: str) -> list[list[Any]]:
-    if is_by_component(entry):
-        return [_candidates([value], penalty, place) for value in entry["by_component"]]
-    return [_candidates(entry if isinstance(entry, list) and entry else [entry], penalty, place)] * components
+def by_component(entry: Any, components: int, allowed: Range, place: str) -> list[list[Any]]:
+    """One block's candidates for each component."""
+    if not is_by_component(entry):
+        return [
+            _candidates(entry if isinstance(entry, list) and entry else [entry], allowed, place)
+        ] * components
+    if len(values := entry["by_component"]) != components:
+        raise InputError(
+            f"{place} fixes {shown(values)}, which is {len(values)} values for {components} components. "
+            "Give one for each, or change the number of components."
+        )
+    return [_candidates([value], allowed, place) for value in values]
 
 
-def _candidates(values: list[Any], penalty: str, place: str) -> list[Any]:
-    allows, allowed, number_type = PENALTIES[penalty]
+def _candidates(values: list[Any], allowed: Range, place: str) -> list[Any]:
     numbers = [value for value in values if value not in (None, "all")]
     for value in numbers:
-        if isinstance(value, bool) or not isinstance(value, Real) or not allows(value):
-            raise InputError(f"{place} has the value {shown(value)}. Use {allowed}.")
-    return sorted({number_type(value) for value in numbers}) + [None] * (len(numbers) < len(values))
+        if isinstance(value, bool) or not isinstance(value, Real) or not allowed.allows(value):
+            raise InputError(f"{place} has the value {shown(value)}. Use {allowed.in_words}.")
+    return sorted({allowed.number_type(value) for value in numbers}) + [None] * (len(numbers) < len(values))

@@ -13,6 +13,7 @@ from sparsomics.config.grids import PENALTIES, require_block
 from sparsomics.config.schema import checked
 from sparsomics.config.source import read
 from sparsomics.config.spec import PREPROCESS, AnalysisSpec, Resampling, specify
+from sparsomics.config.structure import SOURCES
 from sparsomics.errors import InputError
 from sparsomics.names import analysis_id, in_variant, path_safe
 
@@ -132,7 +133,10 @@ def _analyses(config: Mapping[str, Any], variant: str | None) -> dict[str, dict[
         if config.get(stage) is False:
             continue
         section = _mapping(config.get(stage)) | ({"outcome": design["outcome"]} if stage == "spls" else {})
-        found = list_analyses(section, list(blocks))
+        declared = {
+            name: [key for key in SOURCES.values() if block.get(key)] for name, block in blocks.items()
+        }
+        found = list_analyses(section | {"declared": declared}, list(blocks))
         validation = dict(config.get("validation") or {})
         if validation.get("permutations", "auto") == "auto":
             # Enough for the smallest p-value to survive the correction across a stage's tests.

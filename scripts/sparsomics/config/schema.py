@@ -13,6 +13,7 @@ from jsonschema import Draft202012Validator
 
 from sparsomics.config.messages import explain, location
 from sparsomics.config.source import merged
+from sparsomics.config.structure import is_gmt
 from sparsomics.errors import InputError
 from sparsomics.home import ROOT
 from sparsomics.io.sources import expand
@@ -89,7 +90,8 @@ def _conformed(value: Any, schema: Any, place: Location, files: dict[Location, s
         value = _retyped(value, schema)
         if isinstance(value, str) and "shorthand" in schema:
             return _conformed({schema["shorthand"]: value}, schema, place, files)
-        if isinstance(value, str) and (schema.get("format") == "path" or place[-1:] == ("path",)):
+        is_path = schema.get("format") == "path" or place[-1:] == ("path",)
+        if isinstance(value, str) and (is_path or (place[-1:] == ("feature_groups",) and is_gmt(value))):
             files[place] = value = _located(value)
         return value
 

@@ -8,6 +8,13 @@ from typing import Any, Self
 
 from sparsomics import defaults
 from sparsomics.config.grids import PENALTIES, read_grid
+from sparsomics.config.structure import (
+    STRENGTHS,
+    Strengths,
+    read_strengths,
+    refuse_combinations,
+    refuse_unmet_bound,
+)
 from sparsomics.errors import InputError
 from sparsomics.links import cca_ridge
 
@@ -67,6 +74,11 @@ class AnalysisSpec:
     tol: float = defaults.TOLERANCE
     max_iter: int = defaults.MAX_ITERATIONS
 
+    # See docs/structure.md.
+    nonnegative: bool = False
+    shared_features: bool = False
+    strengths: Strengths = field(default_factory=dict)
+
     # Sparse PLS. See `sparsomics.links` for these.
     cca_ridge: float | str | None = None
     search: str | Sequence[str] = "auto"  # one of defaults.SEARCHES, or one for each component
@@ -77,7 +89,6 @@ class AnalysisSpec:
 
     # Sparse PCA.
     constraint: str | None = None
-    nonnegative: bool = False
     ridge: float = 0.0
     robust: bool = False
     solver: str = "auto"
@@ -97,8 +108,12 @@ class AnalysisSpec:
     @property
     def is_tuned(self) -> bool:
         """Whether the data choose any of the sparsity, or the number of components."""
-        grids = (self.grid or {}).values()
-        return self.stops_early or not grids or any(len(values) > 1 for grid in grids for values in grid)
+        grids = [
+            grid for by_block in (self.grid or {}, *self.strengths.values()) for grid in by_block.values()
+        ]
+        return (
+            self.stops_early or self.grid is None or any(len(values) > 1 for grid in grids for values in grid)
+        )
 
     @property
     def can_flatten(self) -> bool:
@@ -114,7 +129,12 @@ class AnalysisSpec:
     def for_blocks(self, blocks: Sequence[str], **changes: Any) -> Self:
         """Narrowed to some of the blocks, so that no other block's grid can rerun it."""
         grid = self.grid and {name: self.grid[name] for name in blocks}
-        return replace(self, blocks=list(blocks), grid=grid, **changes)
+        strengths = {
+            setting: grids
+            for setting, by_block in self.strengths.items()
+            if (grids := {name: by_block[name] for name in blocks if name in by_block})
+        }
+        return replace(self, blocks=list(blocks), grid=grid, strengths=strengths, **changes)
 
     def to_json(self) -> dict[str, Any]:
         """As plain lists, mappings, numbers and text."""
@@ -139,9 +159,17 @@ def preprocessing_of(settings: Mapping[str, Any], below_detection: bool) -> dict
 
 
 def specify(kind: str, blocks: Sequence[str], options: Mapping[str, Any], place: str) -> AnalysisSpec:
-    """Resolve options in the config's words. `place` is what messages call their section or estimator."""
-    fields = _DEFAULTS_BY_KIND[kind] | {key: value for key, value in options.items() if key not in PENALTIES}
+    """Resolve options in the config's words. `place` is what messages call their section or estimator.
+
+    The option `declared` lists, for each block, those of `feature_groups` and `graph` that it has.
+    """
+    resolved = (*PENALTIES, *STRENGTHS, "declared")
+    fields = _DEFAULTS_BY_KIND[kind] | {key: value for key, value in options.items() if key not in resolved}
     fields |= read_grid(options, blocks, place)
+    if fields["stops_early"] and options.get("shared_features"):  # a panel is chosen for a known number
+        fields |= read_grid({**options, "components": defaults.COMPONENTS}, blocks, place)
+    declared = {name: options.get("declared", {}).get(name, ()) for name in blocks}
+    fields["strengths"] = read_strengths(options, declared, fields["components"], place)
     if kind == "spls":
         objective, ridge = fields.pop("objective", "covariance"), fields.pop("ridge", "auto")
         fields["cca_ridge"] = cca_ridge(objective, ridge, fields["penalty"], fields["deflation"])
@@ -153,7 +181,24 @@ def specify(kind: str, blocks: Sequence[str], options: Mapping[str, Any], place:
     if spec.ridge and spec.penalty != "l1":
         raise InputError(f"{place}.ridge adds to the l1 penalty. Set l1, or leave ridge out.")
     _check_search(spec, place)
+    _check_structure(spec, place)
     return replace(spec, ridge=float(spec.ridge or 0))
+
+
+def _check_structure(spec: AnalysisSpec, place: str) -> None:
+    in_use = [
+        name for name in ("shared_features", "nonnegative", "constraint", "ridge") if getattr(spec, name)
+    ]
+    in_use += [*spec.strengths, spec.penalty] + ["objective: correlation"] * (spec.cca_ridge is not None)
+    refuse_combinations(in_use, place)
+    for block, grid in (spec.grid or {}).items():
+        if spec.shared_features and any(values != grid[0] for values in grid):
+            raise InputError(
+                f"{place}.shared_features needs one {spec.penalty} for all components. Give one."
+            )
+        bounds = spec.strengths.get("max_weight", {}).get(block, []) if spec.penalty == "keep" else []
+        for candidates, counts in zip(bounds, grid, strict=False):
+            refuse_unmet_bound(candidates, counts[0], f"{place}.keep is")
 
 
 def _check_search(spec: AnalysisSpec, place: str) -> None:

@@ -15,6 +15,7 @@ from sparsomics.errors import InputError
 from sparsomics.fitting.linking import linked
 from sparsomics.fitting.repeats import with_repeats_joined
 from sparsomics.fitting.store import Store
+from sparsomics.fitting.structure import structure_of
 from sparsomics.fitting.study import Study
 from sparsomics.outcomes.kinds import is_known, read_outcome
 from sparsomics.solvers.method import Method, all_linked
@@ -80,7 +81,7 @@ def build_study(
     study = Study(
         sources,
         replace(design, splitter=data.splitter),
-        _method(spec),
+        _method(spec, data.blocks),
         [(spec.grid or {}).get(name) for name in spec.blocks],
         spec.components,
         spec.validation,
@@ -131,7 +132,10 @@ def _log_depths(data: Matched) -> np.ndarray | None:
     return np.column_stack(terms) if terms else None
 
 
-def _method(spec: AnalysisSpec) -> Method:
+def _method(spec: AnalysisSpec, blocks: Sequence[PreparedBlock]) -> Method:
     namesakes = {each.name: getattr(spec, each.name) for each in fields(Method) if hasattr(spec, each.name)}
     penalty = SPARSITIES[spec.penalty](spec.shrink, spec.nonnegative)
-    return Method(**namesakes | {"links": all_linked(len(spec.blocks)), "penalty": penalty})
+    return Method(
+        **namesakes | {"links": all_linked(len(spec.blocks)), "penalty": penalty},
+        structure=structure_of(spec, blocks),
+    )

@@ -39,6 +39,7 @@ def fit_study(study: Study, values: np.ndarray, init: Sequence[np.ndarray] | Non
         return whole.report(values, _elastic_net(whole, values), deflated=method.deflation == "score")
     if (
         init is not None
+        or method.is_structured(values)
         or not covariance.suits(study, values)
         or not (whole := FullData.of(study, exact=False)).n_kept
     ):

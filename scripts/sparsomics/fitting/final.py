@@ -86,6 +86,8 @@ def fit_final(study: Study, values: np.ndarray, init: Sequence[np.ndarray] | Non
         )
         if study.method.is_flattened(k):
             best, record = _search(study, chain.flattened, point, given)
+            if study.method.is_structured(point):  # its search stops early
+                best = _finish(study, chain.flattened, point, best, finished)
             best = _scored(study, chain, best, finished)
         else:
             best, record = _search(study, chain, point, given)

@@ -51,7 +51,31 @@ def diagonal(study: Study, component: int) -> np.ndarray:
 
 
 def has_choice(study: Study, component: int) -> bool:
-    return any(len(axis) > 1 for axis in _axes(study, component))
+    strengths = [penalty.candidates[component] for penalty in study.method.structure]
+    return any(len(axis) > 1 for axis in (*_axes(study, component), *strengths))
+
+
+def middle_strengths(study: Study, component: int) -> np.ndarray:
+    """For each of the method's structures, the middle one of its candidates that are not off."""
+    options = [penalty.candidates[component] for penalty in study.method.structure]
+    strengths = [choices[int(np.isnan(choices[0]) and len(choices) > 1) :] for choices in options]
+    return np.array([choices[(len(choices) - 1) // 2] for choices in strengths])
+
+
+def with_strengths(study: Study, values: np.ndarray, strengths: np.ndarray) -> np.ndarray:
+    """Points from `values` (points, blocks). Groups that are selected replace an automatic count."""
+    strengths = np.broadcast_to(strengths, (len(values), len(study.method.structure)))
+    points = np.concatenate([values, strengths], axis=1)
+    for penalty, strength in zip(study.method.structure, strengths.T, strict=True):
+        if penalty.keeps_whole:
+            points[np.ix_(~np.isnan(strength), [b for b in penalty.blocks if study.grid[b] is None])] = np.nan
+    return points
+
+
+def untuned(study: Study, component: int) -> np.ndarray:
+    """The point in the middle of the grid, which is its only one if there is no choice."""
+    points = diagonal(study, component)
+    return with_strengths(study, points[[len(points) // 2]], middle_strengths(study, component))[0]
 
 
 def candidates(study: Study, component: int) -> list[tuple[np.ndarray, bool]]:

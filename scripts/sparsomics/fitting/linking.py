@@ -43,7 +43,7 @@ def linked(study: Study, names: Sequence[Any], links: Any, weighting: Any, outco
         study,
         sources=[*study.sources, Source(outcome.response(), studies=design.studies)],
         design=design if outcome.strata is None else design.stratified_by(outcome.strata),
-        method=replace(study.method, deflation="regression"),
+        method=replace(study.method, deflation="regression", outcome_block=len(names)),
         grid=[*study.grid, [[None]] * study.n_components],
         outcome=outcome,
     )

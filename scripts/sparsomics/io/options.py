@@ -84,6 +84,8 @@ class BlockOptions(TableOptions):
     features_sheet: str | None = None
     label_column: str | None = None
     drop_flagged: Sequence[str] | None = None
+    feature_groups: str | None = None
+    graph: str | Sequence[str] | None = None
     select_features: str | None = None
     exclude_features: Sequence[str] | None = None
     match_ids: str | None = None

@@ -21,6 +21,11 @@ class Candidate(NamedTuple):
     point: np.ndarray  # (sets, blocks)
     flattened: np.ndarray  # (sets,)
 
+    def where(self, sets: np.ndarray, other: "Candidate") -> "Candidate":
+        """This one in the `sets` that are true, and the other elsewhere."""
+        point = np.where(sets[:, None], self.point, other.point)
+        return Candidate(point, np.where(sets, self.flattened, other.flattened))
+
     def packed(self) -> np.ndarray:
         return np.column_stack([self.point, self.flattened])
 

@@ -21,9 +21,9 @@ _EDGE = 0.15  # of what a member adds
 _FEWEST = 2
 
 
-def worth(shares: np.ndarray, counts: np.ndarray, width: float) -> np.ndarray:
+def worth(shares: np.ndarray, counts: np.ndarray, width: np.ndarray) -> np.ndarray:
     """The rule's measure, from shares of the variance of `width` features, less one's own share."""
-    return np.maximum(shares - 1 / max(width, 1), 0) / np.sqrt(np.maximum(counts, 1))
+    return np.maximum(shares - 1 / np.maximum(width, 1), 0) / np.sqrt(np.maximum(counts, 1))
 
 
 def module_size(study: Study, state: DeflationState, scores: np.ndarray) -> np.ndarray:

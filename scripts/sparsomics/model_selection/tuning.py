@@ -5,6 +5,7 @@ each block's count, and a grid gives the value that comes nearest to it.
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,13 +15,14 @@ from sparsomics.design.splits import Folds
 from sparsomics.fitting import grid
 from sparsomics.fitting.progress import with_progress
 from sparsomics.fitting.study import Study
-from sparsomics.model_selection.counts import count_features
 from sparsomics.model_selection.folds import Candidate, GridPointResult, TuningFolds
-from sparsomics.model_selection.module_size import module_size, worth
 from sparsomics.model_selection.novelty import FoldScores, any_pair, novelty_p_values, side_scores
+from sparsomics.model_selection.pilot import best_of, nearest_values, settle
+from sparsomics.model_selection.structure import choose_structure
 from sparsomics.solvers.alternating.fits import Fits
 from sparsomics.solvers.alternating.state import THOROUGH_EFFORT, DeflationState
 from sparsomics.solvers.alternating.sweep import CONVERGED, EMPTY
+from sparsomics.solvers.method import Method
 
 _FEWEST_UNITS = 5
 # Validation decides what holds. This level is lenient, so that whatever might hold is fitted.
@@ -32,18 +34,21 @@ class Tuning(NamedTuple):
     flattened: list[bool]  # for each component
     trials: list[list[GridPointResult]]  # for each component; empty if the cohort is too small to split
 
-    def records(self, penalty: str, blocks: Sequence[str]) -> list[dict[str, Any]]:
+    def records(self, method: Method, blocks: Sequence[str]) -> list[dict[str, Any]]:
         """A row for each grid point tried."""
-        rows = []
+        rows, penalty = [], method.penalty.name
+        settings = ["_".join([each.name, *(blocks[b] for b in each.blocks)]) for each in method.structure]
         for k, trials in enumerate(self.trials):
             for trial in sorted(trials, key=lambda trial: np.roll(trial.candidate.packed()[0], 1).tolist()):
                 (point,), (flattened,) = trial.candidate
+                point = np.append(point, [np.nan] * (self.values.shape[1] - len(point)))
                 sizes = trial.n_selected.mean(axis=0)
                 rows.append(
                     {
                         "component": k + 1,
                         "search": defaults.SEARCHES[int(flattened)],
                         **{f"{penalty}_{block}": value for block, value in zip(blocks, point, strict=False)},
+                        **dict(zip(settings, method.strengths(point), strict=True)),
                         **{f"n_selected_{block}": size for block, size in zip(blocks, sizes, strict=False)},
                         "score": trial.score.mean(),
                         "standard_error": trial.score.std(ddof=1) / np.sqrt(len(trial.score)),
@@ -68,7 +73,7 @@ def tune(study: Study) -> Tuning:
     """On all samples. With `study.stops_early`, the last component is the first that shows no promise."""
     if study.design.n_units < _FEWEST_UNITS:
         count = 1 if study.stops_early else study.n_components
-        middle = [points[len(points) // 2] for points in (grid.diagonal(study, k) for k in range(count))]
+        middle = [grid.untuned(study, k) for k in range(count)]
         return Tuning(np.array(middle), [study.method.is_flattened(k) for k in range(count)], [[]] * count)
     state, tuned = study.chain(study.all_rows, THOROUGH_EFFORT), []
     for component in tune_sets(study, state, [study.tuning_folds(study.all_rows)]):
@@ -82,9 +87,13 @@ def tune(study: Study) -> Tuning:
 
 def tune_sets(study: Study, state: DeflationState, by_set: Sequence[Folds]) -> Iterator[TunedComponent]:
     """Tune and fit each resample of `state` on its own rows alone, with its folds in `by_set`."""
-    folds = TuningFolds.of(study, by_set)
+    folds, structure = TuningFolds.of(study, by_set), study.method.structure
+    is_tied = any(penalty.ties_components for penalty in structure)
+    shared = _choose_for_all(study, state, by_set, folds) if is_tied else None
     for k in with_progress(range(study.n_components), "components tuned"):
-        chosen = _choose(study, state, folds, k)
+        chosen = shared or _choose(study, state, folds, k)
+        if structure and not shared:
+            chosen = choose_structure(study, state, folds, k, chosen)
         fits, (result,) = state.fit(*chosen), folds.results([chosen])
         following, scores = folds.without(result)
         yield TunedComponent(chosen, fits, folds, result.weights, scores)
@@ -101,34 +110,26 @@ def _choose(study: Study, state: DeflationState, folds: TuningFolds, component: 
     )
     if not grid.has_choice(study, component):
         return results[0].candidate
-    # Each is (candidates, sets, …).
-    points, flattened = map(np.array, zip(*(result.candidate for result in results), strict=True))
-    scores, emptied, sizes = (
-        np.array([folds.mean(figure(result)) for result in results])
-        for figure in (lambda r: r.score, lambda r: r.status == EMPTY, lambda r: r.n_selected)
+    pilot = best_of(study, folds, results)
+    return Candidate(settle(study, state, folds, results, pilot), pilot.flattened)
+
+
+def _choose_for_all(
+    study: Study, state: DeflationState, by_set: Sequence[Folds], folds: TuningFolds
+) -> Candidate:
+    """A shared panel is as large as what the components select together when they are tuned one by one."""
+    count, flattened = state.current.count, np.full(state.current.count, study.method.is_flattened(0))
+    points = grid.with_strengths(study, grid.fixed_points(study, 0), grid.middle_strengths(study, 0))
+    results = folds.results([Candidate(np.tile(point, (count, 1)), flattened) for point in points])
+    if len(results) == 1:
+        return results[0].candidate
+    method, automatic = study.method.counting(), [None] * study.n_measured
+    free = replace(study, method=method, grid=[*automatic, *study.grid[study.n_measured :]])
+    by_block = zip(
+        *(tuned.fits.weights for tuned in tune_sets(free, replace(state, method=method), by_set)), strict=True
     )
-    if study.is_pca:
-        scores = worth(scores, sizes[:, :, 0], state.current.blocks[0].n_kept.mean())
-    is_sound = emptied <= emptied.min(axis=0) + 1e-9
-    best = np.where(is_sound, scores, -np.inf).argmax(axis=0)
-    pilot = Candidate(points[best, state.current.each], flattened[best, state.current.each])
-    counts, values = _counts(study, state, pilot), np.empty_like(pilot.point)
-    for index, usable in enumerate((is_sound & (flattened == pilot.flattened)).T):
-        # Where no feature stands out, the pilot's size is as good as any.
-        wanted = np.where(counts[index] > 0, counts[index], sizes[best[index], index])
-        values[index] = grid.nearest(study, points[usable, index], sizes[usable, index], wanted)
-    return Candidate(values, pilot.flattened)
-
-
-def _counts(study: Study, state: DeflationState, pilot: Candidate) -> np.ndarray:
-    """(sets, blocks), each counted in the blocks that its pilot searches."""
-    counts = np.zeros((state.current.count, len(study.sources)))
-    for flattened in np.unique(pilot.flattened):
-        searched = state.flattened if flattened else state
-        scores = searched.fit(pilot.point, False).scores
-        found = (module_size if study.is_pca else count_features)(study, searched, scores)
-        counts[pilot.flattened == flattened] = found[pilot.flattened == flattened]
-    return counts
+    counts = np.column_stack([np.any(weights, axis=0).sum(axis=1) for weights in by_block])
+    return Candidate(nearest_values(study, folds, results, flattened, counts), flattened)
 
 
 def _shows_promise(study: Study, folds: TuningFolds, tuned: list[TunedComponent]) -> bool:

@@ -19,9 +19,11 @@ from sparsomics import defaults
 from sparsomics.cohort.prepared import has_values
 from sparsomics.config.grids import PENALTIES
 from sparsomics.config.spec import PREPROCESS, AnalysisSpec, Resampling, specify
+from sparsomics.config.structure import SOURCES, STRENGTHS
 from sparsomics.design.samples import encode_covariates
 from sparsomics.design.studies import study_codes
 from sparsomics.errors import InputError
+from sparsomics.fitting import grid
 from sparsomics.fitting.build import Matched, build_study
 from sparsomics.fitting.dispatch import fit_study
 from sparsomics.fitting.final import FinalFit
@@ -34,6 +36,7 @@ from sparsomics.models.output import LabelledOutput
 from sparsomics.models.rows import Rows
 from sparsomics.models.saved import Model
 from sparsomics.models.sparsity import as_argument, as_grid, by_block
+from sparsomics.models.structure import for_each_block, with_structure
 from sparsomics.solvers.alternating.sweep import CONVERGED, EMPTY, ITERATION_LIMIT, STOPPING_REASONS
 
 # With scikit-learn's metadata routing, these reach the estimators' methods without being asked for.
@@ -96,6 +99,14 @@ class SparseModel(LabelledOutput, BaseEstimator):
     l1: Any = None
     l1_bound: Any = None
     shrink: bool = defaults.PLS_SHRINK
+    feature_groups: Any = None
+    keep_groups: Any = None
+    graph: Any = None
+    smoothness: Any = None
+    max_weight: Any = None
+    angular: Any = None
+    shared_features: bool = AnalysisSpec.shared_features
+    nonnegative: bool = AnalysisSpec.nonnegative
     deflation: str = ""
     n_starts: int | str = AnalysisSpec.n_starts
     init: Any = None
@@ -130,9 +141,8 @@ class SparseModel(LabelledOutput, BaseEstimator):
         """The specification and the data of the analysis, as the workflow would have them."""
         self._check_arguments()
         spec = specify(self._kind, list(given.blocks), self._options(given), type(self).__name__)
-        return spec, match_inputs(
-            spec, given, groups, covariates, studies, self._read_outcome, self._splitter()
-        )
+        data = match_inputs(spec, given, groups, covariates, studies, self._read_outcome, self._splitter())
+        return spec, with_structure(data, self.feature_groups, self.graph)
 
     def make_study(
         self, given: Inputs, groups: Any = None, covariates: Any = None, studies: Any = None
@@ -165,11 +175,16 @@ class SparseModel(LabelledOutput, BaseEstimator):
         options["seed"] = int(seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31))
         steps = {key: by_block(key, options.pop(key), blocks) for key in PREPROCESS}
         options["preprocess"] = {name: {key: steps[key][name] for key in steps} for name in blocks}
-        for name in PENALTIES:
+        sources = {key: for_each_block(key, options.pop(key), blocks) for key in SOURCES.values()}
+        options["declared"] = {
+            name: [key for key in sources if sources[key][name] is not None] for name in blocks
+        }
+        for name in (*PENALTIES, *STRENGTHS):
             if (argument := options.pop(name)) is not None:
                 options[name] = as_grid(name, argument, blocks, lists_are_grids=self._lists_are_grids)
-        if not self._lists_are_grids and not options.keys() & PENALTIES:
-            options["keep"] = "all"
+        if not self._lists_are_grids:
+            untuned = [*SOURCES] if options.keys() & PENALTIES else [*SOURCES, "keep"]
+            return dict.fromkeys(untuned, "all") | options
         return options
 
     def _read_outcome(self, column: pd.Series) -> np.ndarray:
@@ -181,7 +196,9 @@ class SparseModel(LabelledOutput, BaseEstimator):
     def _tune(self, spec: AnalysisSpec, study: Study) -> Tuning:
         if spec.is_tuned:
             return tune(study)
-        return Tuning(np.array(study.grid, np.float64)[:, :, 0].T, list(spec.flattened), [])
+        return Tuning(
+            np.array([grid.untuned(study, k) for k in range(spec.components)]), list(spec.flattened), []
+        )
 
     def _fit(
         self, given: Inputs, groups: Any, covariates: Any, studies: Any = None
@@ -296,6 +313,8 @@ class SparseModel(LabelledOutput, BaseEstimator):
         check_scalar(self.max_missing or 0, "max_missing", Real, min_val=0, max_val=1)
         for top in self.top_variance if isinstance(self.top_variance, list | tuple) else [self.top_variance]:
             check_scalar(1 if top is None else top, "top_variance", Integral, min_val=1)
+        for name in ("shared_features", "nonnegative"):
+            check_scalar(getattr(self, name), name, (bool, np.bool_))
         if self.n_starts != "auto":
             check_scalar(self.n_starts, "n_starts", Integral, min_val=1)
         if self.deflation not in self._deflations:
@@ -352,9 +371,16 @@ class CrossValidated:
                 f"Give {type(self).__name__.removesuffix('CV')} a sparsity instead."
             )
         self.best_params_ = {spec.penalty: as_argument(spec.penalty, tuning.values[:, : study.n_measured])}
+        strengths = study.method.strengths(tuning.values)
+        for name in spec.strengths:
+            chosen = np.full((len(strengths), study.n_measured), np.nan)
+            for penalty, strength in zip(study.method.structure, strengths.T, strict=True):
+                if penalty.name == name:
+                    chosen[:, penalty.blocks] = strength[:, None]
+            self.best_params_[name] = as_argument(name, chosen)
         if any(tuning.flattened):
             self.best_params_["search"] = [defaults.SEARCHES[flattened] for flattened in tuning.flattened]
         if spec.stops_early:
             self.best_params_["n_components"] = len(tuning.values)
-        self.cv_results_ = pd.DataFrame(tuning.records(spec.penalty, spec.blocks))
+        self.cv_results_ = pd.DataFrame(tuning.records(study.method, spec.blocks))
         return tuning

@@ -73,7 +73,6 @@ class SparsePCA(SparseModel):
     shrink: bool = defaults.PCA_SHRINK
     deflation: str = defaults.PCA_DEFLATION
     constraint: str | None = AnalysisSpec.constraint
-    nonnegative: bool = AnalysisSpec.nonnegative
     ridge: float = AnalysisSpec.ridge
     robust: bool = AnalysisSpec.robust
     solver: str = AnalysisSpec.solver
@@ -199,8 +198,7 @@ class SparsePCA(SparseModel):
     def _check_arguments(self) -> None:
         super()._check_arguments()
         check_scalar(self.ridge or 0, "ridge", Real, min_val=0, max_val=np.inf, include_boundaries="left")
-        for name in ("nonnegative", "robust"):
-            check_scalar(getattr(self, name), name, (bool, np.bool_))
+        check_scalar(self.robust, "robust", (bool, np.bool_))
         for name, allowed in (("constraint", (None, "none", *CONSTRAINTS)), ("solver", SOLVERS)):
             if (value := getattr(self, name)) not in allowed:
                 raise InputError(f"{name} is {value!r}. Choose one of {', '.join(map(str, allowed))}.")

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from sparsomics.config.grids import is_by_component
+from sparsomics.config.grids import PENALTIES, is_by_component
+from sparsomics.config.structure import STRENGTHS
 from sparsomics.errors import InputError
 
 
@@ -37,7 +38,7 @@ def by_block(name: str, argument: Any, blocks: Sequence[str]) -> dict[str, Any]:
 
 def as_argument(name: str, values: np.ndarray) -> Any:
     """Values (components, blocks) as the plain estimators take them."""
-    kind = int if name == "keep" else float
+    kind = (PENALTIES | STRENGTHS)[name].number_type
     entries = tuple([None if np.isnan(value) else kind(value) for value in block] for block in values.T)
     return entries[0] if len(entries) == 1 else entries
 

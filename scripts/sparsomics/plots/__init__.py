@@ -10,6 +10,7 @@ from sparsomics.plots.comparisons import replication_figure, variants_figure
 from sparsomics.plots.covariates import covariates_figure
 from sparsomics.plots.enrichment import enrichment_figure
 from sparsomics.plots.features import features_figure
+from sparsomics.plots.genome import genome_figure
 from sparsomics.plots.heatmap import heatmap_figure
 from sparsomics.plots.joint import links_figure
 from sparsomics.plots.network import network_figure, network_graphml
@@ -38,6 +39,7 @@ __all__ = [
     "covariates_figure",
     "enrichment_figure",
     "features_figure",
+    "genome_figure",
     "hazards_figure",
     "heatmap_figure",
     "links_figure",

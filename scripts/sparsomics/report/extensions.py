@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from sparsomics.plots import text
 from sparsomics.plots.enrichment import FDR
 from sparsomics.plots.outcome import blocks_named
-from sparsomics.report import outcomes, prose
+from sparsomics.report import outcomes, prose, structure
 from sparsomics.report.outline import ReportedAnalysis
 from sparsomics.report.tables import BLOCK, COMPONENT, Columns, PageTable, count, table
 from sparsomics.wording import METRICS, counted
@@ -162,6 +162,9 @@ TABLES: dict[str, Callable[[ReportedAnalysis, str], PageTable]] = {
     "repeats": _repeats,
     "baselines": outcomes.baselines,
     "signature": outcomes.signature,
+    "groups": structure.groups_table,
+    "structure": structure.settings_table,
+    "structure_coverage": structure.coverage_table,
     "enrichment": _enrichment,
     "rotation_components": _rotation,
     "rotation_simplicity": _simplicity,

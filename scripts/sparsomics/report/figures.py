@@ -273,6 +273,14 @@ FINDINGS = [
         export=Export("Cytoscape", "graphml", plots.network_graphml),
     ),
     Spec(
+        "genome",
+        "Weights along the genome",
+        "Each line is a selected feature at its place. A stretch is a run of selected neighbours. One long "
+        "stretch with weights of one sign suggests that a region is gained or lost as a whole.",
+        plots.genome_figure,
+        table="genome",
+    ),
+    Spec(
         "enrichment",
         "Enriched sets",
         "A bar beyond the dotted line is a set that follows the component more than chance would give. "

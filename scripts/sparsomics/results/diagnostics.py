@@ -11,7 +11,7 @@ from sparsomics.solvers.families import saturation
 
 def diagnostic_tables(analysis: Analysis) -> Tables:
     numbered = list(enumerate(analysis.fit.starts, 1))
-    records = analysis.tuning.records(analysis.study.method.penalty.name, analysis.blocks)
+    records = analysis.tuning.records(analysis.study.method, analysis.blocks)
     tables = {
         "tuning": pd.DataFrame(records or {"component": [], "score": [], "chosen": []}),
         "starts": pd.concat([_starts(*own) for own in numbered], ignore_index=True),

@@ -1,39 +1,15 @@
 """Over-representation of each component's stable features in the sets of GMT files."""
 
-from collections.abc import Iterable, Mapping
-from pathlib import Path
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
-from sparsomics.io.options import TableOptions
-from sparsomics.io.problems import ReadError, concerning
-from sparsomics.io.records import COMMENT_MARKS, GAP, open_records
-from sparsomics.io.sources import expand
+from sparsomics.io.gene_sets import Sets
 from sparsomics.results.analysis import Tables
-
-Sets = dict[tuple[str, str], frozenset[str]]  # by file and name
 
 _COLUMNS = ["block", "component", "file", "set", "n_overlap", "n_stable", "n_in_set", "n_background"]
 _STATISTICS = ["fold_enrichment", "p_value", "fdr", "features"]
-
-
-def read_gmt(paths: str | Iterable[str | Path]) -> Sets:
-    """A line is a set's name, a description and its members, with tabs between them."""
-    sets: Sets = {}
-    paths = [paths] if isinstance(paths, str) else paths
-    for path in (file for pattern in paths for file in expand(pattern)):
-        with concerning(path):
-            for number, record in open_records(path, TableOptions(path, separator="\t"))():
-                name, *rest = (cell.strip() for cell in record.split(GAP))
-                if name and not rest and not name.startswith(COMMENT_MARKS):
-                    raise ReadError(
-                        f"line {number} ({name[:40]!r}) has no tab. In a GMT file each line is a set: "
-                        "its name, a description and its members, with tabs between them."
-                    )
-                if members := frozenset(filter(None, rest[1:])):
-                    sets[path.name, name] = members.union(sets.get((path.name, name), ()))
-    return sets
 
 
 def enrich(

@@ -91,6 +91,6 @@ def _tune_and_fit(
         points, searches, fits = zip(*tuned, strict=True)
         values, flattened = np.array(points), np.array(searches)
         return values, flattened, study.finish(resamples, values, fits)
-    values = np.array([grid.fixed_points(study, k).repeat(len(indices), axis=0) for k in components])
+    values = np.array([[grid.untuned(study, k)] * len(indices) for k in components])
     flattened = np.array([[study.method.is_flattened(k)] * len(indices) for k in components])
     return values, flattened, study.finish(resamples, values, state.fit_all(values))

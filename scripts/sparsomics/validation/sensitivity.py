@@ -40,7 +40,9 @@ def vary(study: Study, fit: FinalFit) -> list[Variation]:
 def _along_grid(study: Study, fit: FinalFit) -> Iterator[Variation]:
     chain = study.chain(study.all_rows)
     for k in range(study.n_components):
-        points = grid.fixed_points(study, k)
+        points = grid.with_strengths(
+            study, grid.fixed_points(study, k), study.method.strengths(fit.values[k])
+        )
         for point, fits in zip(points, chain.fit_grid(points), strict=True):
             weights, scores = study.joined(chain.current, fits.weights), fits.scores[:, :, : study.n_samples]
             yield _compare(study, fit, "penalty", k, point, fits.objective[0], weights, scores)

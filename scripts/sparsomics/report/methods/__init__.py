@@ -6,7 +6,7 @@ fitted main analyses that yields it, and name that function in `PARAGRAPHS`.
 
 from collections.abc import Callable, Iterator
 
-from sparsomics.report.methods import afterwards, data, design, models, outcomes, validation
+from sparsomics.report.methods import afterwards, data, design, models, outcomes, structure, validation
 from sparsomics.report.outline import ReportedAnalysis
 from sparsomics.results.folder import Results
 
@@ -28,6 +28,7 @@ PARAGRAPHS: list[list[Sentences]] = [
         design.absent_blocks,
         models.sparse_pca,
         models.sparsity,
+        structure.structure,
         models.starts,
     ],
     [

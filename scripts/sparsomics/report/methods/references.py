@@ -38,6 +38,18 @@ _PAPERS = {
         "Biometrika 77, 147–160.",
         "10.1093/biomet/77.1.147",
     ),
+    "groups": (
+        "after Yuan and Lin, 2006",
+        "Yuan M, Lin Y (2006). Model selection and estimation in regression with grouped variables. Journal "
+        "of the Royal Statistical Society B 68, 49–67.",
+        "10.1111/j.1467-9868.2005.00532.x",
+    ),
+    "graph": (
+        "Li and Li, 2008",
+        "Li C, Li H (2008). Network-constrained regularization and variable selection for analysis of "
+        "genomic data. Bioinformatics 24, 1175–1182.",
+        "10.1093/bioinformatics/btn081",
+    ),
     "diablo": (
         "Singh et al., 2019",
         "Singh A, Shannon CP, Gautier B, et al. (2019). DIABLO: an integrative approach for identifying key "

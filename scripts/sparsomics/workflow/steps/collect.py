@@ -87,7 +87,8 @@ def _score_the_rest(
 def _enrich(
     settings: dict[str, Any], paths: list[str], features: dict[str, pd.DataFrame], analyses: dict[str, Tables]
 ) -> None:
-    from sparsomics.results.enrichment import enrich, read_gmt  # loads the readers too
+    from sparsomics.io.gene_sets import read_gmt  # loads the readers too
+    from sparsomics.results.enrichment import enrich
 
     sets = read_gmt(paths)
     for name, tables in analyses.items():

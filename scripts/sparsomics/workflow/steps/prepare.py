@@ -2,7 +2,7 @@
 
 import logging
 import shutil
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +11,12 @@ from sparsomics.cohort.prepared import block_folder, read_json
 from sparsomics.cohort.reading import Cohort, read_cohort
 from sparsomics.cohort.sheet import Sheet
 from sparsomics.cohort.storage import digest, write_block, write_json
+from sparsomics.cohort.structure_files import read_structure
 from sparsomics.config.report import colour_columns
+from sparsomics.config.structure import structure_paths
 from sparsomics.files import atomic, sha256
 from sparsomics.io.problems import ReadError, concerning
-from sparsomics.io.sources import Settings, input_files
+from sparsomics.io.sources import Settings, expand, input_files
 from sparsomics.wording import counted
 
 log = logging.getLogger(__name__)
@@ -70,6 +72,8 @@ def _prepare_block(cohort: Cohort, name: str, output: Path) -> dict[str, Any]:
                     f"it has only {counted(len(block.samples), 'sample')}. Check `samples_in`; or, if each "
                     "sample has its own file, put a * in `path` to read them all."
                 )
+        with concerning(block=name):
+            block = replace(block, structure=read_structure(plan.options, block.features, block.annotation))
         with atomic(folder) as fresh:
             write_json(fresh / record.name, {"entry": write_block(block, fresh), "key": key})
     entry = read_json(record)["entry"]
@@ -85,6 +89,7 @@ def _source(settings: Settings) -> dict[str, Any]:
     files = {str(path): sha256(path) for path in input_files({"path": settings["path"]})}
     checksums = list(files.values())
     files |= {str(path): sha256(path) for path in input_files({**settings, "path": None})}
+    files |= {str(file): sha256(file) for path in structure_paths(settings) for file in expand(path)}
     return {
         "path": str(settings["path"]),
         "sha256": checksums[0] if len(checksums) == 1 else digest(checksums),
