@@ -2,12 +2,14 @@
 
 import re
 
+import anndata
 import numpy as np
 import pandas as pd
 import pytest
 import yaml
 from scipy import io, sparse
 
+from sparsomics import SparsePCA
 from sparsomics.cohort.reading import read_block, read_cohort
 from sparsomics.cohort.starter import draft_config
 from sparsomics.errors import InputError
@@ -122,6 +124,27 @@ def test_a_class_or_outcome_is_no_feature(name, cells, place, turned, example, s
     np.testing.assert_allclose(list(cohort.sheet.columns[name].values.values()), cells)
 
 
+def test_a_row_of_lipid_classes_does_not_turn_the_table(gene, sheet, cohort, assert_holds):
+    classes = pd.DataFrame([["PC", "TG"] * 15], ["Class"], gene.columns)
+    assert_holds(cohort(a=pd.concat([classes, gene]), samples=sheet).load("a"), gene)
+
+
+def test_features_are_not_named_after_their_panel(gene, read, assert_holds):
+    table = "Panel" + "\tCardio" * 30 + "\n" + gene.to_csv(sep="\t")
+    with stops("`header_line: 2`"):
+        read(table)
+    assert_holds(read(table, header_line=2), gene)
+
+
+def test_files_of_one_sample_with_several_columns(species, tmp_path, assert_holds):
+    for sample, counts in species.iterrows():
+        (tmp_path / sample).mkdir()
+        pd.DataFrame({"score": 0.5, "count": counts}).to_csv(tmp_path / sample / "taxa.csv")
+    species.assign(group="a")[["group"]].to_csv(tmp_path / "samples.csv")
+    [settings] = from_init(tmp_path)[0]["blocks"].values()
+    assert_holds(read_block(**settings | {"transform": "none"}), species)
+
+
 def test_footers_are_no_samples(gene, read, assert_holds):
     assert_holds(read(pd.concat([gene, gene[:2].set_axis(["LOD", "Missing Data freq."])])), gene)
 
@@ -209,6 +232,7 @@ def test_a_long_table_with_two_values_or_omitted_zeros(read, as_frame):
     with stops("unlisted: zero}`"):
         read(rows)
     assert as_frame(read(rows, long={"unlisted": "zero"})).loc["d"].tolist() == [6, 0]
+    assert read(rows + "d,y,8\nTotal,,36\n").values.shape == (4, 2)
     with stops("sample 'a' has two values for 'x': 1 and 9"):
         read(rows + "a,x,9\n")
     with stops("a row of 'd', column 'count', holds 'low'"):
@@ -250,6 +274,15 @@ def test_text_is_encoded_when_asked(read, as_frame):
     np.testing.assert_equal(as_frame(read(table, encode_text=True)).to_dict("list"), expected)
 
 
+def test_an_estimator_takes_a_backed_anndata(gene, tmp_path):
+    data = anndata.AnnData(sparse.csr_matrix(gene))
+    data.write_h5ad(tmp_path / "gene.h5ad")
+    backed = anndata.read_h5ad(tmp_path / "gene.h5ad", backed="r")
+    scores = [SparsePCA(1, keep=3, n_starts=1).fit(each).transform(each) for each in (backed, data)]
+    backed.file.close()
+    np.testing.assert_array_equal(*scores)
+
+
 def test_a_format_that_is_not_read_is_named(save):
     with pytest.raises(InputError, match=r"calls\.vcf\.gz: this is VCF.*plink2"):
         draft_config([save("##fileformat=VCFv4.2\n", "calls.vcf.gz")])
@@ -268,8 +301,6 @@ def test_gaps_below_detection_are_told_from_random_ones(censored, seed, save):
 
 
 def test_an_estimator_fills_such_gaps_with_the_minimum_unasked():
-    from sparsomics import SparsePCA
-
     rng = np.random.default_rng(0)
     logs = rng.normal(22, 2, 60) + rng.normal(0, 1, (30, 60))
     logs[logs < 20.5] = np.nan

@@ -114,7 +114,7 @@ def test_blocks_from_r_orient_each_other(wild):
 
 def test_the_sheet_of_patients(wild):
     block = {"path": wild / "cbioportal/data_expression_median.txt"}
-    sheet, design = {"path": wild / "cbioportal/data_clinical_patients.txt"}, {"outcome": "DFS_MONTHS"}
+    sheet, design = {"path": wild / "cbioportal/data_clinical_patients.txt"}, {"covariates": ["DFS_MONTHS"]}
     with pytest.raises(InputError, match=re.escape("`missing_values: ['[Not Available]']`")) as error:
         read_cohort({"rna": block}, sheet, design)
     sheet |= error.value.fix

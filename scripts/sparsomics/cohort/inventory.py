@@ -17,7 +17,7 @@ from sparsomics.io.formats import registry, sequencing
 from sparsomics.io.formats.base import BlockFile
 from sparsomics.io.formats.unread import UNREAD
 from sparsomics.io.ids import keep_apart
-from sparsomics.io.kinds import best_kind
+from sparsomics.io.kinds import best_kind, preferred
 from sparsomics.io.options import BlockOptions
 from sparsomics.io.problems import ReadError, SeveralModalitiesError, concerning
 from sparsomics.io.records import GAP, sheet_names
@@ -36,6 +36,7 @@ _CLINICAL = re.compile(
 )
 _PROSE_SHEET = re.compile(r"read ?me|legend|notes|contents|dictionary|explanation|data key", re.IGNORECASE)
 _ONE_SAMPLE_EACH = (sequencing.BARE_COUNTS, sequencing.ONE_SAMPLE)
+_MAY_HOLD_ONE_SAMPLE = (registry.TABLE, sequencing.FEATURECOUNTS)
 
 
 class Item(NamedTuple):
@@ -193,10 +194,15 @@ def _gather_samples(blocks: list[Item]) -> list[Item]:
 def _lone_sample_features(file: BlockFile) -> tuple[str, ...]:
     """The first features of a table that holds a single sample."""
     known = registry.recognise(file)
-    width = {registry.TABLE: 2, sequencing.FEATURECOUNTS: 7}.get(known)
-    if known in _ONE_SAMPLE_EACH or (width and len(file.table.columns) == width):
+    if known in _ONE_SAMPLE_EACH or (known in _MAY_HOLD_ONE_SAMPLE and _holds_one_sample(file.table.columns)):
         return tuple(record.partition(GAP)[0] for _, record in file.table.preview[:20])
     return ()
+
+
+def _holds_one_sample(columns: list[str]) -> bool:
+    """One column of values, or a few with headings such as `count` in place of samples' ids."""
+    measures = len(columns) < 12 and not best_kind(columns) and bool(preferred(columns[1:]))
+    return len(columns) == 2 or columns[:-1] == sequencing.FEATURECOUNTS_COLUMNS or measures
 
 
 def _wildcard(names: tuple[str, ...]) -> str:

@@ -26,6 +26,7 @@ _FEATURE_ACCESSION = re.compile(
 )
 _SAMPLE_WORDS = r"sample|patient|subject|animal|mouse|donor|participant|specimen"
 _FEATURE_WORDS = r"gene|symbol|probe|protein|feature|id_ref|otu|asv|metabolite|compound|peak|element|clade"
+_CLASSES = re.compile(r"label|class|group|condition|diagnosis|phenotype|treatment", re.IGNORECASE)
 _SAMPLE_NAME = re.compile(rf"(?i:{_SAMPLE_WORDS}|cell)[\W_]*\d+.*|S_?\d+")
 _FEATURE_NAME = re.compile(rf"(?i:{_FEATURE_WORDS}|mir|prot)[\W_]*\d+")
 
@@ -39,6 +40,7 @@ class Axes:
     heading: str
     explained: dict[str, float]
     samples_in: str | None
+    top_rows: Sequence[str] = ()
 
     def _by_names(self, samples: re.Pattern[str], features: re.Pattern[str]) -> str | None:
         def most(pattern: re.Pattern[str], axis: str) -> bool:
@@ -59,7 +61,11 @@ class Axes:
         """Where any of the names suggest that the samples are."""
         by_heading = "columns" if re.search(_FEATURE_WORDS, self.heading, re.IGNORECASE) else None
         accession = self._by_names(_SAMPLE_ACCESSION, _FEATURE_ACCESSION)
-        return accession or self._by_names(_SAMPLE_NAME, _FEATURE_NAME) or by_heading
+        firsts = {"rows": [*self.top_rows, *self.names["rows"][:1]], "columns": self.names["columns"][:1]}
+        by_classes = next(
+            (OTHER_AXIS[axis] for axis in AXES if any(map(_CLASSES.fullmatch, firsts[axis]))), None
+        )
+        return accession or self._by_names(_SAMPLE_NAME, _FEATURE_NAME) or by_classes or by_heading
 
     def lead(self, axis: str) -> float:
         """How much more the levels differ along `axis` than along the other."""

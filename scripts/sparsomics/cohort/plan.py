@@ -24,7 +24,7 @@ _UNASSIGNED = re.compile(
 )
 _CONTROL = re.compile(
     r"(\w+[\W_])?(blank|blk|p?qc|qc_?pool|pool(ed)?(_?qc)?|ntc|buffer|calibrator|solvent|control_sample\w*)"
-    r"([\W_]*\d+[a-z]?|[\W_]+[a-z])*",
+    r"([\W_]*\d++[a-z]?|[\W_]+[a-z])*",
     re.IGNORECASE,
 )
 

@@ -20,9 +20,10 @@ from sparsomics.io.columns import plausible_samples
 from sparsomics.io.file import File
 from sparsomics.io.formats.registry import recognise, sheet_columns
 from sparsomics.io.ids import apply_pattern
+from sparsomics.io.kinds import literal, preferred
 from sparsomics.io.layout import AXES, Columns, Layout, Outline
 from sparsomics.io.options import BlockOptions, FileSetting, SheetOptions
-from sparsomics.io.problems import ReadError, concerning, some
+from sparsomics.io.problems import ReadError, concerning, needs, some
 from sparsomics.io.sources import expand
 from sparsomics.wording import counted
 
@@ -128,6 +129,12 @@ def outline(options: BlockOptions) -> list[Outline]:
             file = File(path, options)
             known = recognise(file)
             parts.append(replace(known.read(file), assay=known.assay))
+    first = parts[0]
+    alike = all((part.rows[:20], part.columns) == (first.rows[:20], first.columns) for part in parts)
+    if len(parts) > 1 < len(first.columns) and alike and (kind := preferred(first.columns)):
+        with concerning(options.path):
+            cause = f"each file seems to hold one sample, with the columns {some(first.columns, 8)}."
+            raise needs(cause, ", or another of them", sample_columns=f"^{literal(kind)}$")
     if len(parts) > 1 and all(len(part.columns) == 1 for part in parts):  # a file for each sample
         by_heading = len({part.columns[0] for part in parts}) == len(parts)
         for part, path in zip(parts, paths, strict=True):
@@ -190,7 +197,10 @@ def _axes(parts: list[Outline], options: BlockOptions, aliases: Mapping[str, str
     }
     if aliases:
         names = {axis: [aliases.get(name, name) for name in listed] for axis, listed in names.items()}
-    return Axes(str(options.path), names, parts[0].row_heading, parts[0].explained, parts[0].samples_in)
+    first = parts[0]
+    return Axes(
+        str(options.path), names, first.row_heading, first.explained, first.samples_in, first.top_rows
+    )
 
 
 def _vouched(axes: Axes) -> list[str]:

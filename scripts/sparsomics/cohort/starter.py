@@ -209,7 +209,8 @@ class Draft:
     def about_unused(self) -> list[str]:
         tables = (
             f"Not used: {some(list(map(str, self.unused)), 20)}. These are no matrices of numbers. "
-            "To use one that holds categories or genotypes, add it under `blocks` with `encode_text: true`."
+            "To use one, add it under `blocks`: with `encode_text: true` for categories or genotypes, "
+            "or with `long` if it has a row for each sample and feature."
         )
         return [f"Not used: {reason}" for reason in self.refused] + [tables] * bool(self.unused)
 

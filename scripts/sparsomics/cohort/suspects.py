@@ -37,9 +37,11 @@ def check_classes(values: Matrix, plan: BlockPlan) -> None:
     low, high = cells.min(0), cells.max(0)
     whole = (cells == np.rint(cells)).all(0) & (high > low)
     coded = whole & (low >= -1) & (high <= min(LARGEST_CODE, len(cells) / 2))
-    unnumbered = np.array([not re.search(r"\d", name) for name in names])
+    series = [re.sub(r"\d+", "", name) for name in names]
+    [(usual, count)] = Counter(series).most_common(1)
+    out_of_series = (np.array(series) != usual) & (count >= 0.9 * len(names))  # `disease` before OTU1, OTU2
     named = np.array([is_named_like(DESCRIBES_SAMPLES, name) for name in names])
-    odd = coded & ((whole.mean() <= 0.25) | named | (unnumbered & (unnumbered.sum() <= len(names) / 10)))
+    odd = coded & ((whole.mean() <= 0.25) | named | out_of_series)
     # Concentrations and intensities are never negative, as a clinical outcome may be.
     odd |= (low < 0) & ((low < 0).sum() <= len(names) / 10) & (high.max() > 100) & (np.median(low) > 0)
     leading, trailing = edge_runs(odd)

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 
 # What is measured, best first. R turns the spaces into dots, so any punctuation may stand between words.
 _PREFERRED = (
-    r"maxlfq|lfq.intensity",
+    r"max.?lfq|lfq.intensity",
     r"reporter.intensity.corrected",
     r"^intensity$|normali[sz]ed.abundance|pg.quantity|avg.(signal|beta)|beta.value|normalized.count",
     r"^(abundance|(peak.)?area|signal|(raw|read|expected).counts?|counts?)$",
     r"intensity$|abundance|quantity|ibaq|height|tpm|[fr]pkm",
 )
 _WORD = (
-    r"(?:max)?lfq|reporter|intensit(?:y|ies)|corrected|normali[sz]ed|abundances?|pg|quantity|avg|signal|beta"
+    r"(?:max.?)?lfq|reporter|intensit(?:y|ies)|corrected|normali[sz]ed|abundances?|pg|quantity|avg|signal|beta"
     r"|value|peak|area|height|raw|reads?|expected|counts?|ibaq|tpm|[fr]pkm|peptides?|razor|unique|total|ms"
     r"|spectral|psms?|detection|p|pval(?:ue)?|qvalue|sequence|coverage|identification|type|score|rt"
 )

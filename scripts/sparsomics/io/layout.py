@@ -60,6 +60,7 @@ class Outline:
     layout: Callable[[str, Collection[str], Collection[str]], Layout]
     samples_in: str | None = None
     row_heading: str = ""
+    top_rows: list[str] = field(default_factory=list)  # the names of rows of annotation under the header
     other_ids: dict[str, list[str]] = field(default_factory=dict)  # other columns that could name the rows
     # The share of variance that the means of the rows, and of the columns, explain.
     explained: dict[str, float] = field(default_factory=lambda: dict.fromkeys(AXES, 0.0))

@@ -18,6 +18,7 @@ from sparsomics.io.layout import Cells, Layout
 from sparsomics.io.limits import check_size
 from sparsomics.io.problems import ReadError
 from sparsomics.io.table import Table
+from sparsomics.wording import counted
 
 SPOOLED_BYTES = 1 << 24
 RUN_ROWS = 1 << 18
@@ -62,8 +63,12 @@ def pivot(
     """
     columns = list({samples.column, features.column, value_column, *samples.described, *features.described})
     spool = SpooledTemporaryFile(SPOOLED_BYTES)  # noqa: SIM115 (it lives as long as the layout)
-    sizes = []
+    sizes, skipped = [], 0
     for run in _runs(table, columns, lambda: max(RUN_ROWS, 4 * (len(samples) + len(features)))):
+        # A row that names no sample or no feature is a total, a unit or a rule across the table.
+        named = pc.and_(*(pc.not_equal(as_strings(run[names.column]), "") for names in (samples, features)))
+        if named.false_count:
+            run, skipped = {at: cells.filter(named) for at, cells in run.items()}, skipped + named.false_count
         rows, places = samples.number(run), features.number(run)
         check_size(len(samples), len(features))
         cells = run[value_column]
@@ -71,7 +76,7 @@ def pivot(
         spool.writelines([rows.data, places.data, values.data])
         sizes.append(len(values))
     pa.default_memory_pool().release_unused()  # the parser's buffers, before the matrix is made
-    if not sizes:
+    if not sum(sizes):
         raise ReadError("the table has a header and no rows. Check `path`.")
 
     def chunks() -> Iterator[Cells]:
@@ -86,7 +91,10 @@ def pivot(
 
     weakref.finalize(chunks, spool.close)
     annotation = {table.columns[at]: cells for at, cells in features.described.items()}
-    return Layout(path, samples.as_list(), features.as_list(), "rows", chunks, annotation, np.nan), sum(sizes)
+    layout = Layout(path, samples.as_list(), features.as_list(), "rows", chunks, annotation, np.nan)
+    if skipped:
+        layout.notes.append(f"Skipped {counted(skipped, 'row')} without a sample or a feature.")
+    return layout, sum(sizes)
 
 
 def _runs(table: Table, columns: list[int], least_rows: Callable[[], int]) -> Iterator[dict[int, pa.Array]]:

@@ -42,6 +42,7 @@ def read_table(
         layout,
         block.samples_in,
         block.row_heading,
+        block.top_rows,
         block.other_ids,
         block.explained,
     )
@@ -77,8 +78,8 @@ class _TableBlock:
         self._described = described & ~self._aside
         survey.require_numbers(self._values)
         self.columns = [self._sample_names[at] for at in np.flatnonzero(self._values)]
-        classes = any(roles.is_named_like(roles.DESCRIBES_SAMPLES, row[self._id or 0]) for row in self._top)
-        self.samples_in = options.samples_in or ("columns" if options.sample_columns or classes else None)
+        self.top_rows = [row[self._id or 0] for row in self._top]
+        self.samples_in = options.samples_in or ("columns" if options.sample_columns else None)
         self._read_names()
         self.explained = survey.explained(self._values & ~self._usual)
 
@@ -93,6 +94,14 @@ class _TableBlock:
                 " to set them aside",
                 annotation_rows=count,
             )
+        if self._options.header_line is None and 2 * len(set(self._names)) <= len(self._names):
+            for line, record in self._table.preview[:unbroken]:
+                if len(set(cells := record.split(GAP))) > 0.9 * len(cells):
+                    raise needs(
+                        f"the header's names repeat, but those on line {line} ({some(cells[1:])}) do not.",
+                        f", or `header_line: {self._table.header_line}` if the first are meant",
+                        header_line=line,
+                    )
         return unbroken
 
     def _named_in_settings(self) -> np.ndarray:
@@ -175,7 +184,7 @@ class _TableBlock:
             self._path, samples, features, samples_in, lambda: self._table.numbers(values, self._id)
         )
         aside = [self._names[at] for at in np.flatnonzero(~values & ~self._aside)]
-        top = [row[self._id or 0] for row in self._top]
+        top = self.top_rows
         axis, other = ("feature", "sample") if samples_in == "rows" else ("sample", "feature")
         layout.dropped = [Dropped(axis, name, "annotation column") for name in aside]
         for kind, headings in ((axis, aside), (other, top)):

@@ -31,6 +31,7 @@ def labelled(data: Any, name: str, *, vector_is_column: bool = False) -> Labelle
     samples = features = None
     if hasattr(data, "obs_names"):
         data, samples, features = data.X, data.obs_names, data.var_names
+        data = data.to_memory() if hasattr(data, "to_memory") else data  # a backed, sparse X
     elif isinstance(data, pd.Series | pd.DataFrame):
         frame = data.to_frame() if isinstance(data, pd.Series) and vector_is_column else data
         samples, features = frame.index, getattr(frame, "columns", None)

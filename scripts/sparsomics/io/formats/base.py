@@ -11,7 +11,7 @@ from scipy import sparse
 from sparsomics.io.file import File
 from sparsomics.io.layout import Columns, Outline
 from sparsomics.io.options import BlockOptions
-from sparsomics.io.problems import readable_as
+from sparsomics.io.problems import ReadError, readable_as
 from sparsomics.io.table import Table
 from sparsomics.io.table_block import read_table
 
@@ -49,6 +49,8 @@ class PlainTable:
     settings: dict[str, Any] = field(default_factory=dict)
 
     def outline(self, file: BlockFile) -> Outline:
+        if file.options.samples_in not in (None, self.samples_in):
+            raise ReadError(f"this format has its samples in {self.samples_in}. Remove `samples_in`.")
         return read_table(
             file.path,
             self.table,

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sparsomics.io.arrow_table import as_strings
-from sparsomics.io.columns import is_named_like
+from sparsomics.io.columns import DESCRIBES_SAMPLES, is_named_like
 from sparsomics.io.file import File
 from sparsomics.io.formats.base import Assay, BlockFile, Format
 from sparsomics.io.layout import Layout, Outline
@@ -108,7 +108,10 @@ def _read_maf(file: BlockFile) -> Outline:
 
     sample, gene, kind = _roles(file.table, _MAF.columns(file))
     layout, _ = pivot(file.path, file.table, Names(sample, ()), Names(gene, ()), kind, mutated)
-    notes = ["A gene is 1 where the sample has a variant in it that is not silent, and otherwise 0."]
+    notes = [
+        *layout.notes,
+        "A gene is 1 where the sample has a variant in it that is not silent, and otherwise 0.",
+    ]
     return Outline.of(replace(layout, unlisted_value=0, notes=notes))
 
 
@@ -125,6 +128,8 @@ def _by_shape(file: File) -> dict[str, str]:
     """Three columns, after any row numbers: two of names, in either order, and one of values."""
     table, width = file.table, len(file.table.columns)
     if width - (width == 4 and not table.columns[0].strip()) != 3:
+        return {}
+    if is_named_like(DESCRIBES_SAMPLES, table.columns[-1]):  # a sheet of subjects and visits
         return {}
     pairs = [record.rpartition(GAP)[0] for _, record in table.preview]
     listed = len(set(pairs)) == len(pairs) and _lists_pairs(table, width - 3, width - 2, width - 1)

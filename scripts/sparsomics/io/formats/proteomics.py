@@ -40,15 +40,18 @@ def _is_maxquant(file: File) -> bool:
 
 
 def _is_fragpipe(file: File) -> bool:
-    return {"Protein", "Protein ID", "Entry Name"} <= _headings(file)
+    return {"Protein", "Protein ID", "Entry Name"} <= _headings(file) and file.table.columns[0][
+        :7
+    ] != "Peptide"
 
 
 def _read_intensities(file: BlockFile) -> Outline:
     """Zero means not found. With `sample_columns`, the user describes the table and nothing is implied."""
     names = file.table.columns
-    known: dict[str, Any] = {}
+    ids = next(name for name in names if name.replace(".", " ") in ("Protein IDs", "Protein"))
+    known: dict[str, Any] = {"id_column": ids}
     if file.options.sample_columns is None and (pattern := best_kind(names, certain=True)):
-        known = {"sample_columns": pattern, "missing_values": [0]}
+        known |= {"sample_columns": pattern, "missing_values": [0]}
         if flags := decoy_flags(names):
             known["drop_flagged"] = flags
     if "Gene" in names:

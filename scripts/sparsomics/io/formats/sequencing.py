@@ -11,7 +11,7 @@ from sparsomics.io.problems import needs, some
 from sparsomics.io.table import Table
 from sparsomics.io.table_block import read_table
 
-_FEATURECOUNTS = ["Geneid", "Chr", "Start", "End", "Strand", "Length"]
+FEATURECOUNTS_COLUMNS = ["Geneid", "Chr", "Start", "End", "Strand", "Length"]
 # For each program that writes a file a sample, its first column and its column of counts.
 _ONE_SAMPLE = {
     "Salmon": ("Name", "NumReads"),
@@ -98,9 +98,13 @@ ONE_SAMPLE = Format(
 )
 FEATURECOUNTS = Format(
     "featureCounts",
-    lambda file: file.table.columns[:6] == _FEATURECOUNTS,
+    lambda file: file.table.columns[:6] == FEATURECOUNTS_COLUMNS,
     lambda file: read_table(
-        file.path, file.table, file.options, samples_in="columns", annotation_columns=_FEATURECOUNTS[1:]
+        file.path,
+        file.table,
+        file.options,
+        samples_in="columns",
+        annotation_columns=FEATURECOUNTS_COLUMNS[1:],
     ),
     "counts",
 )
