@@ -65,7 +65,7 @@ def test_every_figure_is_a_vector_file_with_its_table(page):
         quality circos strength agreement scores weights covariates circle heatmap network null tuning
         paths starts sensitivity sparsity links performance predictions enrichment replication variants
         replication_performance replication_predictions rotation_correlations rotation_starts
-        rotation rotation_trace"""
+        rotation rotation_trace baselines panel_sizes calibration"""
     assert figures(page) == set(kinds.split())
     for file in page.parent.glob("figures/**/*.svg"):
         assert ElementTree.parse(file).getroot().tag.endswith("svg")
