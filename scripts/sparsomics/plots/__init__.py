@@ -22,7 +22,7 @@ from sparsomics.plots.scores import agreement_figure, scores_figure
 from sparsomics.plots.signature import baselines_figure, calibration_figure, panel_sizes_figure
 from sparsomics.plots.strength import null_figure, strength_figure
 from sparsomics.plots.studies import studies_figure
-from sparsomics.plots.survival import hazards_figure, survival_figure
+from sparsomics.plots.survival import hazards_figure, pattern_hazards_figure, survival_figure
 from sparsomics.plots.tuning import sparsity_figure, tuning_figure
 from sparsomics.plots.view import View
 from sparsomics.plots.weights import paths_figure, weights_figure
@@ -51,6 +51,7 @@ __all__ = [
     "pairs_figure",
     "panel_sizes_figure",
     "paths_figure",
+    "pattern_hazards_figure",
     "pattern_scores_figure",
     "patterns_figure",
     "performance_figure",

@@ -73,10 +73,19 @@ def hazards_figure(tables: Tables) -> Plate:
     view = View.of(tables)
     table = view.part("hazards")
     names = "Component " + table["component"].astype(str)
-    return hazard_forest(table, names, table["block"])
+    return _hazard_forest(table, names, table["block"])
 
 
-def hazard_forest(table: pd.DataFrame, names: pd.Series, details: pd.Series) -> Plate:
+@styled
+def pattern_hazards_figure(patterns: Tables) -> Plate:
+    """The hazard ratio of each pattern that was found without the outcome."""
+    View.require("hazards" in patterns, "This figure is for survival.")
+    table = patterns["hazards"]
+    blocks = table["pattern"].map(patterns["summary"].set_index("pattern")["blocks"])
+    return _hazard_forest(table, "Pattern " + table["pattern"].astype(str), blocks)
+
+
+def _hazard_forest(table: pd.DataFrame, names: pd.Series, details: pd.Series) -> Plate:
     table = table.dropna(subset="hazard_ratio").head(_MOST_ROWS)
     View.require(len(table) > 0, "No score has enough events.")
     rows = [

@@ -80,6 +80,13 @@ PATTERNS = [
         lambda results, **options: plots.pattern_scores_figure(results.patterns, **options),
         _OF_SAMPLES,
     ),
+    Spec(
+        "pattern_hazards",
+        "Patterns and survival",
+        "These patterns were found without the outcome. Above 1, a higher score goes with an earlier event, "
+        "at the same values of the covariates. Grey rows are not significant.",
+        lambda results: plots.pattern_hazards_figure(results.patterns),
+    ),
 ]
 PAIRS = [
     Spec(

@@ -15,6 +15,7 @@ from sparsomics.errors import InputError
 from sparsomics.fitting.store import load
 from sparsomics.models.saved import MODEL_FILE, Model
 from sparsomics.patterns.catalogue import find_patterns
+from sparsomics.patterns.hazards import pattern_hazards
 from sparsomics.patterns.imputation import imputation_tables, impute
 from sparsomics.results.analysis import Tables
 from sparsomics.results.folder import write_results
@@ -57,6 +58,8 @@ def run(settings: dict[str, Any], cohort: Path, summaries: list[Path], results: 
             _score_the_rest(models[name], blocks, sheet, tables)
     alpha = next(iter(wanted.values()))["validation"]["alpha"]
     across = {"patterns": find_patterns(main, sheet, subject=subject, alpha=alpha)}
+    if settings["design"].get("event"):
+        across["patterns"]["hazards"] = pattern_hazards(across["patterns"], sheet, settings["design"], alpha)
     if names := settings.get("impute_blocks"):
         subjects = sheet[subject] if subject else None
         across["imputed"] = imputation_tables(
