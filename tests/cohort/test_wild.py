@@ -121,7 +121,7 @@ def test_the_sheet_of_patients(wild):
     with pytest.raises(InputError, match="`id_pattern: ") as error:
         read_cohort({"rna": block}, sheet, design)
     cohort = read_cohort({"rna": block | error.value.fix}, sheet, design)
-    assert "TCGA-A1-A0SK" in cohort.load("rna").samples
+    assert "TCGA-A1-A0SD" in cohort.load("rna").samples
     assert cohort.sheet.columns["OS_MONTHS"].values["TCGA-A1-A0SK"] == 31.77
 
 

@@ -243,7 +243,7 @@ def _sheet_reader(
         for at, name in enumerate(table.headings)
         if not at or name not in measured or repr(name.casefold()) in wanted
     ]
-    table = Columns(*([part[at] for at in kept] for part in table))
+    table = table.select(kept)
 
     def sheet_for(design: Mapping[str, Any]) -> Sheet:
         with concerning(path):

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import sparse
 
 from sparsomics.cohort.plan import BlockPlan
 from sparsomics.io.columns import DESCRIBES_SAMPLES, edge_runs, is_named_like
@@ -31,8 +30,7 @@ def check_classes(values: Matrix, plan: BlockPlan) -> None:
     if len(order) > 2 * COMPARED:
         order = np.r_[order[:COMPARED], order[-COMPARED:]]
     names = [plan.features[at] for at in order]
-    cells = values[:2000, order]
-    cells = observed(cells.toarray() if sparse.issparse(cells) else cells)
+    cells = observed(_dense(values[:, order][:2000]))
 
     low, high = cells.min(0), cells.max(0)
     whole = (cells == np.rint(cells)).all(0) & (high > low)
@@ -72,11 +70,14 @@ def check_nested(values: Matrix, summary: Summary, plan: BlockPlan) -> None:
             select_features=_one_level(names),
         )
     largest = int(sums.argmax())
-    column = values[:, [largest]]
-    column = (column.toarray() if sparse.issparse(column) else column).ravel()
+    column = _dense(values[:, [largest]]).ravel()
     if len(names) > 2 and np.allclose(2 * column, summary.totals, rtol=1e-3):
         excluded = [*(plan.options.exclude_features or ()), names[largest]]
         raise needs(f"{names[largest]!r} is the sum of all other features.", exclude_features=excluded)
+
+
+def _dense(values: Matrix) -> np.ndarray:
+    return values if isinstance(values, np.ndarray) else values.toarray()
 
 
 def _parents(names: Sequence[str]) -> dict[int, int]:

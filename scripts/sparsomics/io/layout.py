@@ -1,6 +1,6 @@
 """What every reader gives: first names alone (an outline), then a layout whose values can be read."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -91,6 +91,9 @@ class Columns(NamedTuple):
 
     headings: list[str]
     cells: list[list[str]]
+
+    def select(self, places: Sequence[int]) -> "Columns":
+        return Columns([self.headings[at] for at in places], [self.cells[at] for at in places])
 
     def transposed(self) -> "Columns":
         rows = [list(row) for row in zip(*self.cells[1:], strict=True)]

@@ -10,6 +10,7 @@ MAX_TABLE_CELLS = 20_000_000_000  # zeros included: each has to be parsed
 DENSE_BYTES = 9  # a float64 and working space
 SPARSE_BYTES = 40  # coordinates and the compressed matrix, side by side while it is built
 COPIES = 4  # the unpacked bytes, the parser's view of them, its arrays, and the block
+PARSED_GROWTH = 5  # of text that becomes Python objects, beyond those copies
 
 
 def check_size(rows: int, columns: int, nonzero: float | None = None) -> None:

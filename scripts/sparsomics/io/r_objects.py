@@ -5,6 +5,7 @@ import gzip
 import lzma
 from collections.abc import Iterator
 from functools import lru_cache
+from io import BytesIO
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -137,11 +138,11 @@ def _read_parts(path: Path, *_version: int) -> dict[str, Part]:
     with readable_as("an R file", *faults):
         with path.open("rb") as file:
             unpack = _PACKERS.get(file.read(2), open)
-        content = bytearray()
+        unpacked = BytesIO()
         with unpack(path, "rb") as file:
-            while piece := file.read(1 << 24):
-                content += piece
-                check_unpacked(len(content))
+            while unpacked.write(file.read(1 << 24)):
+                check_unpacked(unpacked.tell())
+        content = unpacked.getvalue()
         root = RObject(parse_data(content, extension=".rda" if content[:2] == b"RD" else ".rds").object)
     if root.type == "LIST" and len(objects := root.items()) == 1:
         [root] = objects.values()

@@ -45,11 +45,7 @@ def _root(file: File) -> Iterator[Any]:
         if "encoding-type" in root.attrs or "mod" in root:
             yield root
             return
-        matrix = root["X"]
-        if hasattr(matrix, "shape"):
-            check_size(*matrix.shape)
-        else:
-            check_size(*matrix.attrs.get("shape", matrix.attrs.get("h5sparse_shape")), matrix["data"].size)
+        _checked_size(root["X"])
     with readable_as("AnnData", KeyError, TypeError), warnings.catch_warnings(action="ignore"):
         data = (anndata.read_zarr if file.suffix == ".zarr" else anndata.read_h5ad)(file.path)
     with h5py.File(BytesIO(), "w") as root:
@@ -58,6 +54,16 @@ def _root(file: File) -> Iterator[Any]:
             if part is not None:
                 anndata.io.write_elem(root, name, part)
         yield root
+
+
+def _checked_size(matrix: Any) -> int:
+    """The number of values that a dense array or a sparse group stores, if it is within the limits."""
+    if hasattr(matrix, "shape"):
+        check_size(*matrix.shape)
+        return int(matrix.size)
+    rows, columns = matrix.attrs.get("shape", matrix.attrs.get("h5sparse_shape"))
+    check_size(int(rows), int(columns), matrix["data"].size)
+    return int(matrix["data"].size)
 
 
 def _read_frame(group: Any) -> tuple[list[str], dict[str, list[str]]]:
@@ -95,9 +101,7 @@ def _read(file: BlockFile) -> Outline:
             place = layers[choose("layer", options.layer, layers)]
         stored = data[place]
         dense = hasattr(stored, "shape")
-        shape = stored.shape if dense else stored.attrs["shape"]
-        size = stored.size if dense else stored["data"].size
-        check_size(int(shape[0]), int(shape[1]), None if dense else size)
+        size = _checked_size(stored)
         by_feature = not dense and sparse_dataset(stored).format == "csc"
         samples, columns = _read_frame(data["obs"])
         features, annotation = _read_frame(data["raw/var" if place == "raw/X" else "var"])

@@ -7,7 +7,7 @@ import numpy as np
 
 from sparsomics.io.formats.base import BlockFile, Format
 from sparsomics.io.layout import Dropped, Layout, Outline
-from sparsomics.io.limits import check_size
+from sparsomics.io.limits import PARSED_GROWTH, check_size, check_unpacked
 from sparsomics.io.numbers import NUMBER_LIKE, Notation
 from sparsomics.io.problems import ReadError, needs, setting, some
 from sparsomics.io.table import find_column
@@ -18,6 +18,7 @@ _NO_CALL = ("./.", ".|.", "--", "NC", "NoCall")
 
 
 def _read(file: BlockFile) -> Outline:
+    check_unpacked(PARSED_GROWTH * file.path.stat().st_size)
     options, table = file.options, file.table.read_columns()
     check_size(len(table.cells[0]), len(table.headings))
     at = (
@@ -25,8 +26,7 @@ def _read(file: BlockFile) -> Outline:
         if isinstance(options.id_column, str)
         else 0
     )
-    for part in table:
-        part.insert(0, part.pop(at))
+    table = table.select(sorted(range(len(table.headings)), key=lambda place: place != at))
 
     def layout(samples_in: str, *_: Collection[str]) -> Layout:
         headings, (samples, *columns) = table if samples_in == "rows" else table.transposed()
@@ -34,7 +34,9 @@ def _read(file: BlockFile) -> Outline:
             headings[find_column(headings, name, "annotation_columns")]
             for name in options.annotation_columns or ()
         ]
-        features, values, free_text = [], [], []
+        features: list[str] = []
+        values: list[np.ndarray] = []
+        free_text: list[str] = []
         for name, cells in zip(headings[1:], columns, strict=True):
             if name not in aside:
                 coded = _encoded(name, [cell.strip() for cell in cells], file.table.notation)

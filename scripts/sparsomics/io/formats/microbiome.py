@@ -9,11 +9,9 @@ from scipy import sparse
 
 from sparsomics.io.formats.base import BlockFile, Format, in_runs, open_hdf5
 from sparsomics.io.layout import Layout, Outline
-from sparsomics.io.limits import check_size, check_unpacked
+from sparsomics.io.limits import PARSED_GROWTH, check_size, check_unpacked
 from sparsomics.io.problems import readable_as
 from sparsomics.io.table_block import read_table
-
-JSON_GROWTH = 10  # of its size, once parsed
 
 
 def _read_biom(file: BlockFile) -> Outline:
@@ -42,7 +40,7 @@ def _from_hdf5(file: BlockFile) -> tuple[list[str], list[str], Any, sparse.csr_a
 
 
 def _from_json(file: BlockFile) -> tuple[list[str], list[str], Any, sparse.csr_array]:
-    check_unpacked(JSON_GROWTH * file.path.stat().st_size)
+    check_unpacked(PARSED_GROWTH * file.path.stat().st_size)
     with readable_as("BIOM", KeyError, TypeError):
         content = json.loads(file.path.read_bytes())
         samples, features = ([str(entry["id"]) for entry in content[axis]] for axis in ("columns", "rows"))
