@@ -61,7 +61,7 @@ def test_the_h5mu_holds_the_data_the_scores_and_the_weights(run):
         data = cohort[path_safe(block)]
         assert set(data.obs_names) == set(values.index) and sparse.issparse(data.X) == (block == "lipid")
         np.testing.assert_allclose(data.to_df(), values.loc[data.obs_names, data.var_names], rtol=1e-6)
-        scores, weights = (own[own["block"] == block] for own in (tables["scores"], tables["weights"]))
+        scores, weights = (tables[key][tables[key]["block"] == block] for key in ("scores", "weights"))
         rows = data.obs_names.get_indexer(scores["sample"])
         np.testing.assert_allclose(data.obsm[f"X_{key}"][rows, scores["component"] - 1], scores["score"])
         rows = data.var_names.get_indexer(weights["feature"])

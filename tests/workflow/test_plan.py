@@ -51,7 +51,7 @@ def whole(*analyses):
 @pytest.mark.parametrize(
     ("before", "after", "expected"),
     [
-        ("spls: {keep: [3, 5]}", "spls: {keep: [5, 3], components: 3}", set()),
+        ("spls: {keep: [3, 5]}", "spls: {keep: [5, 3], components: auto}", set()),
         ("spls: {keep: [3, 5]}", "spls: {keep: [3, 5, 8]}", whole("spls/a__b")),
         ("spls: {keep: {a: 3, b: 5}}", "spls: {keep: {a: 5, b: 3}}", whole("spls/a__b")),
         ("spca: {keep: {a: 3, b: 5}}", "spca: {keep: {a: 3, b: 6}}", whole("spca/b")),
@@ -82,6 +82,7 @@ def test_a_changed_block_refits_only_its_own_analyses(plan, tmp_path):
     [
         ("samples: c.tsv", {"prepare"}),
         ("blocks: {a: {path: a.tsv, features: c.tsv}, b: b.tsv}", {"prepare"}),
+        ("blocks: {a: {path: a.tsv, graph: c.tsv}, b: b.tsv}", {"prepare"}),
         ("report: {gene_sets: c.tsv}", set()),
         ("report: {gene_sets: [d.tsv, c.tsv]}", set()),
         ("replication: {blocks: {a: c.tsv}}", set()),
@@ -116,8 +117,17 @@ def test_a_renamed_folder_of_a_sample_is_read_again(plan, tmp_path):
     assert plan(text).prepared != before
 
 
-def test_an_outcome_refits_only_its_own_model(plan):
-    text = "{samples: c.tsv, design: {outcome: diet}}"
+def test_a_file_of_feature_groups_is_watched(plan, tmp_path):
+    text = "blocks: {a: {path: a.tsv, feature_groups: sets.gmt}, b: b.tsv}"
+    (tmp_path / "sets.gmt").write_text("one")
+    before = plan(text).prepared
+    (tmp_path / "sets.gmt").write_text("two")
+    assert plan(text).prepared != before
+
+
+@pytest.mark.parametrize("outcome", ["diet", "{time: months, event: died}"])
+def test_an_outcome_refits_only_its_own_model(plan, outcome):
+    text = f"{{samples: c.tsv, design: {{outcome: {outcome}}}}}"
     without, first = outputs(plan("samples: c.tsv")), outputs(plan(text, outcome="1"))
     assert changed(without, first) == whole("spls/outcome") | {"prepare"}
     assert changed(first, outputs(plan(text, outcome="2"))) == {"fit spls/outcome", "summary spls/outcome"}

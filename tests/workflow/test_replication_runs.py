@@ -1,12 +1,9 @@
-import sys
-
 import numpy as np
 import pandas as pd
 import pytest
 
 from sparsomics import load_results
 from sparsomics.simulate import planted_cohort
-from workflow.runs import Run
 
 pytestmark = pytest.mark.slow
 
@@ -40,19 +37,7 @@ def test_models_are_replicated_by_the_workflow_and_by_the_command(project):
     assert joint["replication"]["replicates"].tolist() == [True, False]
 
     def command(output, *words):
-        Run(
-            [
-                sys.executable,
-                "-c",
-                "from sparsomics.cli import main; main()",
-                "project",
-                "results",
-                *words,
-                "-o",
-                output,
-            ],
-            folder,
-        ).finish()
+        project.command("project", "results", *words, "-o", output).finish()
         return folder / output / "spls" / "joint"
 
     again = command("again", "config.yaml") / "replication.tsv"
@@ -61,8 +46,8 @@ def test_models_are_replicated_by_the_workflow_and_by_the_command(project):
     for name in "abc":
         table = pd.read_csv(folder / f"old_{name}.csv", index_col=0)
         table.sample(frac=1, axis=1, random_state=0).to_csv(folder / f"shuffled_{name}.csv")
-    own = command("own", *(f"{name}=shuffled_{name}.csv" for name in "abc")) / "scores.tsv"
-    both = joint["scores"].merge(pd.read_csv(own, sep="\t"), on=["block", "sample", "component"])
+    projected = command("training", *(f"{name}=shuffled_{name}.csv" for name in "abc")) / "scores.tsv"
+    both = joint["scores"].merge(pd.read_csv(projected, sep="\t"), on=["block", "sample", "component"])
     assert len(both) == 3 * 60 * 2 and both["in_training"].all()
     np.testing.assert_allclose(both["score_x"], both["score_y"], atol=1e-9)
 

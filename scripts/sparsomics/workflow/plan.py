@@ -154,7 +154,7 @@ class RunPlan:
         manifest, folder = self._manifest, self.space.analyses
         blocks = [manifest["blocks"][name] for name in analysis["blocks"]] if manifest else []
         if analysis["model"] != "outcome":  # so that naming an outcome refits nothing else
-            analysis = {**analysis, "design": analysis["design"] | {"outcome": None}}
+            analysis = {**analysis, "design": analysis["design"] | {"outcome": None, "event": None}}
         fitting = {**analysis, "rotation": None}  # only the summary reads it
         # Schedulers put wildcards in file patterns of their own, where % and / have meanings.
         label = re.sub(r"[^A-Za-z0-9]+", "-", analysis["id"])[:60].strip("-")
