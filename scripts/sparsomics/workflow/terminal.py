@@ -82,12 +82,16 @@ def findings(results: Path, analyses: Mapping[str, Mapping[str, Any]]) -> Iterat
         yield f"  and {len(patterns) - _MOST_PATTERNS} more"
     for name, analysis in analyses.items():
         if analysis["model"] == "outcome" and analysis["variant"] is None:
-            yield from (f"Outcome: {row['verdict']}" for row in _rows(results / name / "summary.tsv"))
+            (summary,) = _rows(results / name / "summary.tsv")
+            yield f"Outcome: {summary.get('verdict') or 'too few samples to fit'}"
     copies = {row["sample"] for name in analyses for row in _rows(results / name / "repeats.tsv")}
     if copies:
         yield f"{len(copies)} samples seem to be entered more than once, and were kept with their copies."
 
 
 def _rows(path: Path) -> list[dict[str, str]]:
+    """None of a table that this run had no cause to write."""
+    if not path.exists():
+        return []
     with path.open(encoding="utf-8", newline="") as table:
         return list(csv.DictReader(table, delimiter="\t"))
