@@ -55,6 +55,8 @@ MIN_UNITS = 15
 RECURRING_AGREEMENT = 0.8
 # Held-out scores must follow the reported ones this well, or the folds have tested another pattern.
 HELD_OUT_AGREEMENT = 0.5
+# A held-out correlation whose interval includes zero must be this large, however related the blocks are.
+HELD_OUT_CORRELATION = 0.2
 # A class must keep a member when an outer fold, and then an inner one, is held out.
 MIN_CLASS_UNITS = 3
 # Each of the five outer folds must be able to hold an event, and its inner folds some more.

@@ -10,9 +10,13 @@ from sparsomics.results.enrichment import enrich
 IDS = [f"g{number}" for number in range(1000)]
 
 
-def enriched(stable, sets, left_out=(), annotation=None):
+def enriched(associated, sets, left_out=(), annotation=None, shifted=(), seed=0):
+    rng, tested = np.random.default_rng(seed), pd.Index(IDS).difference(left_out, sort=False)
+    correlation = rng.normal(0, 0.1, len(tested)) + 0.1 * tested.isin(shifted)
+    correlation += 0.5 * tested.isin(associated) * rng.choice([-1, 1], len(tested))
+    features = {"feature": tested, "correlation": correlation, "associated": tested.isin(associated)}
     tables = {
-        "weights": pd.DataFrame({"block": "rna", "component": 1, "feature": stable, "stable": True}),
+        "features": pd.DataFrame({"block": "rna", "component": 1, **features}),
         "left_out": pd.DataFrame({"block": "rna", "axis": "feature", "name": list(left_out)}),
     }
     sets = {("sets.gmt", name): frozenset(own) for name, own in sets.items()}
@@ -23,18 +27,22 @@ def random_sets(rng):
     return {f"random {number}": rng.choice(IDS, 40, replace=False) for number in range(100)}
 
 
-def test_a_planted_set_is_found_with_fishers_p_value():
-    table = enriched(IDS[:30], {"planted": IDS[15:55], **random_sets(np.random.default_rng(0))})
+def test_a_set_of_associated_features_is_found_whatever_their_signs():
+    table = enriched(IDS[:30], {"planted": IDS[10:50], **random_sets(np.random.default_rng(0))})
     assert list(table.index[table["fdr"] < 0.05]) == ["planted"]
-    p_value = stats.fisher_exact([[15, 15], [25, 945]], alternative="greater").pvalue
-    assert table["p_value"]["planted"] == pytest.approx(p_value, rel=1e-9, abs=0)
-    assert table["fdr"]["planted"] == pytest.approx(101 * p_value, rel=1e-9, abs=0)
+    assert table.loc["planted", ["direction", "n_overlap"]].tolist() == ["both", 20]
+    assert table["fdr"]["planted"] == pytest.approx(101 * table["p_value"]["planted"])
+
+
+def test_a_set_that_leans_one_way_is_found_though_no_feature_is_associated():
+    table = enriched([], {"planted": IDS[:40], **random_sets(np.random.default_rng(0))}, shifted=IDS[:40])
+    assert table.loc[table["fdr"] < 0.001, "direction"].to_dict() == {"planted": "up"}
 
 
 def test_random_sets_are_seldom_found():
     rng = np.random.default_rng(1)
     sets = random_sets(rng)
-    found = [(enriched(rng.choice(IDS, 30, replace=False), sets)["fdr"] < 0.05).any() for _ in range(40)]
+    found = [(enriched(rng.choice(IDS, 30), sets, seed=seed)["fdr"] < 0.05).any() for seed in range(40)]
     assert sum(found) <= stats.binom.ppf(0.99, 40, 0.05)
 
 

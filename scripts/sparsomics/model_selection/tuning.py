@@ -1,7 +1,8 @@
 """Choose how each component is fitted, by repeated cross-validation, a component at a time.
 
-Held-out samples choose the search and a pilot sparsity, which find the pattern. The pilot's scores then give
-each block's count, and a grid gives the value that comes nearest to it.
+In each search, held-out samples choose a pilot sparsity, which finds the pattern. The pilot's scores give
+each block's count, and a grid the value that comes nearest to it. The plain search and the counts stand
+unless the flattened search, or the pilot's own size, predicts better by a standard error.
 """
 
 from collections.abc import Iterator, Sequence
@@ -110,8 +111,17 @@ def _choose(study: Study, state: DeflationState, folds: TuningFolds, component: 
     )
     if not grid.has_choice(study, component):
         return results[0].candidate
-    pilot = best_of(study, folds, results)
-    return Candidate(settle(study, state, folds, results, pilot), pilot.flattened)
+    finalists, handicaps = [], []
+    for flattened in sorted({result.candidate.flattened[0] for result in results}):
+        pilot = best_of(study, folds, [each for each in results if each.candidate.flattened[0] == flattened])
+        finalists += [Candidate(settle(study, state, folds, results, pilot), pilot.flattened), pilot]
+        handicaps += [int(flattened), int(flattened) + 1]
+    if study.is_pca:  # variance always rises with the count, so it cannot overrule it
+        return finalists[0]
+    scores = np.array([folds.mean(result.score) for result in folds.results(finalists)])
+    standard_error = (1 - scores.max(axis=0) ** 2) / np.sqrt(state.current.training.sum(axis=1))
+    best = (scores - np.outer(handicaps, standard_error)).argmax(axis=0)
+    return Candidate(*(np.array(part)[best, state.current.each] for part in zip(*finalists, strict=True)))
 
 
 def _choose_for_all(

@@ -1,4 +1,4 @@
-"""The sets in which a component's stable features are over-represented."""
+"""The sets that follow a component."""
 
 import numpy as np
 
@@ -31,7 +31,7 @@ def enrichment_figure(tables: Tables) -> Plate:
             row += 1
             ink, y = INK if found.fdr < FDR else MUTED, (row + 0.5) * _ROW
             plate.write(left - 4, y, found.set, left - 10, SMALL, ha="right", color=ink)
-            words = f"{found.n_overlap} of {found.n_stable}, {text.number(found.fold_enrichment, 2)}-fold"
+            words = f"{found.n_overlap} of its {found.n_in_set} named"
             plate.write(WIDTH - _RIGHT + 8, y, words, size=SMALL, color=ink)
             places.append(row)
             colours.append(view.colour(k, block) if found.fdr < FDR else tint(FAILED, 0.6))

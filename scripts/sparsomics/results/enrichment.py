@@ -1,4 +1,4 @@
-"""Over-representation of each component's stable features in the sets of GMT files."""
+"""Which sets of GMT files gather at the top of a component's ranking of all the features."""
 
 from collections.abc import Mapping
 
@@ -8,8 +8,9 @@ import pandas as pd
 from sparsomics.io.gene_sets import Sets
 from sparsomics.results.analysis import Tables
 
-_COLUMNS = ["block", "component", "file", "set", "n_overlap", "n_stable", "n_in_set", "n_background"]
+_COLUMNS = ["block", "component", "file", "set", "direction", "n_overlap", "n_in_set", "n_background"]
 _STATISTICS = ["fold_enrichment", "p_value", "fdr", "features"]
+_LISTED_P = 0.05
 
 
 def enrich(
@@ -21,21 +22,21 @@ def enrich(
     """The tables `enrichment` and `enrichment_background` of one analysis.
 
     `features` has each block's annotation, indexed by all of its features. The background is those that the
-    fit could select. Features that share a name, such as the probes of a gene, count once. The test is
-    hypergeometric, with Benjamini and Hochberg's adjustment over the sets of one block and component.
+    fit could select. Features that share a name, such as the probes of a gene, count once, with their mean
+    correlation. Benjamini and Hochberg's adjustment runs over the sets of one block and component.
     """
-    weights, left_out = tables["weights"], tables["left_out"]
+    ranked, left_out = tables["features"], tables["left_out"]
     members = frozenset().union(*sets.values())
     results, backgrounds = [], []
     for block, annotation in features.items():
         unused = left_out.loc[(left_out["block"] == block) & (left_out["axis"] == "feature"), "name"]
         names = _names(annotation.drop(unused), members)
         background = frozenset(names)
-        tested = {key: inside for key, own in sets.items() if len(inside := own & background) >= min_size}
+        tested = {key: inside for key, given in sets.items() if len(inside := given & background) >= min_size}
         backgrounds.append((block, names.name, len(background), len(background & members), len(tested)))
-        stable = weights[(weights["block"] == block) & weights["stable"]]
-        for component, own in stable.groupby("component") if tested else []:
-            found = _test(frozenset(names[own["feature"]]), tested, len(background))
+        for component, rows in ranked[ranked["block"] == block].groupby("component") if tested else []:
+            by_name = rows.groupby(names[rows["feature"]].to_numpy())
+            found = _test(by_name["correlation"].mean(), by_name["associated"].any(), tested)
             results.append(found.assign(block=block, component=component))
     table = pd.concat(results, ignore_index=True) if results else pd.DataFrame()
     return {
@@ -49,27 +50,38 @@ def enrich(
 def _names(annotation: pd.DataFrame, members: frozenset[str]) -> pd.Series:
     """The ids, or the annotation column, that the sets know best. A blank cell keeps its feature's id."""
     ids = annotation.index.to_series(name="feature")
-    columns = [ids, *(own.where(own.notna() & (own != ""), ids) for _, own in annotation.items())]
-    return max(columns, key=lambda own: len(members.intersection(own)))
+    columns = [ids, *(cells.where(cells.notna() & (cells != ""), ids) for _, cells in annotation.items())]
+    return max(columns, key=lambda column: len(members.intersection(column)))
 
 
-def _test(stable: frozenset[str], sets: Sets, n_background: int) -> pd.DataFrame:
-    """The sets that hold a stable feature, the most significant first. The others count in the adjustment."""
-    from scipy import stats  # a second to import, and most runs have no sets
+def _test(correlation: pd.Series, is_associated: pd.Series, sets: Sets) -> pd.DataFrame:
+    """Van der Waerden's rank test, twice: that a set's correlations lean one way, and that they are large.
 
-    overlaps = [stable & own for own in sets.values()]
-    n_overlap, n_in_set = (np.array([len(own) for own in group]) for group in (overlaps, sets.values()))
-    p_values, hit = np.ones(len(sets)), n_overlap > 0
-    tails = stats.hypergeom.sf(n_overlap[hit] - 1, n_background, n_in_set[hit], len(stable))
-    p_values[hit] = tails.clip(0, 1)
+    Lists the sets that are significant alone or have an associated feature. All count in the adjustment.
+    """
+    from scipy import sparse, stats  # a second to import, and most runs have no sets
+
+    places = [correlation.index.get_indexer(list(names)) for names in sets.values()]
+    n_in_set, n_background = np.array([len(members) for members in places]), len(correlation)
+    members = sparse.csr_array(
+        (np.ones(n_in_set.sum()), np.concatenate(places), np.cumsum([0, *n_in_set])),
+        (len(sets), n_background),
+    )
+    scores = stats.norm.ppf(stats.rankdata([correlation, correlation.abs()], axis=1) / (n_background + 1))
+    spread = np.sqrt(n_in_set * (n_background - n_in_set) / max(n_background - 1, 1))
+    lean, size = (members @ stats.zscore(scores, axis=1).T).T / np.where(spread > 0, spread, np.inf)
+    one_way, both_ways = np.nan_to_num([2 * stats.norm.sf(np.abs(lean)), stats.norm.sf(size)], nan=1)
+    p_values = np.minimum(2 * np.minimum(one_way, both_ways), 1)
+    strongest_first = correlation[is_associated].abs().sort_values(ascending=False, kind="stable").index
+    n_overlap = members @ is_associated.to_numpy(np.int64)
     table = pd.DataFrame(list(sets), columns=["file", "set"]).assign(
-        n_overlap=n_overlap,
-        n_stable=len(stable),
+        direction=np.select([both_ways < one_way, lean > 0], ["both", "up"], "down"),
+        n_overlap=n_overlap.astype(np.int64),
         n_in_set=n_in_set,
         n_background=n_background,
-        fold_enrichment=n_overlap / len(stable) * n_background / n_in_set,
+        fold_enrichment=n_overlap / n_in_set / (is_associated.mean() or np.nan),
         p_value=p_values,
         fdr=stats.false_discovery_control(p_values),
-        features=[", ".join(sorted(own)) for own in overlaps],
+        features=[", ".join(filter(names.__contains__, strongest_first)) for names in sets.values()],
     )
-    return table[hit].sort_values(["p_value", "set"], kind="stable")
+    return table[(n_overlap > 0) | (p_values <= _LISTED_P)].sort_values(["p_value", "set"], kind="stable")

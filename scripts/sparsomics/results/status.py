@@ -25,6 +25,7 @@ class Caveat(StrEnum):
     FEW_SAMPLES = "few_samples"
     UNCLEAR_BLOCKS = "unclear_blocks"
     MIXED = "mixed"
+    NOT_IN_HALVES = "not_in_halves"
     BLOCKS_RELATED = "blocks_related"  # their test passes, but this component does not hold
     FOLLOWS_DEPTH = "follows_depth"
     SURVIVES_BATCH = "survives_batch"
@@ -46,7 +47,7 @@ def with_status(tables: Mapping[str, pd.DataFrame], alpha: float) -> pd.DataFram
     def column(name: str, otherwise: Any = np.nan) -> pd.Series:
         return components.get(name, pd.Series(otherwise, components.index))
 
-    holds = column("recurs", column("significant", False)).astype(bool)
+    holds = column("significant", column("recurs", False)).astype(bool)
     is_first, passes = column("component") == 1, column("p_adjusted") <= alpha
     least_p = 1 / len(tables["permutations"]) if "permutations" in tables else 0
     conditions = {
@@ -68,6 +69,7 @@ def with_status(tables: Mapping[str, pd.DataFrame], alpha: float) -> pd.DataFram
         & (column("trimmed_heldout_correlation") < column("heldout_correlation") / 2),
         Caveat.UNCLEAR_BLOCKS: holds & (column("n_joined") == 0),
         Caveat.MIXED: holds & column("mixes", False),
+        Caveat.NOT_IN_HALVES: holds & ~column("recurs", True).astype(bool),
         Caveat.BLOCKS_RELATED: failed & passes & is_first & ~follows_depth & ("permutations" in tables),
         Caveat.FOLLOWS_DEPTH: follows_depth,
         Caveat.SURVIVES_BATCH: has_batch & survives_batch,

@@ -47,6 +47,7 @@ def variance_columns(analysis: Analysis, path: pd.DataFrame) -> dict[str, Any]:
         "heldout_variance": held_out_variance(folds) if folds else np.nan,
         "dense_heldout_variance": held_out_variance(folds, dense=True) if folds else np.nan,
         "split_half_correlation": getattr(evidence.held_out, "correlation", np.nan),
+        "heldout_agreement": getattr(evidence.held_out, "agreement", np.nan),
         "constraint": constraint or "none",
         "violation": violation,
         "feasible": ~(violation > FEASIBLE),

@@ -14,6 +14,7 @@ _CAVEATS = {
     Caveat.FEW_SAMPLES: ", but it rests on a few samples",
     Caveat.UNCLEAR_BLOCKS: "; which blocks carry it is unclear",
     Caveat.MIXED: ", but mixed with other components: read them together",
+    Caveat.NOT_IN_HALVES: ", but half-samples do not find it again",
     Caveat.SURVIVES_BATCH: "; it survives adjustment for {batch}",
     Caveat.FOLLOWS_BATCH: "; it does not survive adjustment for {batch}",
     Caveat.CONSTRAINT_UNMET: " (the constraint is not met: keep more features)",
@@ -39,8 +40,7 @@ def analysis_verdict(tables: Mapping[str, pd.DataFrame]) -> str:
         headline = tables["performance"].iloc[0]
         metric = METRICS[headline["metric"]]
         return f"related to {summary['outcome']}, with a held-out {metric} of {headline['value']:.2f}"
-    verb = "recur in half-samples" if summary["kind"] == "spca" else "hold"
-    words = f"{n_holding} of {len(components)} components {verb}"
+    words = f"{n_holding} of {len(components)} components hold"
     if summary.get("at_component_limit"):
         words += "; that is the limit, so more may hold"
     is_unmet = any(Caveat.CONSTRAINT_UNMET in caveats_of(cell) for cell in components["caveats"])
@@ -65,7 +65,7 @@ def _finding(row: Any, caveats: list[Caveat], tables: Mapping[str, pd.DataFrame]
         case Status.NOT_TESTED:
             return "not tested: the held-out folds are too small for this component"
         case Status.HOLDS if is_pca:
-            return "recurs in half-samples"
+            return "holds on unseen samples"
         case Status.HOLDS:
             blocks = tables["blocks"]
             joined = blocks["block"][(blocks["component"] == row.component) & blocks.get("joined", False)]
@@ -76,7 +76,7 @@ def _finding(row: Any, caveats: list[Caveat], tables: Mapping[str, pd.DataFrame]
     if Caveat.BLOCKS_RELATED in caveats:
         return "the blocks are related, but there is no evidence of this component on unseen samples"
     if is_pca:
-        return "no evidence of a pattern that recurs in half-samples"
+        return "no evidence of a pattern that holds on unseen samples"
     words = "no evidence of " + "further " * (row.component > 1)
     words += f"signal shared with {outcome}" if outcome else "shared signal"
     if row.component == 1 and pd.notna(size := summary.get("detectable_correlation")):

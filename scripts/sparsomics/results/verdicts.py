@@ -37,14 +37,16 @@ def _decide(components: pd.DataFrame, alpha: float) -> pd.Series:
     """The numbers of the components that hold."""
     holds = holding(components["p_adjusted"].to_numpy(), alpha) & components.get("survives_depth", True)
     if "span_agreement" in components:
-        alone, together = (
-            (components[["score_agreement", "span_agreement"]] >= defaults.RECURRING_AGREEMENT).to_numpy().T
+        alone, together, unseen = (
+            components[f"{name}_agreement"] >= defaults.RECURRING_AGREEMENT
+            for name in ("score", "span", "heldout")
         )
-        holds &= alone | together
-        components["recurs"], components["mixes"] = holds, holds & ~alone
+        holds &= alone | together | unseen
+        components["recurs"], components["mixes"] = holds & (alone | together), holds & together & ~alone
     else:
         holds &= components["heldout_agreement"] >= defaults.HELD_OUT_AGREEMENT
-        holds &= components["heldout_correlation"] > 0
+        is_positive = components["heldout_correlation_low"] > 0
+        holds &= is_positive | (components["heldout_correlation"] >= defaults.HELD_OUT_CORRELATION)
     components.insert(components.columns.get_loc("p_adjusted") + 1, "significant", holds)
     return components["component"][holds]
 

@@ -83,7 +83,7 @@ def component_tests(study: Study, fit: FinalFit, parts: Parts) -> ComponentTests
         return largest, int(holding(largest, study.plan.alpha).sum())
 
     novelty = np.array([any_pair(by_pair) for by_pair in novelty_p_values(study, folds, fit.scores)])
-    pooled = held_out(study, folds, fit.scores, n_matched=combined(novelty)[1])
+    pooled = held_out(study, folds, fit.scores, n_real=combined(novelty)[1])
     return ComponentTests(folds, pooled, test, *combined(novelty, pooled.p_value))
 
 

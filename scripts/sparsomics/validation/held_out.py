@@ -36,22 +36,21 @@ class HeldOut(NamedTuple):
     p_value: np.ndarray  # that no tested pair of sides correlates
 
 
-def alignment(fold: OuterFold, reported: np.ndarray, n_matched: int) -> tuple[np.ndarray, np.ndarray]:
+def alignment(fold: OuterFold, reported: np.ndarray, n_real: int) -> tuple[np.ndarray, np.ndarray]:
     """The order and signs (components, 1, 1) that line a fold up with the `reported` scores.
 
-    The reported fit has seen every sample, so matching to it could flatter noise. Only the first `n_matched`
-    components, which are shown to be real, are matched among themselves; the others keep their order.
+    The reported fit has seen every sample, so matching to it could flatter noise. Components are matched only
+    if some, `n_real`, have passed a test that involves no matching; otherwise they keep their order.
     """
-    similarity, order = score_similarity(reported, fold.scores), np.arange(len(reported))
-    if n_matched > 1:
-        order[:n_matched] = match_similarity(similarity[:n_matched, :n_matched])[0]
+    similarity = score_similarity(reported, fold.scores)
+    order = match_similarity(similarity)[0] if n_real else np.arange(len(reported))
     return order, np.where(similarity[np.arange(len(order)), order] < 0, -1.0, 1.0)[:, None, None]
 
 
-def held_out(study: Study, folds: Sequence[OuterFold], reported: np.ndarray, n_matched: int) -> HeldOut:
+def held_out(study: Study, folds: Sequence[OuterFold], reported: np.ndarray, n_real: int) -> HeldOut:
     """Pool the folds, in line with the `reported` scores (components, blocks, samples)."""
     repeats = [
-        _pool(study, [fold for fold in folds if fold.repeat == repeat], reported, n_matched)
+        _pool(study, [fold for fold in folds if fold.repeat == repeat], reported, n_real)
         for repeat in sorted({fold.repeat for fold in folds})
     ]
     stacked = HeldOut(*map(np.array, zip(*repeats, strict=True)))
@@ -81,14 +80,14 @@ def side_links(study: Study) -> np.ndarray:
     return all_linked(2) if study.is_pca else study.tested_links
 
 
-def _pool(study: Study, folds: list[OuterFold], reported: np.ndarray, n_matched: int) -> HeldOut:
+def _pool(study: Study, folds: list[OuterFold], reported: np.ndarray, n_real: int) -> HeldOut:
     """One repeat, in which no sample is held out twice."""
     scored, links = np.any([fold.held_out for fold in folds], axis=0), side_links(study)
     present, sided = study.present & scored, sides_present(study) & scored
     scores, standard, dense = np.zeros((3, *reported.shape))
     sides = np.zeros(folds[0].sides.shape) if study.is_pca else standard
     for fold in folds:
-        order, signs = alignment(fold, reported, n_matched)
+        order, signs = alignment(fold, reported, n_real)
         matched = fold.scores[order] * signs
         scores[..., fold.held_out] = matched[..., fold.held_out]
         standard[..., fold.held_out] = standardised(matched, fold, study.present)
@@ -113,9 +112,7 @@ def _pool(study: Study, folds: list[OuterFold], reported: np.ndarray, n_matched:
         training = fisher(linked_mean(correlations(reported, present), links)) + margin / np.sqrt(
             FOLD_OVERLAP
         )
-        interval[:n_matched, 1] = _with_all_samples(interval[:, 1], agreement, np.tanh(training), links)[
-            :n_matched
-        ]
+        interval[:n_real, 1] = _with_all_samples(interval[:, 1], agreement, np.tanh(training), links)[:n_real]
 
     shares = study.tested_links / study.tested_links.sum() / np.maximum(present @ present.T.astype(float), 1)
     products = np.einsum("kbi,bc,kci->ki", scores[..., scored], shares, scores[..., scored])

@@ -19,7 +19,7 @@ from sparsomics.solvers.operators.resamples import Resamples
 from sparsomics.solvers.penalties.keep import Keep
 
 # The test is exact for any statistic, provided that the real data and every permutation get the same effort.
-_EFFORT = Effort(Accuracy(0, 0), tolerance=0, max_sweeps=4, scouts=16)
+_EFFORT = Effort(Accuracy(0, 0), tolerance=0, max_sweeps=4, scouts=8)
 _KEPT = 20
 _MOST_FEATURES = 20_000
 _MEDIAN_STEPS = 10

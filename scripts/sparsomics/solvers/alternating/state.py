@@ -187,7 +187,7 @@ class FlattenedState(DeflationState):
 
     @property
     def n_scouts(self) -> int:
-        return self.effort.scouts // 4
+        return self.effort.scouts // 2
 
     def starts(self, indices: range) -> np.ndarray:
         enough = indices.stop <= self._leading_starts.shape[1]
