@@ -65,3 +65,8 @@ MIN_EVENTS = 10
 PANEL_SIZES = (1, 2, 3, 5, 10, 15, 20, 30, 40, 60, 100, 150)
 # The elastic net that it is compared with is tuned over these.
 ELASTIC_NET_SIZES = (*PANEL_SIZES, 250)
+
+
+def outer_repeats(n_subjects: int) -> int:
+    """How often the outer folds are drawn. In a small cohort, one draw would depend on the seed."""
+    return 5 if n_subjects <= 60 else 3 if n_subjects <= 120 else 1

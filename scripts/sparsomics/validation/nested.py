@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
+from sparsomics import defaults
 from sparsomics.design.splits import Folds
 from sparsomics.fitting import grid
 from sparsomics.fitting.study import Refits, Study
@@ -19,8 +20,6 @@ from sparsomics.solvers.operators.resamples import Resamples
 
 # Without a penalty the start is nearly the answer, so the effort goes there.
 _DENSE_EFFORT = Effort(Accuracy(1e-4, 60), 1e-4, RESAMPLE_EFFORT.max_sweeps)
-# Up to this many subjects, this many repeats keep the draw of the folds from deciding the answer.
-_REPEATS = {60: 5, 120: 3}
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,7 @@ class OuterFold(FoldScores):
 
 
 def outer_folds(study: Study) -> Folds:
-    return study.outer_folds(next((n for most, n in _REPEATS.items() if study.design.n_units <= most), 1))
+    return study.outer_folds(defaults.outer_repeats(study.design.n_units))
 
 
 def fit_outer_folds(study: Study, indices: range) -> list[OuterFold]:
