@@ -79,8 +79,9 @@ def test_mixtures_of_known_patterns_add_none_and_a_new_direction_adds_one():
     assert blocks_of(pair, analysis({"a": F + H}, {"a": F - H})) == ["a", "a, b", "a, b"]
 
 
-def test_a_joint_component_that_serves_two_patterns_is_taken_apart():
-    joint = analysis({"a": F, "b": F + G, "c": G}, links=["ab", "bc"])
+@pytest.mark.parametrize("share", [1, 0.35])
+def test_a_joint_component_that_serves_two_patterns_is_taken_apart(share):
+    joint = analysis({"a": F, "b": F + share * G, "c": G}, links=["ab", "bc"])
     found = find_patterns(
         {"ab": analysis({"a": F, "b": F}), "bc": analysis({"b": G, "c": G}), "joint": joint}
     )
@@ -93,6 +94,18 @@ def test_every_sample_has_a_score_from_the_blocks_that_it_has():
     scores = found["scores"].query("pattern == 1").set_index("sample")
     assert scores["n_blocks"].tolist() == [1] * 60 + [2] * 60 + [1] * 60 + [0] * 20
     assert abs(scores["score"][:180].corr(F)) > 0.97 and (scores["score"][180:] == 0).all()
+
+
+def test_the_blocks_that_a_sample_has_complete_its_score_but_change_no_test():
+    values = np.outer(F, np.ones(5)) + np.random.default_rng(2).normal(size=(200, 5))
+    blocks = {"a": F[:120].to_frame(), "b": F[:120].to_frame(), "c": pd.DataFrame(values, SAMPLES)}
+    analyses = {"pair": analysis({"a": F[:120], "b": F[:120]}), "other": analysis({"c": G})}
+    plain, completed = (
+        find_patterns(analyses, (F + H).to_frame("column"), blocks=given) for given in (None, blocks)
+    )
+    scores = completed["scores"].query("pattern == 1").set_index("sample")[120:]
+    assert abs(scores["score"].corr(F)) > 0.85 and scores["measured_score"].isna().all()
+    pd.testing.assert_frame_equal(plain["associations"], completed["associations"])
 
 
 def test_a_column_that_went_into_the_score_is_marked():

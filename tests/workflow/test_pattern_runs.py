@@ -19,7 +19,7 @@ def test_a_run_scores_and_imputes_the_samples_that_lack_a_block(project):
     scores = results.patterns["scores"]
     assert set(scores["sample"][scores["n_blocks"] == 1]) == set(lacking) and scores["n_blocks"].min() == 1
     again = find_patterns(results.analyses, results.cohort["samples"].set_index("sample"))
-    np.testing.assert_allclose(again["scores"]["score"], scores["score"], atol=1e-8)
+    np.testing.assert_allclose(again["scores"]["measured_score"], scores["measured_score"], atol=1e-8)
     cohort = mudata.read_h5mu(project.results / "cohort.h5mu")
     expected = scores.pivot(index="sample", columns="pattern", values="score").loc[cohort.obs_names]
     np.testing.assert_allclose(cohort.obsm["X_sparsomics"], expected, atol=1e-8)

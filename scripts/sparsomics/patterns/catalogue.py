@@ -10,6 +10,7 @@ from sparsomics import defaults
 from sparsomics.errors import InputError
 from sparsomics.patterns.description import describe
 from sparsomics.patterns.findings import Analyses, Finding, findings, scores_by_block
+from sparsomics.patterns.imputation import as_prepared
 from sparsomics.patterns.merging import Pattern, merge
 from sparsomics.patterns.scores import pattern_scores
 from sparsomics.patterns.sheet import COLUMNS as ASSOCIATION_COLUMNS
@@ -22,7 +23,7 @@ _COLUMNS = {
     "summary": ["kind", "blocks", "n_samples", "n_members", "analysis", "component", *_EVIDENCE, "follows"],
     "patterns": ["block", "variance_explained", "shared", "analysis", "component", "n_associated"],
     "members": ["analysis", "component", "similarity", "role"],
-    "scores": ["sample", "score", "n_blocks"],
+    "scores": ["sample", "score", "measured_score", "n_blocks"],
     "features": ["block", "feature", "correlation", "q_value", "label"],
     "associations": ASSOCIATION_COLUMNS,
 }
@@ -32,6 +33,7 @@ def find_patterns(
     analyses: Mapping[Any, Mapping[str, pd.DataFrame]],
     sheet: pd.DataFrame | None = None,
     *,
+    blocks: Any = None,
     subject: str | None = None,
     alpha: float = defaults.ALPHA,
 ) -> Tables:
@@ -44,6 +46,8 @@ def find_patterns(
         `SparsePLS` leave their blocks unnamed, so key theirs by the block's name, or by the pair of names.
     sheet : DataFrame, optional
         Columns to relate to the patterns, indexed by sample.
+    blocks : mapping of names to DataFrames or AnnData, or a MuData, optional
+        The data. A sample that lacks a block of a shared pattern is then scored from all that it has.
     subject : str, optional
         Its column of subjects, if some samples are repeats.
     alpha : float
@@ -69,9 +73,11 @@ def find_patterns(
     scores = scores_by_block(analyses, found)
     samples = _samples(analyses)
     sheet = _checked(pd.DataFrame(index=samples) if sheet is None else sheet, samples, subject)
+    patterns = merge(found, scores)
+    combined = pattern_scores(patterns, scores, samples, [] if blocks is None else as_prepared(blocks))
     entries = [
-        _entry(pattern, analyses, pattern_scores(pattern, scores, samples), sheet, subject, alpha)
-        for pattern in merge(found, scores)
+        _entry(pattern, analyses, table, sheet, subject, alpha)
+        for pattern, table in zip(patterns, combined, strict=True)
     ]
     entries.sort(
         key=lambda entry: (
@@ -136,7 +142,7 @@ def _entry(
         features.append(associated.assign(correlation=associated["correlation"] * np.sign(source.similarity)))
         variance = _rows(analyses, source.finding, "blocks", block)["variance_reconstructed"].item()
         blocks.append((block, variance, leader.kind == "shared", *source.finding.key, len(associated)))
-    measured = scores["score"][scores["n_blocks"] > 0]
+    measured = scores["measured_score"].dropna().rename("score")
     associations = relate_to_sheet(pattern, analyses, measured, sheet, subject, alpha)
     followed = associations["variable"][associations["follows"]]
     summary: dict[str, Any] = {

@@ -4,7 +4,10 @@ from collections.abc import Mapping
 
 import pandas as pd
 
+from sparsomics.results.status import Caveat, caveats_of
+
 _MOST_COLUMNS = 3
+_WARNINGS = {Caveat.FEW_SAMPLES: "rests on a few samples", Caveat.FOLLOWS_BATCH: "may be a batch effect"}
 
 
 def describe(entry: Mapping[str, pd.DataFrame]) -> str:
@@ -28,4 +31,5 @@ def describe(entry: Mapping[str, pd.DataFrame]) -> str:
     ]
     if followed:
         parts.append(f"follows {', '.join(followed)}")
+    parts += [_WARNINGS[caveat] for caveat in caveats_of(summary["caveats"]) if caveat in _WARNINGS]
     return "; ".join(parts)

@@ -11,8 +11,9 @@ from sparsomics.results.hazards import hazard_table
 def pattern_hazards(
     patterns: Mapping[str, pd.DataFrame], sheet: pd.DataFrame, design: Mapping[str, Any], alpha: float
 ) -> pd.DataFrame:
-    """Over the samples that have any of a pattern's blocks."""
+    """Of the measured scores, since no predicted value may enter a test."""
     unsupervised = patterns["summary"].query("kind != 'outcome'")["pattern"]
-    scores = patterns["scores"][patterns["scores"]["pattern"].isin(unsupervised)].query("n_blocks > 0")
+    scores = patterns["scores"][patterns["scores"]["pattern"].isin(unsupervised)]
+    scores = scores.assign(score=scores["measured_score"])
     subjects = sheet[design["subject"]] if design["subject"] else None
     return hazard_table(scores, ["pattern"], sheet, design, subjects, alpha)

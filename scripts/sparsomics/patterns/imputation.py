@@ -1,6 +1,8 @@
 """Impute a block for the samples that lack it, from their other blocks. No analysis reads the result."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,8 +37,8 @@ def impute_block(
         A sample lacks a block if it has no row in it, or a row of NaN.
     name : str
         The block to impute.
-    groups : Series or array, optional
-        The subject of each sample, so that its samples are held out together.
+    groups : Series, optional
+        The subject of each sample, by its name, so that its samples are held out together.
     random_state : int
         Decides the folds.
 
@@ -50,72 +52,98 @@ def impute_block(
     >>> imputed = impute_block({"rna": rna, "drugs": drugs}, "drugs")  # doctest: +SKIP
     >>> imputed.values.loc[:, imputed.r_squared > 0.3]  # doctest: +SKIP
     """
+    matrices = as_prepared(blocks)
+    if groups is not None and not isinstance(groups, pd.Series):
+        raise InputError("groups must be a Series that is indexed by sample.")
+    return impute(matrices, name, groups, random_state)
+
+
+def as_prepared(blocks: Any) -> list[PreparedBlock]:
+    """From blocks as the estimators take them, or as a run holds them."""
+    if isinstance(blocks, Mapping) and all(isinstance(block, PreparedBlock) for block in blocks.values()):
+        return list(blocks.values())
     from sparsomics.models.inputs import read_collection  # scikit-learn is slow to import
     from sparsomics.models.matching import prepared
     from sparsomics.models.rows import Rows
 
     given = read_collection(blocks)
-    rows = Rows(given.blocks.values(), given.listed)
-    subjects = None if groups is None else rows.column(groups, rows.every, "groups").set_axis(rows.every)
-    matrices = [prepared(*named, keys) for named, keys in zip(given.blocks.items(), rows.keys, strict=True)]
-    return impute(matrices, name, subjects, random_state)
+    keys = Rows(given.blocks.values(), given.listed).keys
+    return [prepared(*named, rows) for named, rows in zip(given.blocks.items(), keys, strict=True)]
 
 
 def impute(blocks: Sequence[PreparedBlock], name: str, subjects: pd.Series | None, seed: int) -> Imputation:
-    """Each combination of blocks that such samples have gets its own regression."""
-    others = {block.name: block for block in blocks}
-    if (target := others.pop(name, None)) is None or not others:
+    others = [block for block in blocks if block.name != name]
+    if len(others) in (0, len(blocks)):
         names = some([block.name for block in blocks], 12)
         raise InputError(f"To impute {name!r}, give that block and at least one more. There are {names}.")
-    ids, places = all_samples(blocks)
-    samples = pd.Index(ids, name="sample")
-    rows = {block.name: row for block, row in zip(blocks, places, strict=True)}
-    has = pd.DataFrame({other: rows[other] >= 0 for other in others})
-    known = np.flatnonzero((rows[name] >= 0) & has.any(axis=1))
-    known = np.sort(np.random.default_rng(seed).permutation(known)[:_MOST_LEARNT_FROM])
-    lacking = np.flatnonzero((rows[name] < 0) & has.any(axis=1))
-    units = (samples[known] if subjects is None else subjects[samples[known]]).to_numpy()
-    if len(set(units)) < defaults.MIN_UNITS:
+    imputer = Imputer(next(block for block in blocks if block.name == name), others, seed)
+    units = imputer.known.to_series() if subjects is None else subjects.reindex(imputer.known)
+    if units.isna().any():
+        raise InputError(f"groups lacks the sample {units.index[units.isna()][0]!r}. Give it a value.")
+    if units.nunique() < defaults.MIN_UNITS:
         raise InputError(
             f"To impute {name}, {defaults.MIN_UNITS} independent samples must have it and another block."
         )
-    if max(len(lacking), len(known)) * len(target.features) > _MOST_CELLS:
-        raise InputError(f"Imputing {name} takes over {_MOST_CELLS:,} values. Give fewer of its features.")
-    observed = dense_rows(target, rows[name][known])
-
     # With nothing to impute, the result still says how well all the other blocks predict this one.
-    combinations = [tuple(has.columns[row]) for row in has.to_numpy()[lacking]]
-    counts = pd.Series(combinations or [tuple(others)]).value_counts()
-    folds = make_design(len(known), units).folds(np.ones(len(known), bool), defaults.OUTER_FOLDS, 1, [seed])
-    judges = {given: _judges(has.iloc[known][list(given)]) for given in counts.index}
-    errors = {given: np.zeros((2, observed.shape[1])) for given in counts.index}
-    for training, held_out in zip(*folds, strict=True):
-        predictors = Predictors(others, rows, known[training], observed[training])
-        for given in counts.index:
-            tested = held_out & judges[given]
-            predictions = predictors.predict(given, known[tested]), predictors.means
-            errors[given] += [np.nansum((observed[tested] - part) ** 2, axis=0) for part in predictions]
-    r_squared = pd.DataFrame(
-        [1 - left / np.where(total > 0, total, np.nan) for left, total in errors.values()],
-        columns=target.features,
+    counts = Counter(imputer.combinations or [tuple(block.name for block in others)])
+    r_squared, values = imputer.r_squared(list(counts), units.to_numpy(), seed), imputer.values()
+    means = dict(zip(counts, r_squared.mean(axis=1), strict=True))
+    about = [(", ".join(given), means[given]) for given in imputer.combinations]
+    return Imputation(
+        values,
+        (np.array(list(counts.values())) @ r_squared / counts.total()).rename("r_squared"),
+        pd.DataFrame(about, values.index, ["from_blocks", "r_squared"]).astype({"r_squared": float}),
     )
 
-    predictors, values = (
-        Predictors(others, rows, known, observed),
-        np.empty((len(lacking), observed.shape[1])),
-    )
-    which = np.array([list(errors).index(given) for given in combinations], int)
-    for index, given in enumerate(errors):
-        values[which == index] = predictors.predict(given, lacking[which == index])
-    about = {
-        "from_blocks": [", ".join(given) for given in combinations],
-        "r_squared": r_squared.mean(axis=1).to_numpy()[which],
-    }
-    return Imputation(
-        pd.DataFrame(values, samples[lacking], target.features),
-        (counts.to_numpy() @ r_squared / counts.sum()).rename("r_squared"),
-        pd.DataFrame(about, samples[lacking]),
-    )
+
+class Imputer:
+    """Each combination of blocks that the samples without `target` have gets its own regression."""
+
+    def __init__(self, target: PreparedBlock, others: Sequence[PreparedBlock], seed: int) -> None:
+        ids, (rows, *places) = all_samples([target, *others])
+        self._samples, self._features = pd.Index(ids, name="sample"), target.features
+        self._blocks = {block.name: block for block in others}
+        self._rows = dict(zip(self._blocks, places, strict=True))
+        self._has = pd.DataFrame(self._rows) >= 0
+        known = np.flatnonzero((rows >= 0) & self._has.any(axis=1))
+        self._known = np.sort(np.random.default_rng(seed).permutation(known)[:_MOST_LEARNT_FROM])
+        self._lacking = np.flatnonzero((rows < 0) & self._has.any(axis=1))
+        if max(len(self._lacking), len(self._known)) * len(target.features) > _MOST_CELLS:
+            raise InputError(
+                f"Imputing {target.name} takes over {_MOST_CELLS:,} values. Give fewer features."
+            )
+        self._observed = dense_rows(target, rows[self._known])
+        self.known = self._samples[self._known]
+        self.combinations = [
+            tuple(compress(self._blocks, has)) for has in self._has.to_numpy()[self._lacking]
+        ]
+
+    def values(self) -> pd.DataFrame:
+        """The samples that lack the block × its features."""
+        predictors = Predictors(self._blocks, self._rows, self._known, self._observed)
+        values = np.empty((len(self._lacking), len(self._features)))
+        for given in set(self.combinations):
+            rows = np.array([combination == given for combination in self.combinations])
+            values[rows] = predictors.predict(given, self._lacking[rows])
+        return pd.DataFrame(values, self._samples[self._lacking], self._features)
+
+    def r_squared(self, combinations: list[tuple[str, ...]], subjects: np.ndarray, seed: int) -> pd.DataFrame:
+        """Combinations × features, on held-out `subjects`, against the mean of training."""
+        known, observed = self._known, self._observed
+        judges = [_judges(self._has.iloc[known][list(given)]) for given in combinations]
+        left, total = np.zeros((2, len(combinations), len(self._features)))
+        folds = make_design(len(known), subjects).folds(
+            np.ones(len(known), bool), defaults.OUTER_FOLDS, 1, [seed]
+        )
+        for training, held_out in zip(*folds, strict=True):
+            predictors = Predictors(self._blocks, self._rows, known[training], observed[training])
+            for index, given in enumerate(combinations):
+                tested = held_out & judges[index]
+                left[index] += np.nansum(
+                    (observed[tested] - predictors.predict(given, known[tested])) ** 2, axis=0
+                )
+                total[index] += np.nansum((observed[tested] - predictors.means) ** 2, axis=0)
+        return pd.DataFrame(1 - left / np.where(total > 0, total, np.nan), columns=self._features)
 
 
 def imputation_tables(imputations: Mapping[str, Imputation]) -> dict[str, pd.DataFrame]:

@@ -5,7 +5,8 @@ never come to share a pattern just because their scores look alike.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -19,8 +20,6 @@ _PLAINLY_SAME = 0.9
 # A finding is a new pattern if the earlier ones leave this share of its scores' variance unexplained.
 NEW = 0.4
 _FEWEST_IN_COMMON = 10
-# The kinds of finding, confirmed or not, in the order in which they may begin a pattern.
-_TURNS = [("shared", True), ("alone", True), ("shared", False), ("outcome", True)]
 
 
 class Member(NamedTuple):
@@ -40,8 +39,8 @@ class Pattern:
 
     @property
     def scoring(self) -> list[Member]:
-        """The members that make its score. A fit to an outcome is one only where nothing else found it."""
-        same = [one for one in self.members if one.role == "same" and one.finding.kind != "outcome"]
+        """The members that make its score. Those of another kind would bend it towards their own aim."""
+        same = [one for one in self.members if one.role == "same" and one.finding.kind == self.leader.kind]
         return [self.members[0], *same]
 
     def add(self, member: Member) -> None:
@@ -94,25 +93,35 @@ class _Comparison:
 def merge(found: list[Finding], scores: Mapping[str, pd.DataFrame]) -> list[Pattern]:
     """Each finding joins the closest pattern, or begins one if the earlier patterns do not explain it."""
     compare, patterns = _Comparison(scores), list[Pattern]()
-    for turn in _TURNS:
-        waiting = [one for one in found if (one.kind, one.confirmed) == turn]
-        # A pair cannot mix in the patterns of other pairs, as a joint model can.
-        waiting.sort(key=lambda one: (one.is_joint, -compare.recurrence(one)))
+    for _, turn in groupby(sorted(found, key=_turn), _turn):
+        waiting = sorted(turn, key=compare.recurrence, reverse=True)
         while waiting:
             # A pattern takes its plain links before the next one begins, or a chain of them could be cut.
             closest = {one: _closest(compare, one, patterns) for one in waiting}
             finding = next((one for one in waiting if abs(closest[one][0]) >= _PLAINLY_SAME), waiting[0])
             waiting.remove(finding)
             similarity, pattern = closest[finding]
-            if abs(similarity) >= SAME:
+            if abs(similarity) >= SAME and not _bridges(compare, finding, pattern, patterns):
                 counts = finding.confirmed or set(finding.blocks) <= set(pattern.sources)
                 pattern.add(Member(finding, similarity, "same" if counts else "unconfirmed"))
-            elif compare.novelty(finding, patterns) < NEW:
+            elif abs(similarity) >= SAME or compare.novelty(finding, patterns) < NEW:
                 pattern.add(Member(finding, similarity, "mixture"))
             else:
                 patterns.append(Pattern())
                 patterns[-1].add(Member(finding, 1.0, "leads"))
     return patterns
+
+
+def _turn(finding: Finding) -> tuple[int, bool]:
+    """A pair goes before a joint model, which can mix the patterns of different pairs in one component."""
+    order = [("shared", True), ("alone", True), ("shared", False), ("outcome", True)]
+    return order.index((finding.kind, finding.confirmed)), finding.is_joint
+
+
+def _bridges(compare: _Comparison, finding: Finding, pattern: Pattern, patterns: list[Pattern]) -> bool:
+    """Whether a joint model's link would bring in a block whose score is already another pattern."""
+    ends = [replace(finding, blocks=(block,)) for block in finding.blocks if block not in pattern.sources]
+    return finding.is_joint and any(abs(_closest(compare, end, patterns)[0]) >= SAME for end in ends)
 
 
 def _closest(compare: _Comparison, finding: Finding, patterns: list[Pattern]) -> tuple[float, Pattern]:

@@ -1,10 +1,13 @@
 """One score of a pattern for each sample, from the blocks that the sample has."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
+from sparsomics import defaults
+from sparsomics.cohort.prepared import PreparedBlock
+from sparsomics.patterns.imputation import Imputer
 from sparsomics.patterns.merging import Pattern
 
 # No block counts for nothing, and none for everything.
@@ -12,19 +15,58 @@ _LOADING_RANGE = 0.3, 0.95
 _ITERATIONS = 20
 
 
-def pattern_scores(pattern: Pattern, scores: Mapping[str, pd.DataFrame], samples: pd.Index) -> pd.DataFrame:
-    """Columns `score` and `n_blocks`. A sample with none of the pattern's blocks stands at the mean, 0.
+def pattern_scores(
+    patterns: list[Pattern],
+    scores: Mapping[str, pd.DataFrame],
+    samples: pd.Index,
+    blocks: Sequence[PreparedBlock],
+) -> list[pd.DataFrame]:
+    """For each pattern, by sample: `score`, `measured_score` and the `n_blocks` behind that one.
 
-    The blocks' scores are taken as noisy measures of one factor, and the score is that factor's expectation.
+    Where a sample lacks a block of a shared pattern, `score` has that block's part predicted from `blocks`.
     """
-    by_block = pd.DataFrame({block: _in_block(pattern, block, scores[block]) for block in pattern.sources})
-    by_block = by_block.reindex(samples)
-    loadings, has = _loadings(by_block.corr().fillna(0).to_numpy()), by_block.notna().to_numpy()
-    weights = loadings / (1 - loadings**2)
-    score = by_block.fillna(0).to_numpy() @ weights / (1 + has @ (weights * loadings))
-    measured = score[has.any(axis=1)]
-    score = np.where(has.any(axis=1), (score - measured.mean()) / measured.std(ddof=1), 0)
-    return pd.DataFrame({"score": score, "n_blocks": has.sum(axis=1)}, samples)
+    measured = [
+        pd.DataFrame({block: _in_block(pattern, block, scores[block]) for block in pattern.sources}).reindex(
+            samples
+        )
+        for pattern in patterns
+    ]
+    completed = [table.copy() for table in measured]
+    for block in blocks:
+        shared = [
+            k for k, one in enumerate(patterns) if one.leader.kind == "shared" and block.name in one.sources
+        ]
+        parts = pd.DataFrame({k: measured[k][block.name] for k in shared})
+        for k, predicted in _predicted(parts, [other for other in blocks if other is not block]).items():
+            completed[k][block.name] = completed[k][block.name].fillna(predicted)
+    tables = []
+    for parts, filled in zip(measured, completed, strict=True):
+        loadings = _loadings(parts.corr().fillna(0).to_numpy())
+        columns = {
+            "score": _combined(filled, loadings).fillna(0),
+            "measured_score": _combined(parts, loadings),
+            "n_blocks": parts.count(axis=1),
+        }
+        tables.append(pd.DataFrame(columns))
+    return tables
+
+
+def _predicted(parts: pd.DataFrame, others: Sequence[PreparedBlock]) -> pd.DataFrame:
+    """One block's scores (samples × patterns) for the samples that lack it."""
+    if not others or not parts.isna().any(axis=None):
+        return pd.DataFrame()
+    target = PreparedBlock("scores", parts.index.tolist(), parts.columns.tolist(), parts.to_numpy())
+    imputer = Imputer(target, others, defaults.SEED)
+    return imputer.values() if len(imputer.known) >= defaults.MIN_UNITS else pd.DataFrame()
+
+
+def _combined(parts: pd.DataFrame, loadings: np.ndarray) -> pd.Series:
+    """The expectation of one factor of which the blocks' scores are noisy measures, standardised."""
+    weights, has = loadings / (1 - loadings**2), parts.notna()
+    score = (
+        (parts.fillna(0) @ weights / (1 + has @ (weights * loadings))).where(has.any(axis=1)).astype(float)
+    )
+    return (score - score.mean()) / score.std()
 
 
 def _in_block(pattern: Pattern, block: str, scores: pd.DataFrame) -> pd.Series:

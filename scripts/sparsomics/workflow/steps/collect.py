@@ -57,7 +57,7 @@ def run(settings: dict[str, Any], cohort: Path, summaries: list[Path], results: 
         if name in models and models[name].outcome is None:
             _score_the_rest(models[name], blocks, sheet, tables)
     alpha = next(iter(wanted.values()))["validation"]["alpha"]
-    across = {"patterns": find_patterns(main, sheet, subject=subject, alpha=alpha)}
+    across = {"patterns": find_patterns(main, sheet, blocks=blocks, subject=subject, alpha=alpha)}
     if settings["design"].get("event"):
         across["patterns"]["hazards"] = pattern_hazards(across["patterns"], sheet, settings["design"], alpha)
     if names := settings.get("impute_blocks"):
