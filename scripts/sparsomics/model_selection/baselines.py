@@ -61,5 +61,7 @@ def clinical_columns(design: Design) -> np.ndarray | None:
     if design.covariates is None:
         return None
     widths = [1 if levels is None else len(levels) - 1 for levels in design.levels.values()]
-    wanted = np.repeat([name != design.paired_by for name in design.levels], widths)
+    wanted = np.repeat(
+        [name not in (design.paired_by, design.study_column) for name in design.levels], widths
+    )
     return design.covariates[:, wanted] if wanted.any() else None

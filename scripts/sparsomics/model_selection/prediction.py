@@ -115,7 +115,9 @@ def learn_signatures(
     If the user set the sparsity, the signature is drawn from those alone.
     """
     assert study.outcome is not None
-    resamples, folds = study.resample(rows), Folds(rows[None], rows[None])
+    # Scaled within each study, the response would weigh a class most where it is rarest.
+    unscaled = replace(study, sources=[*study.sources[:-1], replace(study.sources[-1], studies=None)])
+    resamples, folds = unscaled.resample(rows), Folds(rows[None], rows[None])
     if len(np.unique(study.design.units[rows])) >= study.plan.folds:
         repeated = study.tuning_folds(rows, label)
         folds = Folds(*(masks[repeated.repeat == 0] for masks in repeated))
