@@ -1,6 +1,6 @@
 """What groups and graphs gain, lose and cost. Prints the figures of docs/benchmarks.md.
 
-python benchmarks/structure.py [recovery] [nulls] [genome] [speed] [--cohorts 10] [--seed 0]
+python benchmarks/structure.py [recovery] [pca_recovery] [nulls] [genome] [speed] [--cohorts 10] [--seed 0]
 """
 
 import argparse
@@ -39,6 +39,14 @@ def structure(kind, blocks, rng=None):
     return {"graph": tuple(pd.DataFrame({"chromosome": 1, "position": place}) for place in places)}
 
 
+def settings(blocks, seed):
+    found = {"plain": {}}
+    for kind in ("groups", "graph"):
+        found[kind] = structure(kind, blocks)
+        found[f"{kind} shuffled"] = structure(kind, blocks, np.random.default_rng(seed))
+    return found
+
+
 def f1(model, truths):
     selected = model.x_weights_[:, 0] != 0, model.y_weights_[:, 0] != 0
     return np.mean([2 * (s & t).sum() / (s.sum() + t.sum()) for s, t in zip(selected, truths, strict=True)])
@@ -49,17 +57,29 @@ def recovery(seeds):
     for background in BACKGROUNDS:
         for seed in seeds:
             blocks, truths = planted(background, WEIGHT, seed)
-            settings = {"plain": {}}
-            for kind in ("groups", "graph"):
-                settings[kind] = structure(kind, blocks)
-                settings[f"{kind} shuffled"] = structure(kind, blocks, np.random.default_rng(seed))
             scores = {
-                name: f1(SparsePLSCV(1, **given).fit(*blocks), truths) for name, given in settings.items()
+                name: f1(SparsePLSCV(1, **given).fit(*blocks), truths)
+                for name, given in settings(blocks, seed).items()
             }
             rows.append({"background": background, **scores})
     table = pd.DataFrame(rows).set_index("background")
     print(f"F1 at a weight of {WEIGHT}, {len(seeds)} cohorts each")
     print(pd.concat([table.groupby("background").mean(), table.mean().to_frame("all").T]).round(2))
+
+
+def pca_recovery(seeds):
+    """Real blocks have stronger modules of their own, so the factor is planted in independent noise."""
+    rows, truth = [], np.arange(400) // 40 == 3
+    for seed in seeds:
+        rng = np.random.default_rng(seed)
+        X = rng.standard_normal((60, 400)) + 0.4 * rng.standard_normal((60, 1)) * truth
+        rows.append({})
+        for name, given in settings([X], seed).items():
+            selected = (
+                SparsePCACV(1, **{key: known[0] for key, known in given.items()}).fit(X).components_[0] != 0
+            )
+            rows[-1][name] = 2 * (selected & truth).sum() / (selected.sum() + truth.sum())
+    print(f"Sparse PCA, {len(seeds)} cohorts", pd.DataFrame(rows).mean().round(2).to_dict())
 
 
 def nulls(seeds):
@@ -108,7 +128,7 @@ def speed(_, width=20_000):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (recovery, nulls, genome, speed)}
+    parts = {part.__name__: part for part in (recovery, pca_recovery, nulls, genome, speed)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--cohorts", type=int, default=10)

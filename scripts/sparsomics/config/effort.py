@@ -29,7 +29,9 @@ def count_fits(analysis: Mapping[str, Any]) -> FitCounts:
     """An estimate from the settings alone."""
     effort, points, components = analysis["validation"], _grid_points(analysis), analysis["components"]
     starts = defaults.STARTS if analysis["n_starts"] == "auto" else analysis["n_starts"]
-    tuning = sum(points) * effort["folds"] * effort["repeats"] + starts * components
+    grids = [grid for by_block in analysis["strengths"].values() for grid in by_block.values()]
+    strengths = sum(len(values) for grid in grids for values in grid)
+    tuning = (sum(points) + strengths) * effort["folds"] * effort["repeats"] + starts * components
     permuted = 0 if analysis["kind"] == "spca" else effort["permutations"] * _FITS_A_PERMUTATION
     return FitCounts(
         tuning, tuning * effort["outer_folds"] + 2 * effort["stability_pairs"] * components + permuted

@@ -62,10 +62,10 @@ def middle_strengths(study: Study, component: int) -> np.ndarray:
     return np.array([choices[(len(choices) - 1) // 2] for choices in strengths])
 
 
-def with_strengths(study: Study, values: np.ndarray, strengths: np.ndarray) -> np.ndarray:
-    """Points from `values` (points, blocks). Groups that are selected replace an automatic count."""
+def with_strengths(study: Study, values: np.ndarray, strengths: np.ndarray | float) -> np.ndarray:
+    """Points with the blocks' values in `values`. Groups that are selected replace an automatic count."""
     strengths = np.broadcast_to(strengths, (len(values), len(study.method.structure)))
-    points = np.concatenate([values, strengths], axis=1)
+    points = np.concatenate([values[:, : len(study.sources)], strengths], axis=1)
     for penalty, strength in zip(study.method.structure, strengths.T, strict=True):
         if penalty.keeps_whole:
             points[np.ix_(~np.isnan(strength), [b for b in penalty.blocks if study.grid[b] is None])] = np.nan

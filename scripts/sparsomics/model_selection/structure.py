@@ -29,7 +29,8 @@ def choose_structure(
     plain_results, points = list(folds.tried.values()), grid.diagonal(study, component)
     # A plain fit that has missed the pattern keeps next to nothing.
     middle, density = points[len(points) // 2], study.method.penalty.density
-    values = np.where(density(plain.point) > density(middle), plain.point, middle)
+    values = plain.point[:, : len(middle)]
+    values = np.where(density(values) > density(middle), values, middle)
     searches = [np.full(count, False), np.full(count, True)] if study.chooses_search else [plain.flattened]
     for column in [column for column, choices in enumerate(options) if len(choices) > 1] or [0]:
         varied = np.arange(len(options)) == column
@@ -49,7 +50,6 @@ def choose_structure(
     if all(np.isnan(choices[0]) for choices in options):
         rivals = folds.results([plain]) if study.is_pca else plain_results
         is_structured &= _is_worthwhile(study, folds, folds.results([pilot]), rivals)
-    plain = plain._replace(point=grid.with_strengths(study, plain.point, np.array(np.nan)))
     if not is_structured.any():
         return plain
     point = grid.with_strengths(study, settle(study, state, folds, plain_results, pilot), strengths)

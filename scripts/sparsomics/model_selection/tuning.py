@@ -42,7 +42,6 @@ class Tuning(NamedTuple):
         for k, trials in enumerate(self.trials):
             for trial in sorted(trials, key=lambda trial: np.roll(trial.candidate.packed()[0], 1).tolist()):
                 (point,), (flattened,) = trial.candidate
-                point = np.append(point, [np.nan] * (self.values.shape[1] - len(point)))
                 sizes = trial.n_selected.mean(axis=0)
                 rows.append(
                     {
@@ -105,7 +104,9 @@ def _choose(study: Study, state: DeflationState, folds: TuningFolds, component: 
     count = state.current.count
     results = folds.results(
         [
-            Candidate(np.tile(point, (count, 1)), np.full(count, flattened))
+            Candidate(
+                grid.with_strengths(study, np.tile(point, (count, 1)), np.nan), np.full(count, flattened)
+            )
             for point, flattened in grid.candidates(study, component)
         ]
     )

@@ -7,6 +7,7 @@ among the features by x. L = I − D^−½·A·D^−½ is the normalised Laplaci
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -19,14 +20,19 @@ _MOST_STEPS = 1000
 _FALSE_DISCOVERY_RATE = 0.05
 
 
-class Network(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Network:
     """Any graph. A negative edge asks for opposite weights."""
 
     adjacency: sparse.csr_array  # (features, features), symmetric, with an empty diagonal
 
+    @cached_property
+    def _by_precision(self) -> dict[np.dtype, sparse.csr_array]:
+        return {np.dtype(kind): self.adjacency.astype(kind, copy=False) for kind in (np.float32, np.float64)}
+
     def smooth(self, gradient: np.ndarray, smoothness: float, batch: Batch) -> np.ndarray:
         """Conjugate gradients on all fits at once, from where the last sweep's ended."""
-        adjacency, notes = self.adjacency.astype(gradient.dtype, copy=False), batch.notes
+        adjacency, notes = self._by_precision[gradient.dtype], batch.notes
         if "graph scale" not in notes:
             degrees = batch.on_columns(batch.sums(batch.kept.astype(gradient.dtype), abs(adjacency)))
             notes["graph scale"] = _inverse_root(degrees) * batch.kept

@@ -37,6 +37,8 @@ class Batch(NamedTuple):
         if len(self.columns) < matrix.shape[1]:
             on_columns, values = values, np.zeros((len(values), matrix.shape[1]), values.dtype)
             values[:, self.columns] = on_columns
+        if len(values) == 1:
+            return (matrix @ values[0])[None]
         parts = [lane_products(values[fits], matrix, transposed=True) for fits in spans(len(values), LANES)]
         return np.concatenate(parts)
 
