@@ -10,15 +10,20 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse, special
 
+from sparsomics import defaults
 from sparsomics.fitting.final import FinalFit
 from sparsomics.fitting.study import Study
 from sparsomics.model_selection.novelty import dealt_sides, side_scores, sides_present
 from sparsomics.solvers.alignment import unit_rows
+from sparsomics.solvers.operators.block import spans
+from sparsomics.solvers.operators.explicit import columns_of
 from sparsomics.solvers.operators.preprocessing import KEPT
-from sparsomics.solvers.operators.resamples import resample
+from sparsomics.solvers.operators.resamples import Resamples, resample
 from sparsomics.solvers.pca.variance import new_parts
 from sparsomics.validation.evidence import ComponentTests
 from sparsomics.validation.held_out import alignment, side_links, standardised
+
+_PIECE_CELLS = 2**21
 
 
 class FeatureTests(NamedTuple):
@@ -71,7 +76,7 @@ def _mean_held_out(
 
 
 def _correlate(study: Study, b: int, partner: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """Correlations and p-values (2, components, features) with the normal scores of `partner` on `rows`.
+    """Correlations and p-values (2, components, features) with `partner` on `rows`.
 
     Each component's partner is first freed of the earlier ones'.
     """
@@ -82,19 +87,43 @@ def _correlate(study: Study, b: int, partner: np.ndarray, rows: np.ndarray) -> n
     n_independent = min(by_subjects, design.n_independent, rows.sum() - design.n_adjusted)
     figures = np.zeros((2, len(partner), source.n_features))
     if n_independent > 2:
-        (block,) = resample([source.unfiltered()], rows[None], design.covariates, [source.single]).blocks
-        targets = np.zeros(partner.shape)
-        targets[:, rows] = _normal_scores(new_parts(partner[:, rows]))
-        targets = unit_rows((targets - targets @ block.operand.right[0].T @ block.operand.left[0]) * rows)
-        products = block.transposed_times(targets, np.zeros(len(targets), np.int64))
-        figures[0][:, block.columns] = products / np.sqrt(np.where(block.squares > 0, block.squares, np.inf))
+        resamples = resample([source.unfiltered()], rows[None], design.covariates, [source.single])
+        figures[0][:, resamples.blocks[0].columns] = _rank_correlations(resamples, new_parts(partner * rows))
     freedom = np.maximum(n_independent - 2 - np.arange(len(partner)), 1)[:, None]
     figures[0] = figures[0].clip(-1, 1)
     figures[1] = special.betainc(freedom / 2, 0.5, 1 - figures[0] ** 2)
     return figures
 
 
+def _rank_correlations(resamples: Resamples, partner: np.ndarray) -> np.ndarray:
+    """(components, columns). Whichever of a feature and a partner is nearer to normal gets its normal scores.
+
+    One normal side keeps the test valid whatever the tails of the other. A mutation would lose much by them.
+    """
+    (block,), (rows,) = resamples.blocks, resamples.training
+
+    def adjusted(values: np.ndarray) -> np.ndarray:
+        return unit_rows((values - values @ block.operand.right[0].T @ block.operand.left[0]) * rows)
+
+    partner, ranked = adjusted(partner), np.zeros(partner.shape)
+    ranked[:, rows] = _normal_scores(partner[:, rows])
+    normality = np.vecdot(ranked, partner)[:, None]
+    products = block.transposed_times(adjusted(ranked), np.zeros(len(ranked), np.int64))
+    correlations = products / np.sqrt(np.where(block.squares > 0, block.squares, np.inf))
+    # A large cohort has the power to spare, and sorting every feature would be slow.
+    for span in (
+        spans(len(block.columns), _PIECE_CELLS // len(rows)) if len(rows) <= defaults.LARGE_COHORT else []
+    ):
+        features = unit_rows(columns_of(resamples, span)[:, rows])
+        scores = _normal_scores(features)
+        is_nearer = np.vecdot(scores, features) > normality
+        correlations[:, span] = np.where(is_nearer, partner[:, rows] @ scores.T, correlations[:, span])
+    return correlations
+
+
 def _normal_scores(values: np.ndarray) -> np.ndarray:
-    """Along the last axis. They keep the test valid whatever the tails of a feature."""
-    ranks = values.argsort(axis=-1, kind="stable").argsort(axis=-1)
-    return special.ndtri((ranks + 0.5) / values.shape[-1]) * values.any(axis=-1, keepdims=True)
+    """Of each row, with unit length. Ties are broken at random, as the samples' order may matter."""
+    shuffled = np.random.default_rng(0).permutation(count := values.shape[1])
+    order, scores = shuffled[values[:, shuffled].argsort(axis=1, kind="stable")], np.empty(values.shape)
+    np.put_along_axis(scores, order, unit_rows(special.ndtri((np.arange(count) + 0.5) / count)), axis=1)
+    return scores * values.any(axis=1, keepdims=True)
