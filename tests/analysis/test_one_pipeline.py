@@ -84,6 +84,9 @@ def test_validate_equals_the_workflow(cohort, results, analysis):
         tables = validate(model, blocks["x"], rotation="varimax", **common)
 
     stored = results[analysis.partition("/")[0]].analyses[analysis]
+    recorded = results[analysis.partition("/")[0]].run["settings"]["analyses"][analysis]
+    differing = {key for key, value in tables.spec.to_json().items() if value != recorded[key]}
+    assert differing <= ({"design"} if analysis != "spls/outcome" else set())  # only a config has the outcome
     assert set(tables) == set(stored)
     for name, written in stored.items():
         assert list(tables[name]) == list(written), name

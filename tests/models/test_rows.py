@@ -197,3 +197,10 @@ def test_the_units_of_a_block_do_not_change_its_validation(unit, scale, form):
     plain, rescaled = (validate(model, form(x * k), y * k, **EFFORT)["components"] for k in (1, unit))
     columns = ["heldout_correlation", "p_value"]
     np.testing.assert_allclose(rescaled[columns], plain[columns], rtol=1e-4)
+
+
+def test_lists_and_categories_keep_their_meaning():
+    model = SparsePCA(1).fit(A, covariates={"dose": pd.Categorical([1, 2] * (N // 2))})
+    assert model.model_.covariates == {"dose": ["1", "2"]}
+    with pytest.raises(InputError, match="groups has a missing value"):
+        SparsePCA(1).fit(A, groups=[np.nan, *SAMPLES[1:]])

@@ -139,3 +139,18 @@ def test_progress_is_shown_when_asked_for(capsys):
     for wanted in (True, None):
         validate(SparsePCA(1, keep=5), RNA, progress=wanted, **EFFORT)
         assert ("validation tasks done" in capsys.readouterr().err) == bool(wanted)
+
+
+def test_the_outcomes_column_chooses_the_estimator(tmp_path):
+    data, rng = annotated(), np.random.default_rng(0)
+    data.obs["ill"] = np.where(np.arange(48) == 0, np.nan, PLANTED.factors[:, 0] > 0)
+    data.obs["months"], data.obs["died"] = (
+        rng.exponential(np.exp(-2 * PLANTED.factors[:, 0])),
+        rng.random(48) < 0.8,
+    )
+    with pytest.warns(UserWarning, match="Leaving out 1"):
+        assert analyse(data, outcome="ill", **EFFORT).model.classes == ["0", "1"]
+    results = analyse(data, outcome={"time": "months", "event": "died"}, **EFFORT)
+    headline = results["performance"].iloc[0]
+    assert headline["metric"] == "concordance" and headline["value"] > 0.7
+    assert "months" in results.write_report(tmp_path / "report.html", max_analyses=0).read_text()

@@ -80,7 +80,7 @@ def conclude(
 
 def _unmatched(spec: AnalysisSpec, data: Matched) -> list[tuple[str, str, str, str]]:
     names, rows = all_samples(data.blocks)
-    has_enough = (rows >= 0).any(axis=0) if spec.samples == "all" else (rows >= 0).all(axis=0)
+    has_enough = (rows >= 0).sum(axis=0) >= (1 if spec.samples == "all" else len(rows))
     used, eligible = set(data.samples), set(compress(names, has_enough)) if spec.model == "outcome" else ()
     return [
         (block.name, "sample", name, "no outcome" if name in eligible else "not in every block")

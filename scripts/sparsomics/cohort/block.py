@@ -48,6 +48,8 @@ class FinishedBlock(PreparedBlock):
         if self.row_offsets is not None:
             values = stored_as(values, as_sparse=False) + self.row_offsets[:, None]
         obs = pd.DataFrame(self.quality).set_index("sample")
+        if self.depth is not None:
+            obs["total_counts"] = self.depth
         return anndata.AnnData(values, obs=obs, var=pd.DataFrame(self.annotation, index=self.features))
 
 

@@ -173,6 +173,8 @@ def specify(kind: str, blocks: Sequence[str], options: Mapping[str, Any], place:
     if kind == "spls":
         objective, ridge = fields.pop("objective", "covariance"), fields.pop("ridge", "auto")
         fields["cca_ridge"] = cca_ridge(objective, ridge, fields["penalty"], fields["deflation"])
+    if fields.get("model") == "outcome":
+        fields["deflation"] = "regression"
     if fields.get("constraint") == "none":
         del fields["constraint"]
     spec = AnalysisSpec(kind=kind, blocks=list(blocks), **fields)

@@ -49,7 +49,7 @@ def match(
     One that lacks a block is left out too if it is `undescribed`: the design has nothing on it.
     """
     names, rows = all_samples(blocks)
-    used = (rows >= 0).all(axis=0)
+    used = np.asarray((rows >= 0).all(axis=0))
     if spec.samples == "all" and not used.all():
         used |= (rows >= 0).any(axis=0) & np.array([name not in undescribed for name in names])
     samples, rows = list(compress(names, used)), rows[:, used]
@@ -68,8 +68,8 @@ def build_study(
     spec: AnalysisSpec, data: Matched, store: Store | None = None, *, will_split: bool = True
 ) -> Study:
     """Without `will_split`, classes need not be large enough for folds, and repeats do no harm."""
-    roles = (data.design[role] for role in ("subject", "covariates", "study"))
-    design = make_design(len(data.samples), *roles, present=data.rows >= 0)
+    subjects, covariates, studies = (data.design[role] for role in ("subject", "covariates", "study"))
+    design = make_design(len(data.samples), subjects, covariates, studies, present=data.rows >= 0)
     if spec.robust and design.studies is not None:
         raise InputError("robust cannot be combined with studies. Give the study as a covariate instead.")
     sources = [
@@ -135,7 +135,6 @@ def _log_depths(data: Matched) -> np.ndarray | None:
 def _method(spec: AnalysisSpec, blocks: Sequence[PreparedBlock]) -> Method:
     namesakes = {each.name: getattr(spec, each.name) for each in fields(Method) if hasattr(spec, each.name)}
     penalty = SPARSITIES[spec.penalty](spec.shrink, spec.nonnegative)
-    return Method(
-        **namesakes | {"links": all_linked(len(spec.blocks)), "penalty": penalty},
-        structure=structure_of(spec, blocks),
-    )
+    links = all_linked(len(spec.blocks))
+    namesakes |= {"links": links, "penalty": penalty, "structure": structure_of(spec, blocks)}
+    return Method(**namesakes)

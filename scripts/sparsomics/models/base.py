@@ -70,6 +70,20 @@ class SparseModel(LabelledOutput, BaseEstimator):
     shrink : bool
         With `keep`, shrink the kept weights by the largest dropped one, as mixOmics does. The default is
         True for sparse PLS and False for sparse PCA.
+    feature_groups, keep_groups : optional
+        A block's groups (a label for each feature, a dict of names to features, or a .gmt file), and how many
+        of them to keep whole. Like the next ones, they can be given by block.
+    graph, smoothness : optional
+        A block's neighbours (an adjacency matrix, a table of edges, or chromosomes and positions), and how
+        alike their weights are to be.
+    max_weight : float, optional
+        No entry of the unit weights exceeds this.
+    angular : float, optional
+        A cost on overlap with the earlier components' weights, from 0 (none) to 1 (orthogonal).
+    shared_features : bool, default False
+        All components use one panel of features, whose size is `keep`.
+    nonnegative : bool, default False
+        Allow no weight below zero, except an outcome's.
     n_starts : int or "auto", default "auto"
         "auto" adds starts until more would not help. 1 is the singular-vector start alone.
     init : arrays, optional

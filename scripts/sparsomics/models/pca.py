@@ -41,8 +41,6 @@ class SparsePCA(SparseModel):
         "projection" is PMA's.
     constraint : {"orthogonal", "uncorrelated"}, optional
         Refine all components together, undeflated, to orthogonal weights or uncorrelated scores.
-    nonnegative : bool, default False
-        Allow no weight below zero.
     ridge : float, default 0
         Above zero, `l1` becomes the elastic net of Zou, Hastie and Tibshirani (2006).
     robust : bool, default False

@@ -184,9 +184,6 @@ class SparsePLS(RegressorMixin, MultiOutputMixin, LinkedModel):
 class SparsePLSCV(CrossValidated, SparsePLS):
     """`SparsePLS` with each component's sparsity chosen on held-out correlation.
 
-    From a grid such as `keep=([10, 25, 50], [3, 5])` it takes the sparsest point within one standard error of
-    the best, over `cv` folds × `n_repeats`. With no grid it chooses the counts itself.
-
     Examples
     --------
     >>> from sparsomics import SparsePLSCV, simulate

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.extensions import ExtensionArray
 
 from sparsomics.errors import InputError
 from sparsomics.models.inputs import Labelled
@@ -72,7 +73,7 @@ class Rows:
     def take(self, values: Any, samples: Sequence[Any], what: str) -> Any:
         """A vector or a table, with a row for each of `samples`."""
         if not isinstance(values, pd.Series | pd.DataFrame):
-            values = np.atleast_1d(values)
+            values = _as_array(values)
         elif self._labels is None:
             self._labels = values.index
         elif _names_other_rows(self._labels, values.index) or (
@@ -85,7 +86,7 @@ class Rows:
             )
         if ((positions := self.listed.get_indexer(samples)) < 0).any():
             raise InputError(f"{what} lacks samples that a block has. Index it by sample, with all of them.")
-        return values.take(positions, axis=0)
+        return getattr(values, "iloc", values)[positions]
 
     def column(self, values: Any, samples: Sequence[Any], what: str) -> pd.Series:
         """As `take`, for one column without gaps."""
@@ -139,6 +140,13 @@ class Rows:
         if len(absent := names[~names.isin(values.index)]):
             raise InputError(f"{what} lacks the sample {absent[0]!r}. Give it a value.")
         return values.loc[names]
+
+
+def _as_array(values: Any) -> Any:
+    """NumPy would turn categories into numbers, and a NaN among labels into text."""
+    if isinstance(values, list | tuple) and not any(isinstance(each, list | np.ndarray) for each in values):
+        return pd.Index(values, tupleize_cols=False)
+    return values if isinstance(values, pd.Index | ExtensionArray) else np.atleast_1d(values)
 
 
 def _is_numbering(index: pd.Index) -> bool:

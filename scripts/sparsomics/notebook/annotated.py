@@ -16,6 +16,7 @@ from sparsomics.models.inputs import Inputs, Labelled, is_mudata, labelled
 from sparsomics.models.joint import JointSparsePLS, JointSparsePLSCV, SparsePLSDACV
 from sparsomics.models.pca import SparsePCACV
 from sparsomics.models.pls import SparsePLS, SparsePLSCV
+from sparsomics.models.survival import SparsePLSSurvivalCV
 from sparsomics.notebook.results import Validation
 from sparsomics.notebook.validation import typed, validate_inputs
 from sparsomics.results.h5mu import add_embeddings
@@ -25,7 +26,7 @@ def analyse(
     data: Any,
     model: Any = None,
     *,
-    outcome: str | None = None,
+    outcome: str | Mapping[str, str] | None = None,
     subject: str | Literal[False] | None = None,
     covariates: str | Sequence[str] = (),
     study: str | None = None,
@@ -46,8 +47,8 @@ def analyse(
         Already normalised, as by `scanpy.pp.normalize_total` and `log1p`.
     model : estimator, optional
         By default the workflow's: sparse PCA of one block, sparse PLS of several or against the outcome.
-    outcome : str, optional
-        The column of `obs` to predict.
+    outcome : str or dict, optional
+        The column of `obs` to predict. For survival, `{"time": ..., "event": ...}`.
     subject : str or False, optional
         The column of `obs` that says which samples are related. By default, as in the workflow, one that is
         named like `patient` or `litter` is used if its values repeat.
@@ -82,12 +83,14 @@ def analyse(
     """
     modalities = _modalities(data, blocks)
     covariates = [covariates] if isinstance(covariates, str) else list(covariates)
-    outcomes = [outcome] if outcome else []
+    outcomes = _outcome_columns(outcome)
     obs = _observations(data, modalities)
     designed = [name for name in (*outcomes, subject, *covariates, study) if name]
     for name in designed:
         if name not in obs:
             raise InputError(f"obs has no column {name!r}. {suggestion(name, map(str, obs))}")
+        if obs[name].dtype.kind in "mM":
+            raise InputError(f"{name!r} holds dates. Give numbers for a quantity, or text for batches.")
         if name in outcomes and designed.count(name) > 1:
             raise InputError(f"{name!r} is the outcome, and has another role too. Keep one.")
     sheet = typed(obs, {"covariates": covariates, "outcome": outcomes[0] if len(outcomes) == 1 else None})
@@ -112,15 +115,20 @@ def analyse(
 
     key = key_added or results.spec.kind
     for name, block in modalities.items():
+        block.obsm.pop(f"X_{key}_rotated", None)  # an earlier call's, which would pass for this one's
+        block.varm.pop(f"{key}_rotated", None)
         add_embeddings(block, name, key, results)
-    components = results["components"]
-    text = {
-        name: column.fillna("").map(str).astype(object)
-        for name, column in components.items()
-        if column.dtype.kind not in "fiub"
+    data.uns[key] = {
+        "components": _storable(results["components"]),
+        "settings": json.dumps(results.spec.to_json()),
     }
-    data.uns[key] = {"components": components.assign(**text), "settings": json.dumps(results.spec.to_json())}
     return results
+
+
+def _storable(table: pd.DataFrame) -> pd.DataFrame:
+    """HDF5 takes no text column with gaps."""
+    text = table.select_dtypes(exclude=["number", "bool"]).astype(object)
+    return table.assign(**text.where(text.notna(), "").map(str).astype(object))
 
 
 def _modalities(data: Any, wanted: Sequence[str] | None) -> dict[str, Any]:
@@ -135,6 +143,14 @@ def _modalities(data: Any, wanted: Sequence[str] | None) -> dict[str, Any]:
             if not getattr(present[name], axis).is_unique:
                 raise InputError(f"The {axis} of {name!r} repeat. Call its {axis}_make_unique().")
     return {name: present[name] for name in sorted(names)}
+
+
+def _outcome_columns(outcome: str | Mapping[str, str] | None) -> list[str]:
+    if not isinstance(outcome, Mapping):
+        return [outcome] if outcome else []
+    if set(outcome) != {"time", "event"}:
+        raise InputError(f"outcome has the keys {list(outcome)}. For survival, give a time and an event.")
+    return [outcome["time"], outcome["event"]]
 
 
 def _observations(data: Any, modalities: Mapping[str, Any]) -> pd.DataFrame:
@@ -168,14 +184,17 @@ def _values(block: Any, name: str, layer: str | Mapping[str, str] | None) -> Any
     layer = layer.get(name) if isinstance(layer, Mapping) else layer
     if layer is not None and layer not in block.layers:
         raise InputError(f"{name!r} has no layer {layer!r}. {suggestion(layer, filter(None, block.layers))}")
-    matrix = labelled(block.X if layer is None else block.layers[layer], name).matrix
-    return Labelled(matrix, block.obs_names, block.var_names)
+    if layer is None:
+        return labelled(block, name)
+    return Labelled(labelled(block.layers[layer], name).matrix, block.obs_names, block.var_names)
 
 
 def _default_model(n_blocks: int, y: pd.Series | pd.DataFrame | None) -> Any:
     estimator: type
     if y is None:
         estimator = {1: SparsePCACV, 2: SparsePLSCV}.get(n_blocks, JointSparsePLSCV)
+    elif y.ndim == 2:
+        estimator = SparsePLSSurvivalCV
     else:
         estimator = JointSparsePLSCV if y.dtype.kind == "f" else SparsePLSDACV
     return estimator("auto", top_variance=defaults.WORKFLOW_TOP_VARIANCE)

@@ -10,8 +10,7 @@ from sparsomics.cohort.quality import OUTLIER_ABOVE, Moments, outlier_scores
 from sparsomics.cohort.transforms import has_depth
 from sparsomics.io.matrix import Summary
 
-# Columns of an AnnData's `obs` that hold the totals from before its transform: scanpy's, and our readers'.
-_DEPTH, _TOTAL = "total_counts", "total"
+_DEPTH = "total_counts"  # in an AnnData's `obs`, as scanpy and our readers leave it before a transform
 
 
 class Described(NamedTuple):
@@ -24,7 +23,7 @@ def describe(block: PreparedBlock, original: Any) -> Described:
     """`original` is what the user gave, with the block's rows and columns."""
     obs, var = (getattr(original, axis) if hasattr(original, "obs_names") else {} for axis in ("obs", "var"))
     summary, moments = Summary.of(block.values), Moments.of(block.values, None)
-    totals = next((obs[name].to_numpy(float) for name in (_DEPTH, _TOTAL) if name in obs), summary.totals)
+    totals = obs[_DEPTH].to_numpy(float) if _DEPTH in obs else summary.totals
     scores = outlier_scores(block.values, None, moments)
     quality = {
         "total": totals,

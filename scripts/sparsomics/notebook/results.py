@@ -63,6 +63,7 @@ class Validation(dict[str, pd.DataFrame]):
                 "n_samples": len(each.quality),
                 "n_features": len(each.block.features),
                 "standardised": each.block.standardised,
+                "below_detection": each.block.below_detection,
                 "transform": "none",
             }
             for name, each in blocks.items()

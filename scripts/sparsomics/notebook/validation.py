@@ -92,6 +92,8 @@ def validate_inputs(
     columns = _design_columns(spec, data, design)
     spec = _completed(spec, columns, data, rotation, effort)
     samples = pd.Index(data.samples)
+    if samples.nlevels > 1:
+        raise InputError("The samples' index has several levels. Join them into one id for each sample.")
     if sheet is not None and not (sheet.index.is_unique and sheet.index.isin(samples).any()):
         raise InputError(f"sheet must be indexed by sample, such as {samples[0]!r}, with a row for each.")
     sheet = typed(pd.DataFrame(sheet), spec.design)
@@ -121,10 +123,13 @@ def typed(sheet: pd.DataFrame, design: Mapping[str, Any]) -> pd.DataFrame:
 
     def as_read(name: Any, column: pd.Series) -> pd.Series:
         roles = {"is_covariate": name in design["covariates"], "is_outcome": name == design["outcome"]}
-        kind = column.dtype.kind
-        if kind == "f" or (kind in "iu" and not codes_groups(str(name), column.dropna(), **roles)):
-            return column.astype(np.float64)
-        return column.astype(object).map(str, na_action="ignore").astype(object)
+        if column.dtype.kind not in "fiu":
+            return column.astype(object).map(str, na_action="ignore").astype(object)
+        # A gap turns pandas' integers into floats.
+        may_be_codes = column.dtype.kind != "f" or column.hasnans or roles["is_outcome"]
+        if may_be_codes and codes_groups(str(name), column.dropna(), **roles):
+            return column.map("{:.0f}".format, na_action="ignore").astype(object)
+        return column.astype(np.float64)
 
     return pd.DataFrame({str(name): as_read(name, column) for name, column in sheet.items()}, sheet.index)
 
@@ -155,7 +160,7 @@ def _completed(
         raise InputError(f"There is no argument {unknown[0]!r}. {suggestion(unknown[0], known)}")
     study = data.design["study"]
     design = {
-        **dict.fromkeys(("subject", "outcome", "event")),
+        **dict.fromkeys(("subject", "outcome")),
         **{role: column.name for role, column in columns.items()},
         "covariates": [name for name in data.design["covariates"] if name != study],
         "study": study,

@@ -99,7 +99,9 @@ def find_patterns(
 def _named(key: Any, tables: Mapping[str, pd.DataFrame]) -> tuple[str, Mapping[str, pd.DataFrame]]:
     """An analysis's name, and its tables with the blocks "x" and "y" named as in the key."""
     names = [str(name) for name in key] if isinstance(key, tuple) else [str(key).rpartition("/")[2]]
-    if list(tables["scores"]["block"].unique()) == (unnamed := ["x", "y"][: len(names)]):
+    unnamed = ["x", "y"][: len(names)]
+    # A sparse PLS's folder, such as spls/outcome, is not the name of its block.
+    if list(tables["scores"]["block"].unique()) == unnamed and not str(key).startswith("spls/"):
         changes = dict(zip(unnamed, names, strict=False))
         tables = {
             name: table.replace({"block": changes, "other_block": changes}) for name, table in tables.items()
