@@ -148,11 +148,10 @@ def _refuse_follow_up(outcome: str, columns: Mapping[str, Column]) -> None:
         if names_event(name) and len(set(column.values.values())) == 2
     ]
     if events:
-        event = events[0] if len(events) == 1 else "ITS_EVENT"
         raise ReadError(
             f"the outcome {outcome!r} looks like a follow-up time, beside {some(events)}. If some samples "
-            f"are censored, write `outcome: {{time: {outcome}, event: {event}}}` under `design`. If it is a "
-            f"plain number, set {setting('numeric', [outcome])} under `samples`."
+            f"are censored, write `outcome: {{time: {outcome}, event: ...}}` under `design`, with the column "
+            f"of its event. If it is a plain number, set {setting('numeric', [outcome])} under `samples`."
         )
 
 

@@ -27,7 +27,6 @@ from sparsomics.solvers.operators.resamples import Resamples
 # Cross-validation tells sizes apart only roughly, and its best one is often far too small or large. So the
 # deviance is smoothed over the log of the size, and a normal prior on that log is added.
 _SMOOTHING = 0.4
-_USUAL_SIZE = 30
 _PRIOR_PRECISION = 3
 
 
@@ -142,16 +141,17 @@ def learn_signatures(
     if study.panel_size != "auto":
         chosen = rungs[sizes.index(int(study.panel_size))]
     elif is_automatic:
-        chosen = rungs[_best_size(sizes, [rung.blend.deviance for rung in rungs])]
+        deviances = [rung.blend.deviance for rung in rungs]
+        chosen = rungs[_best_size(sizes, deviances, study.outcome.usual_panel_size)]
     else:
         chosen = rungs[-1]
     return Signatures(blocks, folds, pools, target, rungs, chosen)
 
 
-def _best_size(sizes: Sequence[int], deviances: Sequence[float]) -> int:
+def _best_size(sizes: Sequence[int], deviances: Sequence[float], usual: int) -> int:
     logs = np.log([*sizes, 2 * sizes[-1]])
     kernel = np.exp(-np.square(np.subtract.outer(logs, logs) / _SMOOTHING) / 2)
-    prior = _PRIOR_PRECISION * np.square(logs - np.log(_USUAL_SIZE))
+    prior = _PRIOR_PRECISION * np.square(logs - np.log(usual))
     return int(np.argmin(kernel @ deviances / kernel.sum(axis=1) + prior))
 
 

@@ -47,6 +47,8 @@ class Outcome(ABC):
     is_relative: ClassVar[bool] = False
     # Whether the response, which must then be one column, differs by training set.
     learns_response: ClassVar[bool] = False
+    # The features of a block that a signature takes, where cross-validation prefers no other number.
+    usual_panel_size: ClassVar[int] = 30
 
     @property
     def labels(self) -> list[str]:

@@ -29,6 +29,7 @@ class Survival(Outcome):
     comparison = "concordance"
     is_relative = True
     learns_response = True
+    usual_panel_size = 150  # a censored time says too little to tell which few features matter
 
     @classmethod
     def read(cls, name: str, times: Any, event_name: str, events: Any) -> Self:
