@@ -81,6 +81,11 @@ def untuned(study: Study, component: int) -> np.ndarray:
 def candidates(study: Study, component: int) -> list[tuple[np.ndarray, bool]]:
     """The points that tuning tries, and whether each is searched for in the flattened blocks."""
     found = [(point, study.method.is_flattened(component)) for point in fixed_points(study, component)]
+    if study.n_measured > 1 and _is_automatic(study)[: study.n_measured].all():
+        # One feature of the narrowest block may drive many of the others', as a mutation does.
+        lopsided = found[-1][0].copy()
+        lopsided[usable_widths(study)[: study.n_measured].argmin()] = 1
+        found.append((lopsided, found[-1][1]))
     if study.chooses_search and has_choice(study, component):
         found += [(point, True) for point in diagonal(study, component)]
     return found
