@@ -21,8 +21,8 @@ def test_a_docstring_has_every_parameter_and_a_true_example(name, tmp_path, monk
     assert set(inspect.signature(public).parameters) - documented == set()
 
     monkeypatch.chdir(tmp_path)
-    examples = doctest.DocTestParser().get_doctest(text, {}, name, None, 0)
-    assert examples.examples
+    examples = doctest.DocTestParser().get_doctest(text, dict(vars(inspect.getmodule(public))), name, None, 0)
+    assert examples.examples and "+SKIP" not in text
     assert doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(examples).failed == 0
 
 

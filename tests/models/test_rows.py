@@ -204,3 +204,14 @@ def test_lists_and_categories_keep_their_meaning():
     assert model.model_.covariates == {"dose": ["1", "2"]}
     with pytest.raises(InputError, match="groups has a missing value"):
         SparsePCA(1).fit(A, groups=[np.nan, *SAMPLES[1:]])
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_labelled_starting_weights_are_matched_by_name():
+    rng = np.random.default_rng(0)
+    init = [pd.DataFrame(rng.normal(size=block.shape[1]), block.columns) for block in (A, B)]
+    first, second = (
+        SparsePLS(1, keep=3, init=starts, n_starts=1, max_iter=1).fit(A, B).x_weights_
+        for starts in (init, [weights[::-1] for weights in init])
+    )
+    np.testing.assert_array_equal(first, second)

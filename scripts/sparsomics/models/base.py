@@ -11,14 +11,13 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.model_selection import check_cv
 from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted
 
 from sparsomics import defaults
 from sparsomics.cohort.prepared import has_values
 from sparsomics.config.grids import PENALTIES
-from sparsomics.config.spec import PREPROCESS, AnalysisSpec, Resampling, specify
+from sparsomics.config.spec import PREPROCESS, AnalysisSpec, specify
 from sparsomics.config.structure import SOURCES, STRENGTHS
 from sparsomics.design.samples import encode_covariates
 from sparsomics.design.studies import study_codes
@@ -35,7 +34,7 @@ from sparsomics.models.matching import STUDY, match_inputs, warn_of_design
 from sparsomics.models.output import LabelledOutput
 from sparsomics.models.rows import Rows
 from sparsomics.models.saved import Model
-from sparsomics.models.sparsity import as_argument, as_grid, by_block
+from sparsomics.models.sparsity import as_grid, by_block
 from sparsomics.models.structure import for_each_block, with_structure
 from sparsomics.solvers.alternating.sweep import CONVERGED, EMPTY, ITERATION_LIMIT, STOPPING_REASONS
 
@@ -222,7 +221,7 @@ class SparseModel(LabelledOutput, BaseEstimator):
         warn_of_design(study, data)
         tuning = self._tune(spec, study)
         study = study.settled(tuning.flattened)
-        fit = fit_study(study, tuning.values, self._initial_weights(study))
+        fit = fit_study(study, tuning.values, self._initial_weights(given))
         rows = Rows(given.blocks.values(), given.listed)
         # A blank row keeps its place, so that the scores line up with the rows that were given.
         shown = rows.every[
@@ -304,11 +303,16 @@ class SparseModel(LabelledOutput, BaseEstimator):
         encoded = self._encode(covariates, None, Rows([scores])).covariates
         return self._standardisers[block].restore(scores.matrix @ loadings.T, encoded)
 
-    def _initial_weights(self, study: Study) -> list[np.ndarray] | None:
+    def _initial_weights(self, given: Inputs) -> list[np.ndarray] | None:
         if self.init is None:
             return None
-        weights = [np.atleast_2d(np.asarray(start, np.float64)) for start in self._init_by_block()]
-        widths = [source.n_features for source in study.sources]
+        starts, blocks = self._init_by_block(), list(given.blocks.values())
+        widths = [block.matrix.shape[1] for block in blocks]
+        for b, (start, block) in enumerate(zip(starts, blocks, strict=False)):
+            is_labelled = isinstance(start, pd.DataFrame) and block.features is not None
+            if is_labelled and start.columns.is_unique and start.columns.isin(block.features).all():
+                starts[b] = start.reindex(columns=block.features, fill_value=0)
+        weights = [np.atleast_2d(np.asarray(start, np.float64)) for start in starts]
         if [start.shape for start in weights] != [(len(weights[0]), width) for width in widths]:
             raise InputError(
                 f"init must hold weights for each block, of {widths} features, shaped as the fitted ones."
@@ -338,63 +342,3 @@ class SparseModel(LabelledOutput, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.input_tags.allow_nan = True
         return tags
-
-
-@dataclass(eq=False, repr=False, kw_only=True)
-class CrossValidated:
-    """Makes an estimator choose its sparsity.
-
-    Parameters
-    ----------
-    keep, l1, l1_bound : number, list, tuple or dict, optional
-        Set at most one. A list is a grid, such as `keep=[10, 25, 50]`. Several blocks can each have their
-        own, in a tuple or in a dict by name. With none of them, the counts are chosen without a grid.
-    cv : int or scikit-learn splitter, default 5
-        The folds. A subject's samples always stay together.
-    n_repeats : int, default 2
-        How often a number of folds is drawn.
-
-    Attributes
-    ----------
-    best_params_ : dict
-        The chosen sparsity, as the estimator without CV takes it.
-    cv_results_ : DataFrame
-        The held-out score of each grid point of each component.
-    """
-
-    cv: Any = defaults.FOLDS
-    n_repeats: int = defaults.REPEATS
-
-    _lists_are_grids: ClassVar[bool] = True
-
-    def _options(self, given: Inputs) -> dict[str, Any]:
-        options = super()._options(given)  # type: ignore[misc]
-        folds, repeats = options.pop("cv"), options.pop("n_repeats")
-        folds = check_scalar(folds, "cv", Integral, min_val=2) if isinstance(folds, Real) else defaults.FOLDS
-        check_scalar(repeats, "n_repeats", Integral, min_val=1)
-        return options | {"validation": Resampling(folds=folds, repeats=repeats)}
-
-    def _splitter(self) -> Any:
-        return None if self.cv is None or isinstance(self.cv, Real) else check_cv(self.cv)
-
-    def _tune(self, spec: AnalysisSpec, study: Study) -> Tuning:
-        tuning = tune(study)
-        if spec.is_tuned and not any(tuning.trials):
-            raise InputError(
-                f"{study.design.n_units} subjects are too few to choose the sparsity by cross-validation. "
-                f"Give {type(self).__name__.removesuffix('CV')} a sparsity instead."
-            )
-        self.best_params_ = {spec.penalty: as_argument(spec.penalty, tuning.values[:, : study.n_measured])}
-        strengths = study.method.strengths(tuning.values)
-        for name in spec.strengths:
-            chosen = np.full((len(strengths), study.n_measured), np.nan)
-            for penalty, strength in zip(study.method.structure, strengths.T, strict=True):
-                if penalty.name == name:
-                    chosen[:, penalty.blocks] = strength[:, None]
-            self.best_params_[name] = as_argument(name, chosen)
-        if any(tuning.flattened):
-            self.best_params_["search"] = [defaults.SEARCHES[flattened] for flattened in tuning.flattened]
-        if spec.stops_early:
-            self.best_params_["n_components"] = len(tuning.values)
-        self.cv_results_ = pd.DataFrame(tuning.records(study.method, spec.blocks))
-        return tuning

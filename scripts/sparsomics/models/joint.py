@@ -15,7 +15,8 @@ from sparsomics import defaults
 from sparsomics.cohort.prepared import has_values
 from sparsomics.config.spec import AnalysisSpec
 from sparsomics.errors import InputError
-from sparsomics.models.base import ROUTED, CrossValidated, Encoded
+from sparsomics.models.base import ROUTED, Encoded
+from sparsomics.models.cross_validated import CrossValidated
 from sparsomics.models.inputs import Inputs, blocks_by_name, is_collection, read_collection
 from sparsomics.models.pls import LinkedModel
 from sparsomics.models.rows import Rows

@@ -18,7 +18,8 @@ from sparsomics.fitting.dense import dense_components
 from sparsomics.fitting.final import FinalFit
 from sparsomics.fitting.study import Study
 from sparsomics.model_selection import path
-from sparsomics.models.base import CrossValidated, SparseModel
+from sparsomics.models.base import SparseModel
+from sparsomics.models.cross_validated import CrossValidated
 from sparsomics.models.inputs import Inputs, Labelled, labelled
 from sparsomics.models.pca_covariance import samples_like
 from sparsomics.solvers.operators.deflation import PCA_DEFLATIONS

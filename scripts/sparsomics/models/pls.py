@@ -12,7 +12,8 @@ from sklearn.utils.validation import check_is_fitted
 from sparsomics import defaults
 from sparsomics.config.spec import AnalysisSpec
 from sparsomics.errors import InputError
-from sparsomics.models.base import ROUTED, CrossValidated, Encoded, SparseModel
+from sparsomics.models.base import ROUTED, Encoded, SparseModel
+from sparsomics.models.cross_validated import CrossValidated
 from sparsomics.models.inputs import Inputs, Labelled, labelled
 from sparsomics.models.rows import Rows
 from sparsomics.solvers.operators.deflation import PLS_DEFLATIONS

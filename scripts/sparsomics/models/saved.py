@@ -194,7 +194,11 @@ def load_model(path: str | Path) -> Model:
 
     Examples
     --------
-    >>> load_model("results/spls/gene__lipid/model.json").blocks[0].features  # doctest: +SKIP
+    >>> from sparsomics import SparsePLS, load_model, simulate
+    >>> X, Y = simulate.planted_cohort(60, (40, 20), support=10, strengths=1.5).blocks
+    >>> SparsePLS(1, keep=5).fit(X, Y).save("model.json")
+    >>> len(load_model("model.json").blocks[0].features)
+    5
     """
     private = training_file(path)
     training = TrainingSamples.load(private) if private.is_file() else None

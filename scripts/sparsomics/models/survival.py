@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from sparsomics.errors import InputError
-from sparsomics.models.base import CrossValidated
+from sparsomics.models.cross_validated import CrossValidated
 from sparsomics.models.inputs import Inputs
 from sparsomics.models.joint import JointSparsePLS
 from sparsomics.outcomes.survival import Survival
@@ -55,8 +55,12 @@ class SparsePLSSurvivalCV(CrossValidated, SparsePLSSurvival):
 
     Examples
     --------
-    >>> model = SparsePLSSurvivalCV().fit({"rna": rna}, sheet[["months", "died"]])  # doctest: +SKIP
-    >>> model.signature_, model.predict({"rna": new_rna})  # doctest: +SKIP
+    >>> import numpy as np, pandas as pd
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.normal(size=(120, 20))
+    >>> y = pd.DataFrame({"months": rng.exponential(np.exp(-2 * X[:, 0])), "died": rng.random(120) < 0.7})
+    >>> SparsePLSSurvivalCV(1).fit(X[:80], y[:80]).score(X[80:], y[80:].to_numpy()) > 0.7
+    True
     """
 
 

@@ -60,9 +60,12 @@ def find_patterns(
 
     Examples
     --------
-    >>> analyses = {"rna": validate(SparsePCACV(), rna)}  # doctest: +SKIP
-    >>> analyses["rna", "drugs"] = validate(SparsePLSCV(), rna, drugs)  # doctest: +SKIP
-    >>> find_patterns(analyses, sheet)["summary"]["description"]  # doctest: +SKIP
+    >>> from sparsomics import SparsePCACV, SparsePLSCV, find_patterns, simulate, validate
+    >>> rna, drugs = simulate.planted_cohort(60, (40, 20), support=10, strengths=1.5).blocks
+    >>> analyses = {"rna": validate(SparsePCACV(1), rna)}
+    >>> analyses["rna", "drugs"] = validate(SparsePLSCV(1), rna, drugs, permutations=99)
+    >>> find_patterns(analyses)["summary"]["kind"].tolist()
+    ['shared']
     """
     if not analyses or any(isinstance(tables, pd.DataFrame) for tables in analyses.values()):
         raise InputError("Give the analyses by name, as in find_patterns({'pair': validate(...)}).")

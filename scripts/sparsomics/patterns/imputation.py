@@ -49,8 +49,13 @@ def impute_block(
 
     Examples
     --------
-    >>> imputed = impute_block({"rna": rna, "drugs": drugs}, "drugs")  # doctest: +SKIP
-    >>> imputed.values.loc[:, imputed.r_squared > 0.3]  # doctest: +SKIP
+    >>> import numpy as np
+    >>> from sparsomics import impute_block, simulate
+    >>> rna, drugs = simulate.planted_cohort(60, (40, 20), support=10, strengths=1.5).blocks
+    >>> drugs[:10] = np.nan
+    >>> imputed = impute_block({"rna": rna, "drugs": drugs}, "drugs")
+    >>> imputed.values.loc[:, imputed.r_squared > 0.3].shape
+    (10, 10)
     """
     matrices = as_prepared(blocks)
     if groups is not None and not isinstance(groups, pd.Series):

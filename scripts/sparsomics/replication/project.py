@@ -58,7 +58,12 @@ def project(
 
     Examples
     --------
-    >>> project("model.json", {"mrna": "new_mrna.tsv"}, "new_samples.tsv")["predictions"]  # doctest: +SKIP
+    >>> from sparsomics import SparsePLS, project, simulate
+    >>> cohort = simulate.planted_cohort(60, (40, 20), support=10, strengths=1.5)
+    >>> model = SparsePLS(1, keep=10).fit(*cohort.blocks)
+    >>> X, Y = cohort.fresh(50).blocks
+    >>> project(model, {"x": X, "y": Y})["replication"]["replicates"].tolist()
+    [True]
     """
     from sparsomics.models.inputs import blocks_by_name  # scikit-learn is slow to import
 
