@@ -111,6 +111,11 @@ def maxquant_through_r(frame, folder):
     return table(folder / "block.csv", rows, sep=",", index=True)
 
 
+def unknown_kind(frame, folder):
+    rows = kinds(frame, "{}_Abundance", "{}_nPep").set_axis(frame.columns)
+    return table(folder / "block.csv", rows.where(rows > 0), sep=",", index=True)
+
+
 def fragpipe(frame, folder):
     rows = kinds(frame, "{} Intensity", "{} Unique Intensity", "{} Spectral Count")
     described = pd.DataFrame({"Protein": frame.columns, "Protein ID": "P1", "Entry Name": "X", "Length": 300})
@@ -270,7 +275,7 @@ def htseq(frame, folder):
     for sample, counts in frame.astype(int).iterrows():
         (folder / sample).mkdir()
         text = counts.to_csv(sep="\t", header=False) + "__no_feature\t900\n"
-        paths.append(folder / sample / "htseq.counts.gz")
+        paths.append(folder / sample / f"file{len(paths)}.htseq.counts.gz")
         paths[-1].write_bytes(gzip.compress(text.encode()))
     return paths
 
@@ -296,7 +301,7 @@ EITHER_WAY = {
 }
 INTENSITIES = (
     class_row, tidy, olink_long, diann_report, spectronaut, maxquant, maxquant_through_r, fragpipe,
-    diann_matrix, olink_wide, somascan, metabolon, mwtab, gct, h5ad, h5ad_of_2018,
+    diann_matrix, olink_wide, somascan, metabolon, mwtab, gct, h5ad, h5ad_of_2018, unknown_kind,
 )  # fmt: skip
 COUNTS = {
     **{

@@ -124,6 +124,18 @@ def test_a_class_or_outcome_is_no_feature(name, cells, place, turned, example, s
     np.testing.assert_allclose(list(cohort.sheet.columns[name].values.values()), cells)
 
 
+def test_ranks_in_a_column_of_their_own(species, save, assert_holds):
+    table = with_totals(species, (1, 2)).T
+    table.insert(0, "taxRank", ["DPS"[name.count("|")] for name in table.index])
+    settings = from_init(save(table.rename(lambda name: name.split("__")[-1] + name[-4])))[0]["blocks"][
+        "block"
+    ]
+    assert (settings["select_features"], settings["transform"]) == ({"taxRank": "S"}, "clr")
+    assert_holds(
+        read_block(**settings | {"transform": "none"}), species.rename(columns=lambda name: name[-1] + "s")
+    )
+
+
 def test_a_row_of_lipid_classes_does_not_turn_the_table(gene, sheet, cohort, assert_holds):
     classes = pd.DataFrame([["PC", "TG"] * 15], ["Class"], gene.columns)
     assert_holds(cohort(a=pd.concat([classes, gene]), samples=sheet).load("a"), gene)

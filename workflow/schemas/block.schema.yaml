@@ -92,8 +92,9 @@ properties:
     type: [array, "null"]
     items: {type: string}
   select_features:
-    description: A regular expression found in the name of each feature to keep, such as one rank of taxa.
-    type: [string, "null"]
+    description: The features to keep, by a regular expression found in their names or by values of their annotation.
+    type: [string, object, "null"]
+    additionalProperties: {type: [string, number]}
   exclude_features:
     description: Names of features to leave out. An empty list says that doubtful ones are measurements.
     type: [array, "null"]

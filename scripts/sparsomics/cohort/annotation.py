@@ -1,6 +1,7 @@
 """Feature annotation: from the block's own columns or a second table, to labels and flags."""
 
 import re
+from functools import partial
 from pathlib import Path
 
 from sparsomics.cohort.sheet import best_id_column
@@ -17,6 +18,7 @@ from sparsomics.io.sources import expand
 from sparsomics.io.table import find_column
 
 _LABELS = re.compile(r"(\w+_)?(gene)?symbols?|(external_)?gene_?names?|(pg_)?genes|feature_name|label")
+_RANKS = re.compile(r"(tax(on|onomy)?_?)?(rank|level|lvl)(_code)?")
 _UNFLAGGED = MISSING | {"0", "0.0", "false", "no"}
 
 
@@ -54,6 +56,15 @@ def flagged(annotation: dict[str, list[str]], options: BlockOptions) -> dict[int
         cells = annotation[names[find_column(names, name, "drop_flagged")]]
         marks |= {at: name for at, cell in enumerate(cells) if cell.strip().lower() not in _UNFLAGGED}
     return marks
+
+
+def rank_column(annotation: dict[str, list[str]]) -> str | None:
+    """The column that shows the features to be taxa of several ranks, as in Kraken's reports."""
+    for name in filter(partial(is_named_like, _RANKS), annotation):
+        ranks = {cell.lower() for cell in annotation[name]}
+        if len(ranks) > 1 and not ranks.isdisjoint(("s", "g", "species", "genus")):
+            return name
+    return None
 
 
 def _joined(options: TableOptions, layout: Layout) -> dict[str, list[str]]:

@@ -143,7 +143,7 @@ def _sort(item: Item, refused: list[str]) -> Iterator[tuple[str, Item]]:
 
 def _role_of_table(file: BlockFile, name: str) -> str:
     table = file.table
-    if best_kind(table.columns):
+    if not _SHEET_NAME.search(name) and best_kind(table.columns):
         return "block"
     lists_features = bool(_FEATURES_HEADING.search(table.columns[0]))
     if len(table.columns) == 1:

@@ -7,15 +7,18 @@ from itertools import dropwhile, filterfalse, takewhile
 
 import numpy as np
 
-from sparsomics.cohort.annotation import annotate, flagged
+from sparsomics.cohort.annotation import annotate, flagged, rank_column
 from sparsomics.cohort.sheet import Sheet
 from sparsomics.io.ids import dates_among, keep_apart, later_repeats, require_unique
 from sparsomics.io.layout import Dropped, Layout
 from sparsomics.io.options import BlockOptions
 from sparsomics.io.problems import ReadError, needs, setting, some
+from sparsomics.io.table import find_column
 from sparsomics.wording import counted
 
-_SUMMARY = re.compile(r"(grand )?totals?|sum|mean|average|[lu]?lo[dq]|missing (data|freq).*", re.IGNORECASE)
+_SUMMARY = re.compile(
+    r"(grand )?totals?|sum|mean|average|(\w+ )?[lu]?lo[dq]|missing (data|freq).*", re.IGNORECASE
+)
 _STATISTIC = re.compile(rf"{_SUMMARY.pattern}|median|min|max|sd|std|stdev|sem|cv", re.IGNORECASE)
 # HTSeq, STAR, MetaPhlAn and HUMAnN list the reads that they could not assign as if they were features.
 _UNASSIGNED = re.compile(
@@ -74,7 +77,8 @@ def make_plan(
     feature_reasons = {names[at]: f"flagged in {name!r}" for at, name in flagged(annotation, options).items()}
     feature_reasons |= dict.fromkeys(filter(_UNASSIGNED.fullmatch, names), "unassigned reads")
     feature_reasons |= dict.fromkeys(_summaries(names), "summary of the others")
-    feature_reasons |= _features_left_out(names, options)
+    feature_reasons |= _features_left_out(names, annotation, options)
+    assay = "taxa" if rank_column(annotation) else assay
     dropped += dict.fromkeys(
         Dropped("sample", ids.matched[at], why) for at, why in sorted(sample_reasons.items())
     )
@@ -172,17 +176,30 @@ def _check_samples(kept: dict[int, str], ids: Ids, options: BlockOptions) -> Non
     require_unique(list(kept.values()))
 
 
-def _features_left_out(names: list[str], options: BlockOptions) -> dict[str, str]:
+def _features_left_out(
+    names: list[str], annotation: dict[str, list[str]], options: BlockOptions
+) -> dict[str, str]:
     excluded = [str(name) for name in options.exclude_features or ()]
     if unknown := sorted(set(excluded) - set(names)):
         raise ReadError(
             f"`exclude_features` lists {some(unknown)}, but the features are {some(names)}. Correct it."
         )
     reasons = dict.fromkeys(excluded, "listed in exclude_features")
-    if options.select_features:
-        others = list(filterfalse(re.compile(options.select_features).search, names))
+    if selection := options.select_features:
+        if isinstance(selection, str):
+            others = list(filterfalse(re.compile(selection).search, names))
+        else:
+            columns = {
+                key: list(annotation.values())[find_column(list(annotation), key, "select_features")]
+                for key in selection
+            }
+            others = [
+                name
+                for at, name in enumerate(names)
+                if any(columns[key][at].strip() != str(cell) for key, cell in selection.items())
+            ]
         if len(others) == len(names):
-            pattern = setting("select_features", options.select_features)
+            pattern = setting("select_features", selection)
             raise ReadError(f"{pattern} matches no feature. There are {some(names)}.")
         reasons |= dict.fromkeys(others, "not matched by select_features")
     return reasons

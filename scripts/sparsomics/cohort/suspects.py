@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from sparsomics.cohort.annotation import rank_column
 from sparsomics.cohort.plan import BlockPlan
 from sparsomics.io.columns import DESCRIBES_SAMPLES, edge_runs, is_named_like
 from sparsomics.io.matrix import Matrix, Summary, observed, reduce
@@ -13,7 +14,7 @@ from sparsomics.io.problems import needs, some
 
 COMPARED = 100  # features from each end of the file
 LARGEST_CODE = 12
-ROUNDING = 0.01
+LEAST_TOTAL = 0.5  # of the sum of its parts: HUMAnN estimates a total apart from its strata
 # Between the levels of a lineage, also after R has made dots of the marks.
 _LEVEL = re.compile(r"\||; ?|\.(?=[a-z]__)")
 _RANK = re.compile(r"\b([a-s])__")
@@ -55,13 +56,20 @@ def check_nested(values: Matrix, summary: Summary, plan: BlockPlan) -> None:
     """Stop if some features add up others, since a sample's total would count those several times."""
     if plan.options.select_features is not None:
         return
+    if ranks := rank_column(plan.annotation):
+        levels = sorted(set(plan.annotation[ranks]))
+        raise needs(
+            f"column {ranks!r} lists several ranks ({some(levels, 8)}), which count the same reads.",
+            " to keep one, or another rank",
+            select_features={ranks: min(levels, key=lambda level: (_fineness(level[:1]), len(level)))},
+        )
     names = plan.features
     sums = reduce(values, lambda cells, *_: observed(cells), "column")
     parents = _parents(names)
     within = np.bincount(list(parents.values()), sums[list(parents)], len(names))
     inner = sorted({at for at in parents.values() if within[at] > 0})
     # A lineage may also stop early, for reads that were assigned no further. It is then no total.
-    adds_up = [at for at in inner if sums[at] >= (1 - ROUNDING) * within[at]]
+    adds_up = [at for at in inner if sums[at] >= LEAST_TOTAL * within[at]]
     if len(adds_up) > 0.9 * len(inner) and len(parents) > len(names) / 4:
         raise needs(
             f"some features, such as {some([names[at] for at in adds_up], 2)}, are totals of others, "
@@ -91,12 +99,16 @@ def _parents(names: Sequence[str]) -> dict[int, int]:
     return parents
 
 
+def _fineness(initial: str) -> int:
+    """From species up. Strains and unknown ranks come last."""
+    return {rank: place for place, rank in enumerate("sgfocpkd")}.get(initial.lower(), 8)
+
+
 def _one_level(names: Sequence[str]) -> str:
     """The finest rank down to species; or totals without their strata; or the end of each lineage."""
     ranked = [name for name in names if _RANK.match(name)]
     if 2 * len(ranked) > len(names):
-        ranks = Counter(_RANK.findall(name)[-1] for name in ranked)
-        finest = min(ranks, key=lambda rank: "sgfocpkd".find(rank) % 99)
+        finest = min(sorted({_RANK.findall(name)[-1] for name in ranked}), key=_fineness)
         return rf"\b{finest}__(?!.*\b[a-z]__)"
     depth = max(len(re.findall(r"[|;]", name)) for name in names)
     return r"^[^|;]*$" if depth == 1 else rf"^([^|;]*[|;]){{{depth}}}"

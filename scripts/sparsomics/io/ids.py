@@ -19,7 +19,8 @@ _WORD = r"[^\W_]+"
 _LONG_FORM = (
     " If this is a long table, with a row for each sample and feature, name its columns under `long`."
 )
-_FILE_STEM = r"([^/\\.]+)[^/\\]*$"
+# A file's name without its extensions, its whole name, and its folder's.
+_PATH_PARTS = (r"([^/\\.]+)[^/\\]*$", r"([^/\\]+)$", r"([^/\\]+)[/\\][^/\\]*$")
 # A TCGA barcode names a patient, and then the type of sample (01 is a primary tumour, 11 normal tissue).
 _TCGA_PATIENT = r"TCGA.\w\w.\w{4}"
 _TCGA_SAMPLE = re.compile(rf"{_TCGA_PATIENT}.(\d\d)")
@@ -161,7 +162,7 @@ def _patterns_that_cut(name: str, targets: set[str]) -> Iterable[str]:
             continue
         yield f"^{literal(name[:start])}(.+){literal(name[end:])}$"
         if "/" in name or "\\" in name:
-            yield _FILE_STEM
+            yield from _PATH_PARTS
         more = len(re.findall(_WORD, name[start:end])) - 1
         part = rf"((?:{_WORD}[\W_]+){{{more}}}{_WORD})" if more else f"({_WORD})"
         yield f"^{part}" if start == 0 else f"{part}{literal(name[end:])}$"

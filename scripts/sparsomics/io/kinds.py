@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 # What is measured, best first. R turns the spaces into dots, so any punctuation may stand between words.
 _PREFERRED = (
@@ -28,26 +28,28 @@ def best_kind(names: Sequence[str], certain: bool = False) -> str | None:
 
     `certain` says that the names are known to state their kind, so one kind is enough.
     """
+    names = names[:_SEARCHED]
     samples: dict[tuple[str, str], set[str]] = defaultdict(set)
-    for name in names[:_SEARCHED]:
+    for name in names:
         if hit := _PREFIX.fullmatch(name):
             samples[hit[1], ""].add(hit[2])
         elif hit := _SUFFIX.fullmatch(name):
             samples["", hit[2]].add(hit[1])
-    kinds = [kind for kind, ids in samples.items() if len(ids) > 1]
-    paired = [
-        kind
-        for kind in kinds
-        if certain
-        or any(
-            other != kind and 2 * len(samples[kind] & samples[other]) > len(samples[kind]) for other in kinds
-        )
-    ]
-    if not certain and 3 * sum(len(samples[kind]) for kind in paired) < min(len(names), _SEARCHED):
+    kinds = {"".join(kind).strip(" ._:-"): kind for kind, ids in samples.items() if len(ids) > 1}
+    if (best := preferred(list(kinds))) is None:
         return None
-    named = {(before + after).strip(" ._:-"): (before, after) for before, after in paired}
-    best = preferred(list(named))
-    return None if best is None else _pattern(*named[best], kinds)
+    before, after = kinds[best]
+    ids = samples[before, after]
+    others = set(names) - {before + sample + after for sample in ids}
+    owners = [owned for name in others if (owned := ids.intersection(_ends(name)))]
+    paired = 2 * len(set().union(*owners)) > len(ids) and 3 * (len(ids) + len(owners)) >= len(names)
+    return _pattern(before, after, list(kinds.values())) if certain or paired else None
+
+
+def _ends(name: str) -> Iterator[str]:
+    """What stands before, and after, each gap between words."""
+    for gap in re.finditer(_GAP, name):
+        yield from (name[: gap.start()], name[gap.end() :])
 
 
 def preferred(kinds: Sequence[str]) -> str | None:

@@ -57,8 +57,9 @@ class TableOptions:
             if (value := getattr(self, key, None)) not in (None, *choices):
                 raise ReadError(f"{setting(key, value)} is not a choice. Use {some(choices, len(choices))}.")
         for key in ("id_pattern", "sample_columns", "select_features"):
+            pattern = getattr(self, key, None)
             try:
-                re.compile(pattern := getattr(self, key, None) or "")
+                re.compile(pattern if isinstance(pattern, str) else "")
             except re.error as error:
                 raise ReadError(f"{setting(key, pattern)} is not a regular expression: {error}.") from None
 
@@ -86,7 +87,7 @@ class BlockOptions(TableOptions):
     drop_flagged: Sequence[str] | None = None
     feature_groups: str | None = None
     graph: str | Sequence[str] | None = None
-    select_features: str | None = None
+    select_features: str | Mapping[str, str] | None = None
     exclude_features: Sequence[str] | None = None
     match_ids: str | None = None
     match_column: str | None = None

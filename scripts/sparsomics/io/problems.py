@@ -63,7 +63,7 @@ def as_yaml(value: Any) -> str:
     if isinstance(value, list):
         return f"[{', '.join(map(as_yaml, value))}]"
     if isinstance(value, dict):
-        return f"{{{', '.join(f'{key}: {as_yaml(item)}' for key, item in value.items())}}}"
+        return f"{{{', '.join(f'{as_yaml(key)}: {as_yaml(item)}' for key, item in value.items())}}}"
     if isinstance(value, str) and value.isprintable():
         bare = value.isidentifier() and value.lower() not in _YAML_WORDS
         return value if bare else "'" + value.replace("'", "''") + "'"
