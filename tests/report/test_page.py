@@ -52,12 +52,19 @@ def test_a_p_value_that_no_permutation_matched_is_a_bound(page):
 
 def test_the_methods_have_this_runs_numbers_and_cite_what_they_list(page):
     methods = words(page, "methods")
-    for phrase in "199 permutations", "3-fold nested", "grid (3, 6)", "10 complementary pairs", "quartimin":
+    for phrase in (
+        "199 permutations",
+        "3-fold nested",
+        "features kept (3, 6)",
+        "Yekutieli",
+        "10 complementary pairs",
+        "quartimin",
+    ):
         assert phrase in methods
     assert f"NumPy {np.__version__}" in methods
     assert "(Shah and Samworth, 2013)" in methods and "Shah RD, Samworth RJ (2013)" in methods
     assert "A second cohort replicated components 1 and 2." in methods
-    assert "Holm" not in methods  # one pair needs no adjustment
+    assert "pairs of blocks (Holm" not in methods  # one pair needs no adjustment
 
 
 def test_every_figure_is_a_vector_file_with_its_table(page):
@@ -181,7 +188,7 @@ def test_a_design_that_cannot_be_permuted_is_reported_without_permutations(tmp_p
     stages = {"spls": {"components": 1, "keep": 2}, "spca": False}
     page = reported(analysed(tmp_path, blocks, sheet, design={"subject": "donor"}, **stages))
     assert "share 1 validated component" in words(page, "summary") and "null" not in figures(page)
-    assert "allowed too few permutations" in words(page, "methods")
+    assert "Each component got the larger p-value of two tests on held-out" in words(page, "methods")
     assert "199 permutations" not in words(page, "methods")
 
 

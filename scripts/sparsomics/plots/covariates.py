@@ -1,4 +1,4 @@
-"""Components against the sample sheet and the sample totals."""
+"""Components against the sample sheet and sequencing depth."""
 
 import numpy as np
 import pandas as pd
@@ -8,6 +8,7 @@ from sparsomics.plots.matrix import draw_cells
 from sparsomics.plots.plate import WIDTH, Plate, Ramp
 from sparsomics.plots.style import MUTED, SEQUENTIAL, SMALL, Style, styled
 from sparsomics.plots.view import Tables, View
+from sparsomics.wording import TOTAL_OF
 
 _MOST_VARIABLES, _MOST_COLUMNS, _ROW = 20, 12, 12
 _WRITTEN_BELOW = 0.01
@@ -18,6 +19,9 @@ def covariates_figure(tables: Tables) -> Plate:
     """The share of each score that each column explains. Its number is written where p is below 0.01."""
     view = View.of(tables)
     table = view.part("associations").sort_values("r_squared", ascending=False, kind="stable")
+    if "survives_depth" not in view["components"]:  # only a total of counts is technical
+        table = table[~table["variable"].str.startswith(TOTAL_OF)]
+    view.require(len(table) > 0, "There is no column to compare the scores with.")
     variables = table["variable"].unique()[:_MOST_VARIABLES]
     blocks = view.blocks
     if len(blocks) * len(view.components) > _MOST_COLUMNS:

@@ -17,21 +17,22 @@ def enrichment_figure(tables: Tables) -> Plate:
     view = View.of(tables)
     table = view.part("enrichment")
     groups = [
-        own.head(_MOST_EACH) for _, own in table.groupby(["component", "block"]) if own["fdr"].min() < FDR
+        sets.head(_MOST_EACH) for _, sets in table.groupby(["component", "block"]) if sets["fdr"].min() < FDR
     ]
     view.require(bool(groups), "No set is enriched.")
-    table = table.loc[[row for own in groups[:_MOST_GROUPS] for row in own.index]]
+    table = table.loc[[row for sets in groups[:_MOST_GROUPS] for row in sets.index]]
     n_rows = len(table) + 1.5 * len(groups[:_MOST_GROUPS])
     key = [Entry(f"FDR below {FDR}", INK, "s"), Entry("not enriched", tint(FAILED, 0.6), "s")]
     plate, left = Plate(table, _ROW * n_rows + 28, key), max(110, text.widest(table["set"], 220, SMALL) + 12)
     places, colours, row = [], [], 0.5
-    for (k, block), own in table.groupby(["component", "block"]):
+    for (k, block), sets in table.groupby(["component", "block"]):
         plate.write(2, (row + 0.3) * _ROW, f"Component {k}: {block}", left, weight="bold")
-        for found in own.itertuples():
+        for found in sets.itertuples():
             row += 1
             ink, y = INK if found.fdr < FDR else MUTED, (row + 0.5) * _ROW
             plate.write(left - 4, y, found.set, left - 10, SMALL, ha="right", color=ink)
-            words = f"{found.n_overlap} of its {found.n_in_set} named"
+            words = f"{found.n_overlap} of its {found.n_in_set} {view.named_as}"
+            words += f"; {found.direction}" if "direction" in table else ""
             plate.write(WIDTH - _RIGHT + 8, y, words, size=SMALL, color=ink)
             places.append(row)
             colours.append(view.colour(k, block) if found.fdr < FDR else tint(FAILED, 0.6))

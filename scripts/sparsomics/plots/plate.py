@@ -19,13 +19,12 @@ from matplotlib.backend_bases import RendererBase
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.text import Text
 from matplotlib.ticker import FixedFormatter, FixedLocator, MaxNLocator
 from matplotlib.transforms import Affine2D
 from numpy.typing import ArrayLike
 
 from sparsomics.plots import text
-from sparsomics.plots.quick import Panel, TextRenderer
+from sparsomics.plots.quick import Label, Panel, TextRenderer
 from sparsomics.plots.style import INK, MUTED, SMALL, TEXT_SIZE, styled
 
 WIDTH = 510.0  # 180 mm, a journal's two columns
@@ -100,8 +99,9 @@ class Plate(Figure):
         """One line of text, shortened to `room`, and by default centred on `y`."""
         widening = text.BOLD if style.get("weight") == "bold" else 1
         words = text.shortened(words, room / widening, size)
-        style = {"va": "center_baseline", "rotation_mode": "anchor"} | style
-        self.add_artist(Text(x, y, words, size=size, transform=self.points, **style))
+        label = Label(x, y, words, size, **style)
+        label.set_transform(self.points)
+        self.add_artist(label)
 
     def boxes(self, x: ArrayLike, y: ArrayLike, width: ArrayLike, height: ArrayLike, **style: Any) -> None:
         self.add_artist(rectangles(x, y, width, height, transform=self.points, **style))

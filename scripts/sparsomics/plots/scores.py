@@ -22,15 +22,17 @@ def scores_figure(
 ) -> Plate:
     """The first component against the second (and the third, if it holds), training beside held-out.
 
-    `colour_by` is a column indexed by sample. Several blocks' scores are standardised and averaged.
+    `colour_by` is a column indexed by sample. Several blocks' scores are standardised, and averaged over
+    those that a sample has.
     """
     view, colouring = View.of(tables), Colouring.of(colour_by)
     samples, scores = _cubes(view, most_points)
-    unit = np.ones(1) if len(view.blocks) == 1 else scores["score"].std(axis=-1, keepdims=True)
-    means = {kind: (cube / np.where(unit > 0, unit, 1)).mean(axis=1) for kind, cube in scores.items()}
+    unit = np.ones(1) if len(view.blocks) == 1 else np.nanstd(scores["score"], axis=-1, keepdims=True)
+    means = {kind: np.nanmean(cube / np.where(unit > 0, unit, 1), axis=1) for kind, cube in scores.items()}
     first, *others = view.components[:3]
     others = others[: 2 if set(others) <= set(view.leading) and view.holding else 1]
     table = _table(means, component=view.components, sample=samples)
+    table = table[table["component"].isin([first, *others])]
     height = 200 if others else 140
     plate = Plate(colouring.beside(table), height * max(1, len(others)), colouring.key, KEY_LINES)
     plate.samples, colours = samples, colouring.colours(samples)
@@ -86,7 +88,7 @@ def in_drawing_order(samples: np.ndarray, most_points: int) -> np.ndarray:
 
 
 def _cubes(view: View, most_points: int) -> tuple[list[Any], dict[str, np.ndarray]]:
-    """The samples to draw, and their (components, blocks, samples) scores."""
+    """The samples to draw, and their (components, blocks, samples) scores, NaN in an absent block."""
     scores = view.part("scores")
     kinds = [kind for kind in _KINDS if scores[kind].notna().any()]
     names = in_drawing_order(scores["sample"].unique(), most_points)
@@ -94,7 +96,7 @@ def _cubes(view: View, most_points: int) -> tuple[list[Any], dict[str, np.ndarra
     wanted = pd.MultiIndex.from_product([view.components, view.blocks, names])
     values = scores.set_index(["component", "block", "sample"])[kinds].reindex(wanted).to_numpy(float)
     values = values.T.reshape(len(kinds), len(view.components), len(view.blocks), -1)
-    scored = np.isfinite(values).all(axis=(0, 1, 2))
+    scored = np.isfinite(values).all(axis=(0, 1)).any(axis=0)
     return list(names[scored]), dict(zip(kinds, values[..., scored], strict=True))
 
 

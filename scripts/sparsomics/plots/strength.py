@@ -53,7 +53,7 @@ def measured(view: View) -> str:
 
 @styled
 def null_figure(tables: Tables) -> Plate:
-    """The first component's test statistic among those of the permuted cohorts."""
+    """The statistic of the test that the blocks are related, among those of the permuted cohorts."""
     view = View.of(tables)
     table = view.part("permutations")
     observed, permuted = table["statistic"].iloc[0], table["statistic"].to_numpy()[1:]
@@ -62,7 +62,7 @@ def null_figure(tables: Tables) -> Plate:
     plate = Plate(
         table, 112, [*key, Entry("the real cohort", view.colour(1) if view.holding else INK, line="-")]
     )
-    labels = "Test statistic: the largest standardised objective over the grid", "Permutations"
+    labels = "Test statistic: how closely the blocks are related, in standard deviations", "Permutations"
     axes = plate.panel(36, 10, WIDTH - 46, 74, labels)
     axes.add_collection(rectangles(edges[:-1], 0, 0.92 * np.diff(edges), counts, facecolors=tint(MUTED, 0.5)))
     axes.axvline(observed, color=view.colour(1) if view.holding else INK, linewidth=1.6)

@@ -13,7 +13,11 @@ from sparsomics.plots.style import INK, MUTED, ORANGE, RED, SEQUENTIAL, SMALL, S
 from sparsomics.plots.view import HEADING, PENALTIES, PanelGrid, Tables, View
 
 _CELL, _PANEL = 146, 92
-_MOST_TICKS = 7
+_MEASURE = "Held-out correlation"
+_SEARCHES = {
+    "plain": Entry("plain search", INK, line="-"),
+    "flattened": Entry("search of the flattened blocks", INK, line="--"),
+}
 _CHOSEN = Entry("chosen", RED, "o", hollow=True)
 
 
@@ -23,46 +27,50 @@ def tuning_figure(tables: Tables) -> Plate:
     view = View.of(tables)
     table, penalty = view.part("tuning"), view["blocks"]["penalty"].iloc[0]
     view.require(table.groupby("component").size().max() > 1, "The penalty was fixed, so nothing was tuned.")
+    table = table.assign(search=table.get("search", "plain"))  # format 1 has one search
+    in_use = table.merge(table[table["chosen"]][["component", "search"]].drop_duplicates())
     if view.is_pca:
-        return _variance_tuning(view, table)
+        return _variance_tuning(view, in_use if len(in_use) else table)
     varied = [block for block in view.blocks if table[f"{penalty}_{block}"].nunique(dropna=False) > 1]
-    columns = [f"{penalty}_{block}" for block in varied]
-    parts = {k: table[table["component"] == k] for k in view.components}
-    is_surface = len(varied) == 2 and all(
-        points[columns].nunique(dropna=False).prod() == len(points) for points in parts.values()
+    columns, labels = (
+        [f"{penalty}_{block}" for block in varied],
+        [f"{block}: {PENALTIES[penalty]}" for block in varied],
     )
-    measure = "Held-out correlation"
-    limits = table["score"].min(), table["score"].max()
-    grid = PanelGrid(len(parts), _CELL)
-    if is_surface:
-        key: Key = [Ramp(measure, SEQUENTIAL, *map(text.decimal, limits)), _CHOSEN._replace(marker="s")]
-        plate = Plate(table, grid.height, key)
+    crossed = {
+        k: points
+        for k, points in in_use.groupby("component")
+        if points[columns].nunique(dropna=False).prod() == len(points)
+    }
+    grid, limits = PanelGrid(len(view.components), _CELL - 8), (in_use["score"].min(), in_use["score"].max())
+    if is_surface := len(varied) == 2 and len(crossed) == len(view.components):
+        key: Key = [Ramp(_MEASURE, SEQUENTIAL, *map(text.decimal, limits)), _CHOSEN._replace(marker="s")]
     else:
-        plate = Plate(table, grid.height, [Entry("mean ± standard error over the folds", INK, "o"), _CHOSEN])
-    for (k, points), (x, y) in zip(parts.items(), grid.corners, strict=True):
+        searches = [_SEARCHES[name] for name in table["search"].unique()]
+        key = [Entry("Mean ± standard error over the folds:"), *searches, _CHOSEN]
+    plate = Plate(table, grid.height, key)
+    for k, (x, y) in zip(view.components, grid.corners, strict=True):
         view.heading(plate, k, x + 36, y, grid.cell_width - 36)
         box = x + 36, y + HEADING, grid.cell_width - 46, _PANEL
         if is_surface:
-            labels = [f"{block}: {PENALTIES[penalty]}" for block in varied]
-            _surface(plate, box, points, columns, labels, limits, k in view.holding)
-            continue
-        axes = plate.panel(*box, ["", measure])
-        if 0 < len(varied) <= 2 and len(points) <= _MOST_TICKS:
-            places, label = np.arange(len(points), dtype=float), f"{' / '.join(varied)}: {PENALTIES[penalty]}"
-            fixed_ticks(
-                axes.xaxis, list(places), ["\n".join(map(setting, row)) for row in points[columns].to_numpy()]
-            )
+            _surface(plate, box, crossed[k], columns, labels, limits, k in view.holding)
         else:
-            sizes = points[[f"n_selected_{block}" for block in view.blocks]].sum(axis=1)
-            places, label = count_axis(axes, sizes), "Features selected"
-        plate.write(box[0] + box[2] / 2, box[1] + _PANEL + 26, label, box[2] + 16, ha="center")
-        order, colour = np.argsort(places, kind="stable"), view.colour(k)
-        score, error = points["score"].to_numpy(), points["standard_error"].to_numpy()
-        axes.vlines(places, score - error, score + error, colour, linewidth=0.7)
-        axes.plot(places[order], score[order], "o-" if len(varied) <= 2 else "o", color=colour, markersize=3)
-        _ring(axes, places[points["chosen"]], score[points["chosen"]])
-        view.shade(axes, k)
+            _curves(
+                plate.panel(*box, ["Features selected", _MEASURE]), view, k, table[table["component"] == k]
+            )
     return plate
+
+
+def _curves(axes: Axes, view: View, component: int, points: pd.DataFrame) -> None:
+    """A line for each search, against the features of all blocks together."""
+    sizes = points[[f"n_selected_{block}" for block in view.blocks]].sum(axis=1)
+    points, colour = points.assign(place=count_axis(axes, sizes)).sort_values("place"), view.colour(component)
+    error = points["standard_error"]
+    axes.vlines(points["place"], points["score"] - error, points["score"] + error, colour, linewidth=0.5)
+    for search, line in points.groupby("search"):
+        style = {"color": colour, "linestyle": _SEARCHES[search].line}
+        axes.plot(line["place"], line["score"], marker="o", markersize=3, **style)
+    _ring(axes, points["place"][points["chosen"]], points["score"][points["chosen"]])
+    view.shade(axes, component)
 
 
 def _variance_tuning(view: View, table: pd.DataFrame) -> Plate:

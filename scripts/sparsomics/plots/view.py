@@ -32,9 +32,10 @@ _DASHES = [(0, (4, 1.5)), (0, (1, 1.2)), (0, (4, 1.2, 1, 1.2)), (0, (2, 2.5)), (
 
 
 class View(Mapping[str, pd.DataFrame]):
-    """Any figure takes this in place of the tables, to choose its `components` (by default the first six).
+    """Any figure takes this in place of the tables, to choose its `components`.
 
-    `cohort_blocks` gives each block the same colour in every analysis.
+    By default they are six, those that hold before the others. `cohort_blocks` gives each block the same
+    colour in every analysis.
     """
 
     def __init__(
@@ -42,7 +43,7 @@ class View(Mapping[str, pd.DataFrame]):
     ) -> None:
         self._tables, self._cohort_blocks = tables, list(cohort_blocks)
         self.rows: dict[int, Any] = {row.component: row for row in tables["components"].itertuples()}
-        self.components = list(components or list(self.rows)[:MOST_COMPONENTS])
+        self.components = list(components or sorted([*self.holding, *self.failed][:MOST_COMPONENTS]))
         self.is_pca = tables["summary"]["kind"].iloc[0] == "spca"
         self.has_outcome = "outcome" in tables["summary"]
 
@@ -53,10 +54,13 @@ class View(Mapping[str, pd.DataFrame]):
             raise NothingToDraw("This analysis was not fitted.")
         return view
 
-    def first(self, count: int) -> "View":
-        """The same view, of its first `count` components."""
+    def first(self, count: int | None) -> "View":
+        """The same view, of at most `count` components: those that hold, and then one that does not.
+
+        A `count` of None gives every component.
+        """
         view = copy.copy(self)
-        view.components = list(self.rows)[:count]
+        view.components = sorted([*self.holding, *self.failed[:1]][:count]) if count else list(self.rows)
         return view
 
     def __getitem__(self, name: str) -> pd.DataFrame:

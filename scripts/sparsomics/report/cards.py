@@ -20,10 +20,8 @@ class Features(NamedTuple):
     """The head of one block's list of associated features."""
 
     block: str
-    rising: list[str]
-    falling: list[str]
+    names: dict[str, list[str]]  # by arrow, the strongest feature's first
     n_more: int
-    n_features: int
 
 
 class Finding(NamedTuple):
@@ -62,10 +60,12 @@ def leading(by_block: Mapping[str, pd.DataFrame], most_letters: int = _MOST_LETT
         head = rows.head(most_letters // 4)
         letters = np.cumsum([len(str(name)) + 2 for name in head["label"]])
         head = head.head(max(_FEWEST_A_BLOCK, int((letters <= most_letters / len(by_block)).sum())))
-        rising, falling = (
-            [text.shortened(name, 150) for name in head["label"][head["sign"] * sign > 0]] for sign in (1, -1)
-        )
-        found.append(Features(block, rising, falling, len(rows) - len(head), len(rows)))
+        arrows = np.where(head["sign"] > 0, "↑", "↓")
+        names = {
+            arrow: [text.shortened(name, 150) for name in head["label"][arrows == arrow]]
+            for arrow in dict.fromkeys(arrows)
+        }
+        found.append(Features(block, names, len(rows) - len(head)))
     return found
 
 

@@ -12,6 +12,7 @@ from sparsomics.plots.colouring import Colouring
 from sparsomics.plots.plate import WIDTH, NothingToDraw, Plate, to_svg
 from sparsomics.report import figures
 from sparsomics.report.figures import Spec
+from sparsomics.report.prose import components
 from sparsomics.report.svg import Inline, inline
 from sparsomics.report.tables import rounded
 from sparsomics.results.folder import Results, write_table
@@ -105,8 +106,8 @@ def _pictures(
             downloads.append(Download(export.label, export.suffix, export.write(first)))
             (canvas.home / f"{file}.{export.suffix}").write_text(downloads[-1].content, encoding="utf-8")
         scope = _sample_count(figure, n_samples)
-        if isinstance(first, View) and len(first.components) < len(first.rows) and "component" in table:
-            scope += f"; the first {table['component'].max()} of {len(first.rows)} components"
+        if isinstance(first, View) and 0 < len(set(table.get("component", ()))) < len(first.rows):
+            scope += f"; {components(table['component'])} of {len(first.rows)}"
         width = round(figure.get_figwidth() * 72 / WIDTH, 2)
         samples = getattr(figure, "samples", [])
         yield Picture(spec.title, spec.reading, scope, file, inline(svg, file), samples, width, downloads)

@@ -87,16 +87,17 @@ def _enrichment(analysis: ReportedAnalysis, name: str) -> PageTable:
         if row.n_sets
     ]
     return table(
-        "Enrichment of the stable features",
-        f"The background is the features that the fit could select ({'; '.join(sizes)}).",
+        "Enriched sets",
+        "A set is enriched if its members' correlations with the component lean up or down, or are large "
+        f"in both directions, among all the features tested ({'; '.join(sizes)}).",
         rows.assign(features=[text.shortened(names, 400) for names in rows["features"]]),
         {
             **COMPONENT,
             **BLOCK,
             "set": ("Set", str),
             "n_in_set": ("Size", count),
-            "n_overlap": ("Stable", count),
-            "fold_enrichment": ("Fold", text.number),
+            "direction": ("Direction", str),
+            "n_overlap": (analysis.view.named_as.capitalize(), count),
             "fdr": ("FDR", text.tiny),
             "features": ("Features", str),
         },

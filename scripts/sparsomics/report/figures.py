@@ -13,7 +13,7 @@ from sparsomics import plots
 from sparsomics.plots import View, rotation
 from sparsomics.plots.view import MOST_COMPONENTS
 
-EVERY_COMPONENT = 20
+EVERY_COMPONENT = None
 _ONE_ROW = 3  # of panels, which are most of what a figure costs
 
 
@@ -33,7 +33,7 @@ class Spec(NamedTuple):
     reading: str
     draw: Callable[..., Figure]
     takes: tuple[str, ...] = ()  # of `colour_by` and `most_points`
-    most_components: int = MOST_COMPONENTS
+    most_components: int | None = MOST_COMPONENTS
     needs_finding: bool = False  # noise makes a convincing heatmap, so none is drawn if nothing holds
     table: str = ""  # behind a figure that is no `Plate`, and so does not carry its own
     export: Export | None = None
@@ -334,7 +334,8 @@ DIAGNOSTICS = [
     Spec(
         "tuning",
         "Tuning",
-        "The cross-validated score at each grid point. Where it is flat, the data say little about how many "
+        "The cross-validated score at each grid point. A flattened search damps each block's own strongest "
+        "modules, so that they cannot distract it. Where a line is flat, the data say little about how many "
         "features there are. The choice need not be the peak, as the rule under Methods also weighs the "
         "list's length. The best score is optimistic, so do not quote it.",
         plots.tuning_figure,
@@ -363,6 +364,7 @@ DIAGNOSTICS = [
         "would not help. A distant family near 100% is a rival solution. This tests the optimiser, not the "
         "sampling.",
         plots.starts_figure,
+        most_components=_ONE_ROW,
     ),
     Spec(
         "sensitivity",

@@ -10,6 +10,7 @@ from sparsomics.report import attention, cards
 from sparsomics.report.follows import MOST_COLUMNS, Followed, followed
 from sparsomics.report.outline import ReportedAnalysis
 from sparsomics.report.prose import listed
+from sparsomics.results.status import caveats_of
 from sparsomics.wording import counted
 
 Patterns = Mapping[str, pd.DataFrame]
@@ -72,6 +73,8 @@ def _card(patterns: Patterns, summary: Any, by_id: Mapping[str, ReportedAnalysis
     by_block = dict(list(features.groupby("block")))
     sources = dict.fromkeys(zip(blocks["analysis"], blocks["component"], strict=True))
     remarks = [words for name, k in sources for words in cards.enriched(by_id[name].view, k)][:1]
+    if caveats_of(summary.caveats):
+        remarks.insert(0, cards.sentence(leader.view.rows[summary.component].verdict))
     in_blocks = [
         column for name, k in sources for column in followed(by_id[name], k) if not column.is_circular
     ]
@@ -95,8 +98,13 @@ def _card(patterns: Patterns, summary: Any, by_id: Mapping[str, ReportedAnalysis
 def _evidence(leader: ReportedAnalysis, component: int) -> str:
     view, row, size = leader.view, leader.view.rows[component], f"n = {leader.summary['n_samples']:,}"
     if view.is_pca:
-        agreement = text.decimal(row.score_agreement)
-        return f"Two separate halves of the cohort give scores that agree at {agreement} ({size})."
+        words = f"Separate halves of the cohort give scores that agree at {text.decimal(row.score_agreement)}"
+        if not hasattr(row, "split_half_correlation"):
+            return f"{words} ({size})."
+        return (
+            f"Held-out correlation {text.short_of_one(row.split_half_correlation)} between two halves of its "
+            f"features (adjusted p {text.equals(view.p_value(component))}; {size}). {words}."
+        )
     between = (
         f"with {leader.outcome}"
         if leader.outcome

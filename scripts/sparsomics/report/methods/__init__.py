@@ -35,6 +35,7 @@ PARAGRAPHS: list[list[Sentences]] = [
         validation.held_out,
         outcomes.prediction,
         validation.tests,
+        validation.confounders,
         validation.features,
     ],
     [

@@ -46,10 +46,10 @@ def enrichment(results: Results, analyses: list[ReportedAnalysis]) -> Iterator[s
     tables = [analysis.view["enrichment"] for analysis in analyses if "enrichment" in analysis.view]
     if files := sorted({file for table in tables for file in table["file"]}):
         yield (
-            f"Stable features were tested for over-representation in the sets of {listed(files)} with at "
-            f"least {results.run['settings']['report']['min_set_size']} members among the features that "
-            "entered the fit, which were the background (one-sided hypergeometric test; false discovery rate "
-            f"within each block and component {cite('fdr')})."
+            f"The sets of {listed(files)} with at least {results.run['settings']['report']['min_set_size']} "
+            "tested members were compared with the other tested features by van der Waerden's rank test, "
+            "of the signed and of the absolute correlations, with Bonferroni's correction for the two and "
+            f"a false discovery rate within each block and component {cite('fdr')}."
         )
 
 

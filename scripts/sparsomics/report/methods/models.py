@@ -62,7 +62,10 @@ def _details(analyses: list[ReportedAnalysis], *more: str) -> str:
     deflation = f"{settings['deflation'].replace('_', '-')} deflation"
     if settings["deflation"] == "regression" and analyses[0].role != OUTCOME:
         deflation += f" towards {settings['blocks'][-1]}"
-    return listed([counted(settings["components"], "component"), deflation, *more])
+    count = counted(settings["components"], "component")
+    if settings.get("stops_early"):
+        count = f"up to {count} (added until one showed no promise in cross-validation)"
+    return listed([count, deflation, *more])
 
 
 def _links(settings: Mapping[str, Any]) -> str:
@@ -106,25 +109,23 @@ def sparse_pca(_: Results, analyses: list[ReportedAnalysis]) -> Iterator[str]:
 
 def sparsity(_: Results, analyses: list[ReportedAnalysis]) -> Iterator[str]:
     if between := in_role(analyses, PAIR, JOINT, OUTCOME):
-        rule = "the sparsest setting within one standard error of the best held-out correlation"
-        yield from _tuning(
-            "Between blocks" if in_role(between, PAIR, JOINT) else "Against the outcome", between, rule
+        rule = (
+            "the number of features whose correlation with the linked blocks' pilot scores passed a false "
+            f"discovery rate of 5% {cite('fdr')} and explained at least half as much as the best feature"
         )
-        if between[0].settings["grid"] is None:
+        place = "Between blocks" if in_role(between, PAIR, JOINT) else "Against the outcome"
+        yield from _tuning(place, between, rule)
+        if any(analysis.view["tuning"].groupby("component").size().gt(1).any() for analysis in between):
             yield (
-                "Each count was then set to the number of features whose correlation with the linked scores "
-                f"passed a false discovery rate of 5% {cite('fdr')}, from a third of that setting up to "
-                f"{defaults.COUNT_LADDER[-1]}."
+                "That count and the plain search stood unless the pilot's size, or another search, had a "
+                "held-out correlation that was higher by one standard error."
             )
     if within := in_role(analyses, PCA):
-        rule = "maximised the variance shared by the features, divided by the square root of their number"
-        if within[0].settings["grid"] is None:
-            yield (
-                f"Within a block, each component kept the number of features that {rule} (at most "
-                f"{defaults.COUNT_LADDER[-1]}, or fewer for a pattern with no clear edge)."
-            )
-        else:
-            yield from _tuning("Within a block", within, f"the setting that {rule}, on held-out samples")
+        rule = (
+            "the number of features that maximised the variance which they shared, divided by the square "
+            "root of their number"
+        )
+        yield from _tuning("Within a block", within, rule)
 
 
 def _tuning(place: str, analyses: list[ReportedAnalysis], rule: str) -> Iterator[str]:
@@ -140,16 +141,25 @@ def _tuning(place: str, analyses: list[ReportedAnalysis], rule: str) -> Iterator
         words if len(by_values) == 1 else f"{listed(blocks, 100)}: {words}"
         for words, blocks in by_values.items()
     )
+    searches = {name for analysis in analyses for name in analysis.view["tuning"].get("search", ())}
+    flattened = "in flattened blocks, whose largest tenth of singular values were capped"
     if grids and all(len(candidates) == 1 for grid in grids.values() for candidates in grid):
         yield f"{place}, {what} was fixed ({values})."
     elif any(len(analysis.view["tuning"]) for analysis in analyses):
+        choices = f"a grid of {what} ({values or _candidates([defaults.COUNT_LADDER])})"
+        choices += f", searching both in the plain blocks and {flattened}" * (len(searches) > 1)
         yield (
-            f"{place}, {what} was tuned for each component over a grid "
-            f"({values or _candidates([defaults.COUNT_LADDER])}) by {plan['folds']}-fold cross-validation "
-            f"with {counted(plan['repeats'], 'repeat')}, taking {rule}."
+            f"{place}, a pilot fit of each component was chosen by {plan['folds']}-fold cross-validation "
+            f"with {counted(plan['repeats'], 'repeat')}, from {choices}."
         )
+        if grids:
+            yield f"Each block then took the grid's value that came nearest to {rule}."
+        else:
+            yield f"Each block then kept {rule}, up to {defaults.MOST_KEPT}."
     else:
         yield f"{place}, the cohort was too small to tune {what}, so the middle of the grid was used."
+    if searches == {"flattened"}:
+        yield f"The components were searched for {flattened}."
 
 
 def _candidates(by_component: list[Any]) -> str:

@@ -66,7 +66,8 @@ async function start() {
   offerLists(data);
   offerSearch(data, figures);
   addEventListener("beforeprint", () => figures.forEach((figure) => figure.draw()));
-  // One at a time, so that the search answers meanwhile.
+  addEventListener("toggle", ({ target }) => figures.forEach((view) => target.contains(view.figure) && view.draw()), true);
+  // The rest one at a time, so that the search answers meanwhile.
   for (const figure of figures) {
     await new Promise((resume) => setTimeout(resume));
     figure.draw();
