@@ -71,9 +71,12 @@ def test_renamed_training_samples_do_not_replicate(error, tmp_path):
     assert not tables["replication"]["replicates"][0]
 
 
-def test_renamed_training_samples_are_known_after_a_shift_of_them_all():
-    old, shift = noise(0), noise(1)
-    again = {name: (old[name][:25] + 3 * shift[name].iloc[0]).rename(index="was {}".format) for name in old}
+def test_a_training_cohort_is_known_after_errors_and_a_shift_of_it_all():
+    old, errors = noise(0), noise(1)
+    again = {
+        name: (old[name] + 0.35 * errors[name] + 3 * errors[name].iloc[0]).rename(index="was {}".format)
+        for name in old
+    }
     assert seen(project(overfitted(old), again)).all()
 
 

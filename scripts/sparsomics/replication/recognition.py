@@ -76,10 +76,13 @@ def _copies(profiles: list[tuple[np.ndarray, np.ndarray]], n_samples: int) -> np
         ):  # so finely graded that even a few features never tie by chance
             rows = {row.tobytes() for row in old.to_numpy()}
             seen[new.index] |= np.array([row.tobytes() in rows for row in new.to_numpy()], bool)
+        # Copies stand out only as a minority, so the new samples are searched a part at a time.
+        n_parts = 1 if len(new) > 3 * len(old) else 1 + 4 * len(new) // len(old)
         # Samples that were processed again may all have moved alike.
-        for version in new, new - new.mean():
-            pairs = repeated_pairs(np.vstack([old, version])) - len(old)
-            seen[new.index[pairs[(pairs[:, 0] < 0) & (pairs[:, 1] >= 0), 1]]] = True
+        for version, start in product((new, new - new.mean()), range(n_parts)):
+            part = version.iloc[start::n_parts]
+            pairs = repeated_pairs(np.vstack([old, part])) - len(old)
+            seen[part.index[pairs[(pairs[:, 0] < 0) & (pairs[:, 1] >= 0), 1]]] = True
     return seen
 
 
