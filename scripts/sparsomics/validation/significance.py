@@ -12,14 +12,14 @@ from sparsomics.solvers.alternating.singular import Accuracy
 from sparsomics.solvers.alternating.state import Effort, FlattenedState
 from sparsomics.solvers.method import Method
 from sparsomics.solvers.operators.block import Source
-from sparsomics.solvers.operators.cross_correlation import most_variable, probe
-from sparsomics.solvers.operators.explicit import columns_of
+from sparsomics.solvers.operators.cross_correlation import probe
+from sparsomics.solvers.operators.explicit import columns_of, strongest
 from sparsomics.solvers.operators.flattening import flattened, learn_flattenings
 from sparsomics.solvers.operators.resamples import Resamples
 from sparsomics.solvers.penalties.keep import Keep
 
 # The test is exact for any statistic, provided that the real data and every permutation get the same effort.
-_EFFORT = Effort(Accuracy(0, 0), tolerance=0, max_sweeps=4, scouts=8)
+_EFFORT = Effort(Accuracy(residual=0, max_steps=16), tolerance=0, max_sweeps=4, scouts=8)
 _KEPT = 20
 _MOST_FEATURES = 20_000
 _MEDIAN_STEPS = 10
@@ -100,7 +100,8 @@ class Permutations:
 def _directions(resamples: Resamples) -> Source:
     """Each sample of a lone standardised block, as its direction from their spatial median."""
     block = resamples.blocks[0]
-    columns = np.sort(most_variable(block, min(_MOST_FEATURES, max(block.n_kept[0], 1)))[0])
+    variance = block.squares[0] / np.where(block.operand.factor[0] > 0, block.operand.factor[0], np.inf) ** 2
+    columns = np.sort(strongest(variance, min(_MOST_FEATURES, max(block.n_kept[0], 1))))
     values = columns_of(resamples, columns)[:, block.present].T
     values /= np.sqrt(np.where(block.squares[0, columns] > 0, block.squares[0, columns], 1))
     median = np.zeros(len(columns), values.dtype)

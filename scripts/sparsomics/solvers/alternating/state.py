@@ -183,7 +183,10 @@ class DeflationState:
 
 
 class FlattenedState(DeflationState):
-    """The same in flattened blocks. Their singular vectors say little, so cross-correlations lead the way."""
+    """The same in flattened blocks, from the features that correlate most between them.
+
+    The second start is the singular vector, for wide blocks of which few features can be probed.
+    """
 
     @property
     def n_scouts(self) -> int:
@@ -191,17 +194,20 @@ class FlattenedState(DeflationState):
 
     def starts(self, indices: range) -> np.ndarray:
         enough = indices.stop <= self._leading_starts.shape[1]
-        starts = (
-            self._leading_starts if enough else correlated_starts(self.current, self.method, indices.stop)
-        )
-        return starts[:, indices.start : indices.stop]
+        return (self._leading_starts if enough else self._starts(indices.stop))[
+            :, indices.start : indices.stop
+        ]
 
     def start_kind(self, index: int) -> str:
-        return "correlated feature"
+        return super().start_kind(0) if index == 1 else "correlated feature"
 
     @cached_property
     def _leading_starts(self) -> np.ndarray:
-        return correlated_starts(self.current, self.method, max(self.n_scouts, 1))
+        return self._starts(max(self.n_scouts, 2))
+
+    def _starts(self, count: int) -> np.ndarray:
+        correlated = correlated_starts(self.current, self.method, count - 1)
+        return np.concatenate([correlated[:, :1], super().starts(range(1)), correlated[:, 1:]], axis=1)
 
 
 def batch_size(n_values: int, feature_cells: int, score_cells: int) -> int:

@@ -24,11 +24,12 @@ class Probes(NamedTuple):
 
 
 def probe(resamples: Resamples, pair: tuple[int, int], n_pairs: int) -> Probes:
-    """As many as the pair's share of the budget allows, the most variable first."""
+    """As many as the pair's share of the budget allows, in an order that is random but always the same."""
     b, c = sorted(pair, key=lambda block: resamples.blocks[block].filter_reason.shape[1])
     narrow, wide, count = resamples.blocks[b], resamples.blocks[c], resamples.count
     affordable = int(_BUDGET / n_pairs / (resamples.n_samples * max(wide.n_kept.max(), 1)))
-    columns = most_variable(narrow, max(affordable, _FEWEST_PROBES))
+    order = np.random.default_rng(0).random(narrow.filter_reason.shape[1])[narrow.columns]
+    columns = np.argsort(order + (narrow.squares == 0), axis=1)[:, : max(affordable, _FEWEST_PROBES)]
     weights = np.take_along_axis(_inverse_lengths(narrow), columns, axis=1)
     columns, weights = (np.broadcast_to(part, (count, part.shape[1])) for part in (columns, weights))
     scores = np.stack(
@@ -47,14 +48,6 @@ def probe(resamples: Resamples, pair: tuple[int, int], n_pairs: int) -> Probes:
             total[span] = np.vecdot(powers, powers)
             powers *= powers
     return Probes(b, scores * narrow.operand.longest[:, None, None], *sums)
-
-
-def most_variable(block: Resampled, count: int) -> np.ndarray:
-    """(resamples, at most `count`) columns, by their variance before scaling."""
-    factor = block.operand.factor.astype(np.float64)
-    variance = block.squares / np.where(factor > 0, factor, np.inf) ** 2
-    variance /= np.maximum(variance.max(axis=1, keepdims=True), 1e-300)  # into float32's range
-    return np.argsort(-variance.astype(np.float32), axis=1, kind="stable")[:, :count]
 
 
 def _inverse_lengths(block: Resampled) -> np.ndarray:
