@@ -63,7 +63,7 @@ def test_covariates_reach_cross_val_score(model, y):
         scores = cross_val_score(model, X, y, cv=folds, params=params, error_score="raise")
         expected = [
             clone(model)
-            .fit(X.iloc[training], y.iloc[training], covariates=AGE)
+            .fit(X.iloc[training], y.iloc[training], groups=mouse[training], covariates=AGE)
             .score(X.iloc[held_out], y.iloc[held_out], covariates=AGE)
             for training, held_out in folds.split(X, groups=mouse)
         ]

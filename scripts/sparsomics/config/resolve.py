@@ -120,7 +120,7 @@ def _design(config: Mapping[str, Any]) -> dict[str, Any]:
             )
     if both := {design["outcome"], design.get("event")} & set(design["covariates"]):
         raise InputError(
-            f"design has {min(both)!r} as both the outcome and a covariate, "
+            f"design has {both.pop()!r} as both the outcome and a covariate, "
             "which would remove what is to be found. Keep one role."
         )
     return design

@@ -34,8 +34,8 @@ def _inlined(node: Any) -> Any:
     """Replace each `$ref` by its file, with the keys beside it laid over that."""
     if not isinstance(node, dict):
         return node
-    own = {key: _inlined(value) for key, value in node.items() if key != "$ref"}
-    return merged(_schema_file(node["$ref"]), own) if "$ref" in node else own
+    beside = {key: _inlined(value) for key, value in node.items() if key != "$ref"}
+    return merged(_schema_file(node["$ref"]), beside) if "$ref" in node else beside
 
 
 def config_schema() -> dict[str, Any]:

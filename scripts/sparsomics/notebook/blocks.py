@@ -21,7 +21,7 @@ class Described(NamedTuple):
 
 def describe(block: PreparedBlock, original: Any) -> Described:
     """`original` is what the user gave, with the block's rows and columns."""
-    obs, var = (getattr(original, axis) if hasattr(original, "obs_names") else {} for axis in ("obs", "var"))
+    obs, var = (original.obs, original.var) if hasattr(original, "obs_names") else (pd.DataFrame(),) * 2
     summary, moments = Summary.of(block.values), Moments.of(block.values, None)
     totals = obs[_DEPTH].to_numpy(float) if _DEPTH in obs else summary.totals
     scores = outlier_scores(block.values, None, moments)
