@@ -152,7 +152,7 @@ def word_runs(name: str) -> list[str]:
 
 
 def _word_spans(name: str) -> Iterable[tuple[int, int]]:
-    words = islice(re.finditer(_WORD, name), 24)
+    words = list(re.finditer(_WORD, name))[-24:]  # a path names its sample near the end
     return ((first.start(), last.end()) for first, last in combinations_with_replacement(words, 2))
 
 
