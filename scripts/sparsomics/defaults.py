@@ -65,6 +65,8 @@ MIN_EVENTS = 10
 PANEL_SIZES = (1, 2, 3, 5, 10, 15, 20, 30, 40, 60, 100, 150)
 # The elastic net that it is compared with is tuned over these.
 ELASTIC_NET_SIZES = (*PANEL_SIZES, 250)
+# Cells that mean no value, in any case.
+MISSING_CELLS = frozenset(["", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null"])
 
 
 def outer_repeats(n_subjects: int) -> int:

@@ -5,21 +5,20 @@ from functools import partial
 from pathlib import Path
 
 from sparsomics.cohort.sheet import best_id_column
+from sparsomics.defaults import MISSING_CELLS
 from sparsomics.io.columns import is_named_like
 from sparsomics.io.file import File
 from sparsomics.io.formats.matrix_market import is_mtx
 from sparsomics.io.ids import keep_apart
 from sparsomics.io.layout import Layout
-from sparsomics.io.numbers import MISSING
 from sparsomics.io.options import BlockOptions, TableOptions
-from sparsomics.io.problems import ReadError, SeveralModalitiesError, concerning, some
+from sparsomics.io.problems import ReadError, SeveralModalitiesError, concerning, find_column, some
 from sparsomics.io.r_objects import SUFFIXES
 from sparsomics.io.sources import expand
-from sparsomics.io.table import find_column
 
 _LABELS = re.compile(r"(\w+_)?(gene)?symbols?|(external_)?gene_?names?|(pg_)?genes|feature_name|label")
 _RANKS = re.compile(r"(tax(on|onomy)?_?)?(rank|level|lvl)(_code)?")
-_UNFLAGGED = MISSING | {"0", "0.0", "false", "no"}
+_UNFLAGGED = MISSING_CELLS | {"0", "0.0", "false", "no"}
 
 
 def annotate(layout: Layout, options: BlockOptions) -> dict[str, list[str]]:
@@ -43,7 +42,9 @@ def annotate(layout: Layout, options: BlockOptions) -> dict[str, list[str]]:
         chosen = names[find_column(names, options.label_column, "label_column")]
     labels = [""] * len(layout.features)
     if chosen is not None:
-        labels = ["" if label.strip().lower() in MISSING else label.strip() for label in columns[chosen]]
+        labels = [
+            "" if label.strip().lower() in MISSING_CELLS else label.strip() for label in columns[chosen]
+        ]
     headings = keep_apart(["feature", "label", *names])[1:]
     return dict(zip(headings, [labels, *columns.values()], strict=True))
 

@@ -12,8 +12,7 @@ from sparsomics.cohort.sheet import Sheet
 from sparsomics.io.ids import dates_among, keep_apart, later_repeats, require_unique
 from sparsomics.io.layout import Dropped, Layout
 from sparsomics.io.options import BlockOptions
-from sparsomics.io.problems import ReadError, needs, setting, some
-from sparsomics.io.table import find_column
+from sparsomics.io.problems import ReadError, find_column, needs, setting, some
 from sparsomics.wording import counted
 
 _SUMMARY = re.compile(

@@ -14,9 +14,9 @@ from sparsomics.io.ids import apply_pattern, keep_apart, near_matches, require_u
 from sparsomics.io.layout import Columns
 from sparsomics.io.numbers import NUMBER_LIKE, Notation
 from sparsomics.io.options import SheetOptions
-from sparsomics.io.problems import ReadError, needs, setting, some
+from sparsomics.io.problems import ReadError, find_column, needs, setting, some
 from sparsomics.io.records import GAP
-from sparsomics.io.table import PREVIEW_ROWS, find_column
+from sparsomics.io.table import PREVIEW_ROWS
 from sparsomics.wording import counted
 
 _ID_HEADING = re.compile(r"#?sample[\W_]*(id|name|identifier)?", re.IGNORECASE)

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from sparsomics.io.numbers import MISSING
+from sparsomics.defaults import MISSING_CELLS
 from sparsomics.io.problems import ReadError, some
 
 # Ways to name the features, such as their ids and a column of gene symbols. Each has a name for every one.
@@ -143,7 +143,7 @@ def _match(wanted: set[Any], namings: Namings, source: str) -> tuple[dict[Any, l
 
 def _label(value: Any) -> str:
     text = str(value).strip()
-    return "" if text.lower() in MISSING or value is None else re.sub(r"^(\d+)\.0$", r"\1", text)
+    return "" if text.lower() in MISSING_CELLS or value is None else re.sub(r"^(\d+)\.0$", r"\1", text)
 
 
 def _position(value: Any) -> float:

@@ -14,9 +14,8 @@ from sparsomics.config.structure import is_gmt
 from sparsomics.io.file import File
 from sparsomics.io.gene_sets import read_gmt
 from sparsomics.io.options import BlockOptions, TableOptions
-from sparsomics.io.problems import ReadError, concerning
+from sparsomics.io.problems import ReadError, concerning, find_column
 from sparsomics.io.sources import expand
-from sparsomics.io.table import find_column
 
 _WEIGHT = re.compile(r"(?i)(\w+[_ .])?(weight|score|sign|confidence)")
 

@@ -10,10 +10,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sparsomics.defaults import MISSING_CELLS
 from sparsomics.io.options import TableOptions
 from sparsomics.io.records import GAP
 
-MISSING = frozenset(["", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null"])
 # What was surely meant as a number, whether or not it can be read as one: 1,5 or <0.01 or 12%.
 NUMBER_LIKE = re.compile(r"\s*[<>(≤≥'$€£]?\s*[-+−]?[.,]?\d[\d.,'’\s]*([eE][-+]?\d+)?\s*[-%)*$€£]?\s*")
 
@@ -76,7 +76,7 @@ class Notation:
             float(code) for code in codes if re.fullmatch(r"(?i)[-+]?(\d+\.?\d*(e[-+]?\d+)?|inf)", code)
         )
         grouped = bool(options.decimal or groups[decimal])
-        return cls(decimal, grouped, MISSING | {code.lower() for code in codes}, numeric)
+        return cls(decimal, grouped, MISSING_CELLS | {code.lower() for code in codes}, numeric)
 
     @property
     def other_mark(self) -> str:

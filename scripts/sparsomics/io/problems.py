@@ -1,7 +1,7 @@
 """Errors that say where they arose and which setting mends them."""
 
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -47,6 +47,15 @@ def choose(key: str, chosen: str | None, choices: Collection[str]) -> str:
             f"there is no {key} {chosen!r}. The file has {some(choices, 20) or 'none'}: check `{key}`."
         )
     return min(choices) if chosen is None else chosen
+
+
+def find_column(names: Sequence[str], name: str, key: str) -> int:
+    """The position of the column that the setting `key` names."""
+    for simplify in (str.strip, lambda text: text.strip().casefold()):
+        for position, candidate in enumerate(names):
+            if simplify(candidate) == simplify(str(name)):
+                return position
+    raise ReadError(f"`{key}` names {name!r}, but there is no such column. There are {some(names, 12)}.")
 
 
 def needs(cause: str, otherwise: str = "", **fix: Any) -> ReadError:

@@ -7,9 +7,9 @@ import numpy as np
 from sparsomics.io.layout import explained_by_means
 from sparsomics.io.numbers import MISSING_LIKE, NUMBER_LIKE
 from sparsomics.io.options import BlockOptions
-from sparsomics.io.problems import ReadError, needs, some
+from sparsomics.io.problems import ReadError, find_column, needs, some
 from sparsomics.io.records import GAP
-from sparsomics.io.table import Table, find_column
+from sparsomics.io.table import Table
 
 _ID_HEADING = re.compile(
     r"^(sample|patient|subject|animal|mouse|donor|participant)$|(\b|_|sample|patient|subject)id$",

@@ -191,15 +191,6 @@ class Table:
         )
 
 
-def find_column(names: Sequence[str], name: str, key: str) -> int:
-    """The position of the column that the setting `key` names."""
-    for simplify in (str.strip, lambda text: text.strip().casefold()):
-        for position, candidate in enumerate(names):
-            if simplify(candidate) == simplify(str(name)):
-                return position
-    raise ReadError(f"`{key}` names {name!r}, but there is no such column. There are {some(names, 12)}.")
-
-
 def _head(records: Iterator[Record]) -> list[Record]:
     head, rows, characters = [], 0, 0
     for line, text in records:

@@ -14,10 +14,10 @@ from sparsomics.io.layout import Dropped, Layout, Outline
 from sparsomics.io.limits import check_table_size
 from sparsomics.io.matrix import SPARSE_BELOW
 from sparsomics.io.options import BlockOptions
-from sparsomics.io.problems import ReadError, needs, setting, some
+from sparsomics.io.problems import ReadError, find_column, needs, setting, some
 from sparsomics.io.records import GAP, TextRecords
 from sparsomics.io.survey import Survey
-from sparsomics.io.table import Table, find_column
+from sparsomics.io.table import Table
 from sparsomics.wording import counted
 
 # The settings of a known layout that are the user's choice, and that `init` therefore writes down.

@@ -9,7 +9,7 @@ from scipy import special
 
 from sparsomics import defaults
 from sparsomics.design.events import read_events
-from sparsomics.io.table import find_column
+from sparsomics.io.problems import find_column
 from sparsomics.outcomes.regression import regress, standardised
 from sparsomics.outcomes.survival import Survival
 from sparsomics.validation.significance import holm

@@ -9,8 +9,7 @@ from sparsomics.io.formats.base import BlockFile, Format
 from sparsomics.io.layout import Dropped, Layout, Outline
 from sparsomics.io.limits import PARSED_GROWTH, check_size, check_unpacked
 from sparsomics.io.numbers import NUMBER_LIKE, Notation
-from sparsomics.io.problems import ReadError, needs, setting, some
-from sparsomics.io.table import find_column
+from sparsomics.io.problems import ReadError, find_column, needs, setting, some
 
 MAX_LEVELS = 30
 _GENOTYPE = re.compile(r"([ACGTB])[ /|]?([ACGTB])|([01])[/|]([01])")

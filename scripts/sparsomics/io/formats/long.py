@@ -13,9 +13,9 @@ from sparsomics.io.file import File
 from sparsomics.io.formats.base import Assay, BlockFile, Format
 from sparsomics.io.layout import Layout, Outline
 from sparsomics.io.long_table import Names, pivot
-from sparsomics.io.problems import ReadError, needs, some
+from sparsomics.io.problems import ReadError, find_column, needs, some
 from sparsomics.io.records import GAP
-from sparsomics.io.table import Table, find_column
+from sparsomics.io.table import Table
 
 _WIDEST = 30
 ROLES = ("sample", "feature", "value")
