@@ -95,6 +95,8 @@ def build_study(
         and len(data.samples) <= defaults.LARGE_COHORT,
         log_depths=_log_depths(data),
     )
+    if spec.n_starts != 1:
+        study = replace(study, method=replace(study.method, reordering=_by_content(sources)))
     outcome = None
     if spec.model == "outcome":
         outcome = read_outcome(spec.design, data.design)
@@ -121,14 +123,26 @@ def _source(
     )
 
 
+def _by_content(sources: Sequence[Source]) -> tuple[int, ...]:
+    """The widest block first. The order of the updates can decide an optimum, so names must not set it."""
+    widths = [source.n_features for source in sources]
+
+    def rank(b: int) -> tuple[int, float]:
+        matrix = sources[b].matrix
+        values = matrix if isinstance(matrix, np.ndarray) else matrix.data
+        return -widths[b], np.sum(values, where=np.isfinite(values)) if widths.count(widths[b]) > 1 else 0
+
+    return tuple(sorted(range(len(sources)), key=rank))
+
+
 def _log_depths(data: Matched) -> np.ndarray | None:
-    """With their squares, since the share of zeros makes a log-count bend with depth."""
+    """With the depths themselves, which raw counts follow, and which let the effect on log-counts bend."""
     terms = []
     for block, rows in zip(data.blocks, data.rows, strict=True):
         if block.depth is not None:
             logs = np.log1p(block.depth[rows])
             centred = (logs - logs[rows >= 0].mean()) * (rows >= 0)
-            terms += [centred, centred**2] if centred.std() > _EVEN_DEPTH else []
+            terms += [centred, np.exp(centred)] if centred.std() > _EVEN_DEPTH else []
     return np.column_stack(terms) if terms else None
 
 

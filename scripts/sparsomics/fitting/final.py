@@ -66,6 +66,8 @@ class FinalFit:
 
 def fit_final(study: Study, values: np.ndarray, init: Sequence[np.ndarray] | None = None) -> FinalFit:
     """Fit `values` (components, blocks). `init` has starts for each block (leading components, features)."""
+    if init is not None:  # the first block is then updated first, so that the others' starts decide
+        study = replace(study, method=replace(study.method, reordering=()))
     sources, covariates = study.sources, study.design.covariates
     is_small = study.n_samples * study.edges[-1] <= _SMALL_CELLS or study.method.cca_ridge is not None
     is_small |= study.method.is_structured(values)

@@ -84,7 +84,7 @@ def candidates(study: Study, component: int) -> list[tuple[np.ndarray, bool]]:
     if study.n_measured > 1 and _is_automatic(study)[: study.n_measured].all():
         # One feature of the narrowest block may drive many of the others', as a mutation does.
         lopsided = found[-1][0].copy()
-        lopsided[usable_widths(study)[: study.n_measured].argmin()] = 1
+        lopsided[min(reversed(study.method.order[: study.n_measured]), key=usable_widths(study).item)] = 1
         found.append((lopsided, found[-1][1]))
     if study.chooses_search and has_choice(study, component):
         found += [(point, True) for point in diagonal(study, component)]

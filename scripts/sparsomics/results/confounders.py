@@ -1,6 +1,7 @@
 """Whether a component survives something technical: sequencing depth, or a batch that was not declared.
 
-It survives if its strongest link keeps half of its held-out correlation once that is regressed out.
+It survives if its strongest link keeps half of its held-out correlation once that is regressed out. Where
+under a tenth of a score's variance is left, that may be only a misfit of the regression, and does not count.
 """
 
 import re
@@ -19,7 +20,7 @@ TECHNICAL = re.compile(
     r"operator|instrument|platform|kit|rin|depth|n.?counts?|n.?umis?|lib(rary)?.?size)(?![a-z])",
     re.IGNORECASE,
 )
-_SURVIVING_SHARE = 0.5
+_SURVIVING_SHARE, _LEAST_VARIANCE = 0.5, 0.1
 # Passed from an analysis to the stage that has the sample sheet, and never written.
 _LINKS = "strongest_links"
 
@@ -63,6 +64,6 @@ def _share_left(link: np.ndarray, terms: np.ndarray) -> float:
         return 1.0
     scores, terms = centred_unit_rows(link[:, rows]), centred_unit_rows(terms[rows].T).T
     residuals = scores - (terms @ np.linalg.lstsq(terms, scores.T, rcond=1e-9)[0]).T
-    if (np.vecdot(residuals, residuals) < 1e-6).any():
+    if (np.vecdot(residuals, residuals) < _LEAST_VARIANCE).any():
         return 0.0
     return float(np.vecdot(*centred_unit_rows(residuals)) / max(np.vecdot(*scores), 1e-12))

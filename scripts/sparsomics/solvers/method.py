@@ -27,6 +27,7 @@ class Method:
     cca_ridge: float | str | None = None  # unless None, the objective is correlation: see correlation.py
     # For each leading component, whether it is searched for in the flattened blocks: see flattening.py.
     flattened: tuple[bool, ...] = ()
+    reordering: tuple[int, ...] = ()  # the order in which the blocks are updated, if not as they come
     # Sparse PCA's own options.
     constraint: str | None = None  # see constrained.py
     ridge: float = 0.0  # see elastic.py
@@ -38,6 +39,14 @@ class Method:
     @property
     def n_blocks(self) -> int:
         return len(self.links)
+
+    @property
+    def order(self) -> list[int]:
+        return [*self.reordering, *range(len(self.reordering), self.n_blocks)]
+
+    def in_order(self) -> "Method":
+        """The same method for blocks that have been put in its `order`."""
+        return replace(self, links=self.links[np.ix_(self.order, self.order)], reordering=())
 
     @property
     def is_elastic_net(self) -> bool:

@@ -92,7 +92,8 @@ class Permutations:
         resamples, sources = study.resample(study.all_rows), list(study.sources)
         for b, block in enumerate(resamples.blocks[: study.n_measured]):
             sources[b] = _directions(replace(resamples, blocks=(block,)))
-        study = replace(study, sources=sources, method=Method(study.tested_links, Keep(), "canonical"))
+        method = Method(study.tested_links, Keep(), "canonical", reordering=study.method.reordering)
+        study = replace(study, sources=[sources[b] for b in method.order], method=method.in_order())
         plain = study.resample(study.all_rows)
         return study, plain, flattened(plain, learn_flattenings(plain))
 

@@ -1,5 +1,7 @@
 """Solve a batch of fits over shared blocks. A single fit is a batch of one."""
 
+from typing import Any
+
 import numpy as np
 
 from sparsomics.solvers.alternating.correlation import solve_correlation
@@ -42,6 +44,12 @@ def solve(
     Every fit ends at a point that the plain iteration over all features leaves unchanged. With `exact_path`
     it also gets there by the same steps. Strengths of `method.structure` may follow the blocks' values.
     """
+    limits: dict[str, Any] = {
+        "tolerance": tolerance,
+        "max_sweeps": max_sweeps,
+        "exact_path": exact_path,
+        "traced": traced,
+    }
     if method.is_structured(values):
         fits, strengths = Fits.unfitted(resamples.blocks, starts, traced), method.strengths(values)
         limit = tolerance if exact_path else max(tolerance, _STRUCTURED_SEARCH_TOLERANCE)
@@ -52,17 +60,19 @@ def solve(
             if structure := method.structure_at(strengths[alike[0]]):
                 found = solve_general(resamples, method, structure, *batch, limit, max_sweeps, traced)
             else:
-                found = _solve_compiled(resamples, method, *batch, tolerance, max_sweeps, exact_path, traced)
+                found = solve(resamples, method, *batch, **limits)
             fits.put(alike, found)
         return fits
+    if (order := method.order) != sorted(order):
+        back, moved = np.argsort(order), resamples.reordered(order)
+        fits = solve(moved, method.in_order(), resample, values[:, order], starts[:, order], **limits)
+        return fits._replace(weights=tuple(fits.weights[b] for b in back), scores=fits.scores[:, back])
     if method.cca_ridge is not None:
         return solve_correlation(resamples, method, resample, values, starts, tolerance, max_sweeps, traced)
     if method.is_elastic_net:
         weights, *rest = solve_elastic_net(resamples, method, resample, values, starts, tolerance, max_sweeps)
         return Fits._make([(weights,), *rest, np.full((len(starts), traced), np.nan)])
-    return _solve_compiled(
-        resamples, method, resample, values, starts, tolerance, max_sweeps, exact_path, traced
-    )
+    return _solve_compiled(resamples, method, resample, values, starts, **limits)
 
 
 def _solve_compiled(

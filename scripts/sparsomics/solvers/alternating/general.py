@@ -55,10 +55,11 @@ def solve_general(
     supports: list[list[int]] = [[] for _ in running]
     for sweep in range(1, max_sweeps + 1):
         row_weights = rows_of(resamples.row_weights, resample[running])
-        change, empty, gradients = np.zeros(len(running)), np.zeros(len(running), bool), []
-        for b, (block, batch) in enumerate(zip(blocks, batches, strict=True)):
-            target = links[b] @ scores * row_weights
-            gradients.append(block.transposed_times(target, batch.resample))
+        change, empty = np.zeros(len(running)), np.zeros(len(running), bool)
+        gradients = [np.empty(0)] * len(blocks)
+        for b in method.order:
+            block, batch, target = blocks[b], batches[b], links[b] @ scores * row_weights
+            gradients[b] = block.transposed_times(target, batch.resample)
             rounding = 4 * precision * rows_of(block.operand.longest, batch.resample)
             exhausted = batch.magnitudes(gradients[b]).max(axis=1) <= rounding * np.linalg.norm(
                 target, axis=1

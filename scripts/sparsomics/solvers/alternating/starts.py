@@ -42,9 +42,9 @@ def start_scores(
     starts = np.zeros((current.count, len(indices), method.n_blocks, current.row_weights.shape[1]))
     basis, rank = (undeflated, component) if method.deflation in COVARIANCE_DEFLATIONS else (current, 0)
     for position, index in enumerate(indices):
-        kind, b = start_kind(method, index), index % method.n_blocks
+        kind, b = start_kind(method, index), method.order[index % method.n_blocks]
         if kind == "singular vector":
-            starts[:, position] = _singular_start(current, basis, rank, accuracy)
+            starts[:, position] = _singular_start(current, basis, method.order, rank, accuracy)
             continue
         if kind == "principal component":
             # Reordering a block's rows leaves its axes as they are.
@@ -57,12 +57,13 @@ def start_scores(
             rng = np.random.default_rng([seed, component, index])
             score = _drawn_score(current.blocks[b], current.count, _DRAWN_FEATURES[kind], rng)
         starts[:, position] = _for_every_block(current, b, score)
-    return _leaning_positive(current, starts) if method.penalty.nonnegative else starts
+    return _leaning_positive(current, method.order[0], starts) if method.penalty.nonnegative else starts
 
 
 def correlated_starts(current: Resamples, method: Method, count: int) -> np.ndarray:
     """Starts on the features that correlate most with a linked block's, taking the links in turn."""
-    pairs, by_pair = linked_pairs(method.links), []
+    pairs = [(method.order[b], method.order[c]) for b, c in linked_pairs(method.in_order().links)]
+    by_pair = []
     for pair in pairs:
         probes = probe(current, pair, len(pairs))
         order = np.argsort(-probes.fourth_powers, axis=1, kind="stable")
@@ -71,7 +72,7 @@ def correlated_starts(current: Resamples, method: Method, count: int) -> np.ndar
             [_for_every_block(current, probes.block, probes.scores[current.each, place]) for place in ranked]
         )
     starts = np.stack([start for rank in zip(*by_pair, strict=True) for start in rank][:count], axis=1)
-    return _leaning_positive(current, starts) if method.penalty.nonnegative else starts
+    return _leaning_positive(current, method.order[0], starts) if method.penalty.nonnegative else starts
 
 
 def _for_every_block(current: Resamples, b: int, score: np.ndarray) -> np.ndarray:
@@ -80,23 +81,27 @@ def _for_every_block(current: Resamples, b: int, score: np.ndarray) -> np.ndarra
     return score[:, None] * (lengths / np.where(lengths[:, b] > 0, lengths[:, b], 1)[:, None])[:, :, None]
 
 
-def _leaning_positive(current: Resamples, starts: np.ndarray) -> np.ndarray:
+def _leaning_positive(current: Resamples, b: int, starts: np.ndarray) -> np.ndarray:
     """Non-negative weights take one side of a start, so each is turned to its strongest features."""
-    targets = (starts[:, :, 0] * current.row_weights[:, None]).reshape(-1, starts.shape[3])
+    targets = (starts[:, :, b] * current.row_weights[:, None]).reshape(-1, starts.shape[3])
     gradients = unit_rows(
-        current.blocks[0].transposed_times(targets, np.repeat(current.each, starts.shape[1]))
+        current.blocks[b].transposed_times(targets, np.repeat(current.each, starts.shape[1]))
     )
     lean = np.vecdot(gradients * gradients, gradients * np.abs(gradients))
     return starts * np.where(lean < 0, -1, 1).reshape(*starts.shape[:2], 1, 1)
 
 
-def _singular_start(current: Resamples, basis: Resamples, rank: int, accuracy: Accuracy) -> np.ndarray:
+def _singular_start(
+    current: Resamples, basis: Resamples, order: list[int], rank: int, accuracy: Accuracy
+) -> np.ndarray:
     """Scores in `current` of singular vector `rank` of `basis`: of the cross-covariance, or of each block."""
     n_blocks = len(current.blocks)
     if n_blocks != 2:
         return current.scores([principal_weights(basis, b, rank, accuracy) for b in range(n_blocks)])
     # The first block is updated first, so its own start is never used.
-    score = current.blocks[1].times(cross_weights(basis, rank, accuracy), current.each)
+    score = current.blocks[order[1]].times(
+        cross_weights(basis.reordered(order), rank, accuracy), current.each
+    )
     return np.stack([score, score], axis=1)
 
 

@@ -153,6 +153,9 @@ class Resamples:
         adjustment = Adjustment(*map(pick, self.adjustment))
         return Resamples(blocks, pick(self.training), adjustment, pick(self.row_weights), len(resample))
 
+    def reordered(self, order: Sequence[int]) -> "Resamples":
+        return replace(self, blocks=tuple(self.blocks[b] for b in order))
+
     def total_variance(self) -> np.ndarray:
         """(resamples, blocks), over each block's own training rows."""
         squares = np.stack([block.squares.sum(axis=1) for block in self.blocks], axis=1)
