@@ -111,8 +111,9 @@ def _by_key(names: Iterable[str]) -> dict[str, str]:
 def trimming_pattern(ids: Sequence[str], others: Collection[str]) -> tuple[str, dict[str, str]] | None:
     """An `id_pattern` that cuts a prefix or suffix off `ids` so that more match, and the ids it mends."""
     ours, theirs = set(ids), set(others)
-    if 2 * sum(name.startswith("TCGA") for name in ours) > len(ours):
-        return _barcode_pattern([name for name in ids if name.startswith("TCGA")], theirs)
+    barcodes = [name for name in ids if _TCGA_SAMPLE.match(name) or re.fullmatch(_TCGA_PATIENT, name)]
+    if 2 * len(barcodes) > len(ids):
+        return _barcode_pattern(barcodes, theirs)
     free = theirs - ours
     patterns: dict[str, None] = {}
     for name in islice((name for name in ids if name not in theirs), 1000 if free else 0):
