@@ -1,6 +1,6 @@
 """Absent blocks, several studies and repeated samples: false findings, stem cells, and what each costs.
 
-uv run python benchmarks/cohorts.py ../shared/data [--cohorts 400] [--only TEXT] [nulls] [stemcells] [costs]
+uv run python benchmarks/cohorts.py ../shared/data [--cohorts 400] [nulls] [stemcells] [costs]
 """
 
 import argparse
@@ -16,7 +16,9 @@ from sklearn.metrics import balanced_accuracy_score
 from threadpoolctl import threadpool_limits
 
 from sparsomics import JointSparsePLSCV, SparsePLSCV, SparsePLSDACV, validate
+from sparsomics.fitting.permuting import can_permute
 from sparsomics.simulate import planted_cohort
+from sparsomics.validation.significance import Permutations, permutation_test
 
 N = 60
 # The level of a permutation test does not depend on their number, and half-samples play no part in it.
@@ -86,15 +88,20 @@ NULLS = {
 }
 
 
+def p_value(model, X, whole, y=None, **design):
+    """Component 1's. Where the design allows permutations it is theirs, which needs no tuning and no folds."""
+    study = model.make_study(model.read_blocks(X, y), **design)
+    if whole or not can_permute(study):
+        return validate(model, X, y, **design, **QUICK)["components"]["p_value"].iloc[0]
+    return permutation_test(Permutations(study).measures(range(100))).p_value
+
+
 def nulls(arguments):
     for number, (name, make) in enumerate(NULLS.items()):
         if arguments.only not in name:
             continue
         cohorts = (make(np.random.default_rng([number, seed])) for seed in range(arguments.cohorts))
-        found = [
-            validate(model, X, **more, **QUICK)["components"]["significant"].any()
-            for model, X, more in cohorts
-        ]
+        found = [p_value(model, X, arguments.whole, **more) <= 0.05 for model, X, more in cohorts]
         print(f"{name}: significant in {sum(found)} of {len(found)} ({np.mean(found):.1%})", flush=True)
 
 
@@ -139,16 +146,13 @@ def costs(_):
     blocks = planted_cohort(200, (2000, 1000, 500), support=20, strengths=(1.0, 0.8), seed=0).blocks
     absent = rng.random((3, 200)) < 0.3
     lacking = [np.where(rows[:, None], np.nan, block) for block, rows in zip(blocks, absent, strict=True)]
-    tall = planted_cohort(1000, (300, 200), support=20, strengths=(1.0, 0.8), seed=0).blocks
-    pairs = (np.arange(1000) // 2).astype(str)
-    plain, unpaired = cost(model, list(blocks)), cost(model, list(tall), groups=pairs)
-    for name, base, changed in [
-        ("30% of blocks absent", plain, cost(model, lacking)),
-        ("four studies", plain, cost(model, list(blocks), studies=np.arange(200) % 4)),
-        ("500 pairs", unpaired, cost(model, list(tall), groups=pairs, covariates={"subject": pairs})),
+    plain = cost(model, list(blocks))
+    for name, changed in [
+        ("30% of blocks absent", cost(model, lacking)),
+        ("four studies", cost(model, list(blocks), studies=np.arange(200) % 4)),
     ]:
         print(
-            f"{name}: {changed[0]:.1f} s against {base[0]:.1f}, and {changed[1]:.0f} MB against {base[1]:.0f}"
+            f"{name}: {changed[0]:.1f} s against {plain[0]:.1f}, and {changed[1]:.0f} MB against {plain[1]:.0f}"
         )
 
 
@@ -159,6 +163,7 @@ def main():
     parser.add_argument("parts", nargs="*", choices=list(parts))
     parser.add_argument("--cohorts", type=int, default=400)
     parser.add_argument("--only", default="", help="the nulls whose name holds this text")
+    parser.add_argument("--whole", action="store_true", help="run all of `validate` on each null cohort")
     arguments = parser.parse_intermixed_args()
     warnings.simplefilter("ignore", UserWarning)
     with threadpool_limits(1):
