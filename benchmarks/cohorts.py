@@ -89,7 +89,7 @@ NULLS = {
 
 
 def p_value(model, X, whole, y=None, **design):
-    """Component 1's. Where the design allows permutations it is theirs, which needs no tuning and no folds."""
+    """Component 1's. Where the design allows permutations it is theirs, which needs no tuning."""
     study = model.make_study(model.read_blocks(X, y), **design)
     if whole or not can_permute(study):
         return validate(model, X, y, **design, **QUICK)["components"]["p_value"].iloc[0]
@@ -152,7 +152,7 @@ def costs(_):
         ("four studies", cost(model, list(blocks), studies=np.arange(200) % 4)),
     ]:
         print(
-            f"{name}: {changed[0]:.1f} s against {plain[0]:.1f}, and {changed[1]:.0f} MB against {plain[1]:.0f}"
+            f"{name}: {changed[0]:.1f} s and {changed[1]:.0f} MB, against {plain[0]:.1f} and {plain[1]:.0f}"
         )
 
 

@@ -6,27 +6,25 @@ Rates of the first component run only the permutations. The others run the outer
 """
 
 import argparse
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from sparsomics import JointSparsePLS, JointSparsePLSCV, SparsePLSCV, SparsePLSDACV, project, validate
+from sparsomics import JointSparsePLS, JointSparsePLSCV, SparsePLSDACV, project, validate
 from sparsomics.simulate import planted_cohort
-from sparsomics.validation import evidence, significance
+from sparsomics.validation import significance
 
 FIRST_SEED = 7_100_000
 ALPHA = 0.05
 WIDTHS = (30, 30, 30)
 
 
-def first_holds(model, blocks, y=None, cohort=None, **effort):
+def first_holds(model, blocks, y=None, cohort=None):
     design = (None, None) if cohort is None else (cohort.subjects, cohort.covariates)
     study = model.make_study(model.read_blocks(blocks, y), *design)
-    study = replace(study, plan=replace(study.plan, **effort))
-    tasks = [task for name, task in evidence.tasks(study, None).items() if name[0] == "permutations"]
-    return significance.permutation_test(np.concatenate([task() for task in tasks])).p_value <= ALPHA
+    measures = significance.Permutations(study).measures(range(significance.FIRST_PERMUTATIONS))
+    return significance.permutation_test(measures).p_value <= ALPHA
 
 
 def related(seed, n_samples=36, **options):
@@ -42,7 +40,7 @@ def shuffled_classes(seed):
 def shuffled_number(seed):
     cohort = related(seed)
     number = np.random.default_rng(seed).permutation(cohort.factors[:, 0])
-    return first_holds(JointSparsePLSCV(), cohort.blocks, number, permutations=199)
+    return first_holds(JointSparsePLSCV(), cohort.blocks, number)
 
 
 def confounded_classes(seed):
@@ -51,19 +49,12 @@ def confounded_classes(seed):
     _, first, subject = np.unique(cohort.subjects, return_index=True, return_inverse=True)
     batch = np.unique(cohort.covariates["batch"], return_inverse=True)[1][first]
     classes = np.random.default_rng(seed).random(len(first)) < 0.25 + 0.5 * batch
-    return first_holds(SparsePLSDACV(), cohort.blocks, classes[subject], cohort, permutations=199)
+    return first_holds(SparsePLSDACV(), cohort.blocks, classes[subject], cohort)
 
 
 def independent_blocks(seed):
     cohort = planted_cohort(36, WIDTHS, support=8, strengths=(), modules=1, module_size=8, seed=seed)
     return first_holds(JointSparsePLSCV(), cohort.blocks)
-
-
-def correlation_objective(seed):
-    cohort = planted_cohort(30, (20, 20), support=8, strengths=(), modules=1, module_size=8, seed=seed)
-    model = SparsePLSCV(keep=5, objective="correlation", n_starts=1)
-    study = model.make_study(model.read_blocks(*cohort.blocks))
-    return significance.permutation_test(significance.permuted_objectives(study, range(100))).p_value <= ALPHA
 
 
 def joint_tables(blocks):
@@ -97,7 +88,6 @@ KINDS = {
     "shuffled-number": shuffled_number,
     "independent-blocks": independent_blocks,
     "confounded-classes": confounded_classes,
-    "correlation-objective": correlation_objective,
     "second-component": second_component,
     "bystander-joined": bystander_joined,
     "replication-of-unrelated": partial(replicates, shared=False),
