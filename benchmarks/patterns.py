@@ -76,14 +76,14 @@ def read_cll(data):
 
 
 def cox_concordance(scores, times, events):
-    """Of a ridge Cox model (penalty 10 on standardised scores), as the mean over 2 × 5 folds."""
+    """Of a ridge Cox model (penalty 10 on standardised scores), as the mean over 10 × 5 folds."""
     values, found = ((scores - scores.mean()) / scores.std().clip(1e-12)).to_numpy(), []
 
     def loss(slopes, rows):
         risks, at_risk = values[rows] @ slopes, times[rows] >= times[rows, None]
         return (np.log(at_risk @ np.exp(risks)) - risks) @ events[rows] + 10 * slopes @ slopes / 2
 
-    for training, test in RepeatedKFold(n_splits=5, n_repeats=2, random_state=0).split(values):
+    for training, test in RepeatedKFold(n_splits=5, n_repeats=10, random_state=0).split(values):
         risks = values[test] @ optimize.minimize(loss, np.zeros(values.shape[1]), (training,)).x
         comparable = events[test, None] & (times[test, None] < times[test])
         found.append(np.mean(np.sign(risks[:, None] - risks)[comparable]) / 2 + 0.5)

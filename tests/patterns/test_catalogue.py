@@ -89,6 +89,20 @@ def test_a_joint_component_that_serves_two_patterns_is_taken_apart(share):
     assert sorted(found["members"]["analysis"]) == ["ab", "bc", "joint"]
 
 
+def test_a_joint_component_unites_two_pairs_partial_views_of_a_pattern():
+    one, other = F + 0.55 * G, F - 0.55 * G
+    pairs = analysis({"a": one, "b": one}), analysis({"b": other, "c": other})
+    assert blocks_of(*pairs) == ["a, b", "b, c"]
+    assert blocks_of(
+        *pairs, analysis({"a": F, "b": F, "c": F}, links=["ab", "bc"]), analysis({"a": F}), analysis({"c": F})
+    ) == ["a, b, c"]
+
+
+def test_an_axis_that_repeats_one_member_of_a_pattern_is_no_new_pattern():
+    pairs = analysis({"a": F, "b": F}), analysis({"a": F, "b": F}), analysis({"a": F + 0.6 * G, "c": F})
+    assert blocks_of(*pairs, analysis({"a": F + 1.3 * G})) == ["a, b, c"]
+
+
 def test_every_sample_has_a_score_from_the_blocks_that_it_has():
     found = find_patterns({"pair": analysis({"a": F[:120], "b": F[60:180]}), "other": analysis({"c": G})})
     scores = found["scores"].query("pattern == 1").set_index("sample")

@@ -47,7 +47,7 @@ def find_patterns(
     sheet : DataFrame, optional
         Columns to relate to the patterns, indexed by sample.
     blocks : mapping of names to DataFrames or AnnData, or a MuData, optional
-        The data. A sample that lacks a block of a shared pattern is then scored from all that it has.
+        The data. A sample that lacks a block of a pattern is then scored from all that it has.
     subject : str, optional
         Its column of subjects, if some samples are repeats.
     alpha : float

@@ -41,7 +41,7 @@ class Pattern:
     def scoring(self) -> list[Member]:
         """The members that make its score. Those of another kind would bend it towards their own aim."""
         same = [one for one in self.members if one.role == "same" and one.finding.kind == self.leader.kind]
-        return [self.members[0], *same]
+        return [*self.members[:1], *same]
 
     def add(self, member: Member) -> None:
         self.members.append(member)
@@ -79,6 +79,14 @@ class _Comparison:
         ]
         return float(np.mean(correlations)) if correlations else 0.0
 
+    def repeats_a_member(self, finding: Finding, pattern: Pattern) -> bool:
+        """Whether each of its scores is the same as one that goes into the pattern's."""
+        for block in finding.blocks:
+            members = [one.finding for one in pattern.scoring if block in one.finding.blocks]
+            if np.abs(self.between(block, [finding], members)).max(initial=0) < SAME:
+                return False
+        return True
+
     def novelty(self, finding: Finding, patterns: list[Pattern]) -> float:
         """The share of its scores' variance that the patterns leave, on average over its blocks."""
         left = []
@@ -93,6 +101,7 @@ class _Comparison:
 def merge(found: list[Finding], scores: Mapping[str, pd.DataFrame]) -> list[Pattern]:
     """Each finding joins the closest pattern, or begins one if the earlier patterns do not explain it."""
     compare, patterns = _Comparison(scores), list[Pattern]()
+    found = [_corroborated(compare, finding, found) for finding in found]
     for _, turn in groupby(sorted(found, key=_turn), _turn):
         waiting = sorted(turn, key=compare.recurrence, reverse=True)
         while waiting:
@@ -104,12 +113,31 @@ def merge(found: list[Finding], scores: Mapping[str, pd.DataFrame]) -> list[Patt
             if abs(similarity) >= SAME and not _bridges(compare, finding, pattern, patterns):
                 counts = finding.confirmed or set(finding.blocks) <= set(pattern.sources)
                 pattern.add(Member(finding, similarity, "same" if counts else "unconfirmed"))
-            elif abs(similarity) >= SAME or compare.novelty(finding, patterns) < NEW:
+            elif (
+                abs(similarity) >= SAME
+                or compare.repeats_a_member(finding, pattern)
+                or compare.novelty(finding, patterns) < NEW
+            ):
                 pattern.add(Member(finding, similarity, "mixture"))
             else:
                 patterns.append(Pattern())
                 patterns[-1].add(Member(finding, 1.0, "leads"))
     return patterns
+
+
+def _corroborated(compare: _Comparison, finding: Finding, found: list[Finding]) -> Finding:
+    """A joint model's link ranks as a pair's confirmed one if the pair has the same in both its blocks."""
+    for other in found if finding.is_joint else []:
+        if (
+            other.confirmed
+            and not other.is_joint
+            and other.kind == "shared"
+            and set(other.blocks) == set(finding.blocks)
+        ):
+            likeness = min(abs(compare.between(block, [finding], [other]).item()) for block in finding.blocks)
+            if likeness >= SAME:
+                return replace(finding, confirmed=True, is_joint=False)
+    return finding
 
 
 def _turn(finding: Finding) -> tuple[int, bool]:

@@ -23,7 +23,7 @@ def pattern_scores(
 ) -> list[pd.DataFrame]:
     """For each pattern, by sample: `score`, `measured_score` and the `n_blocks` behind that one.
 
-    Where a sample lacks a block of a shared pattern, `score` has that block's part predicted from `blocks`.
+    Where a sample lacks a block of a pattern, `score` has that block's part predicted from `blocks`.
     """
     measured = [
         pd.DataFrame({block: _in_block(pattern, block, scores[block]) for block in pattern.sources}).reindex(
@@ -33,10 +33,10 @@ def pattern_scores(
     ]
     completed = [table.copy() for table in measured]
     for block in blocks:
-        shared = [
-            k for k, one in enumerate(patterns) if one.leader.kind == "shared" and block.name in one.sources
+        held = [
+            k for k, one in enumerate(patterns) if one.leader.kind != "outcome" and block.name in one.sources
         ]
-        parts = pd.DataFrame({k: measured[k][block.name] for k in shared})
+        parts = pd.DataFrame({k: measured[k][block.name] for k in held})
         for k, predicted in _predicted(parts, [other for other in blocks if other is not block]).items():
             completed[k][block.name] = completed[k][block.name].fillna(predicted)
     tables = []
