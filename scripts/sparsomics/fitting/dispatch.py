@@ -63,17 +63,17 @@ def _elastic_net(whole: FullData, values: np.ndarray) -> Components:
     study = whole.study
     effort = Effort(Accuracy(1e-6, 80), study.method.tol, study.method.max_iter)
     fits = list(DeflationState.begin(study.method, whole.resamples, study.seed, effort).fit_all(values))
-    objective, status, sweeps = np.array([(own.objective, own.status, own.sweeps) for own in fits])[..., 0].T
+    objective, status, sweeps = np.array([(fit.objective, fit.status, fit.sweeps) for fit in fits])[..., 0].T
     status, sweeps = status.astype(np.int64), sweeps.astype(np.int64)
-    weights = np.concatenate([own.weights[0] for own in fits])
-    scores = np.array([own.scores[0, 0, : study.n_samples] for own in fits])
+    weights = np.concatenate([fit.weights[0] for fit in fits])
+    scores = np.array([fit.scores[0, 0, : study.n_samples] for fit in fits])
     return Components(weights, scores, objective, status, sweeps, lone_starts(objective, status, sweeps))
 
 
 def _constrained(study: Study, values: np.ndarray, init: Sequence[np.ndarray] | None) -> FinalFit:
     method, whole = study.method, FullData.of(study, exact=False)
     first = np.concatenate(
-        [own.weights[0] for own in DeflationState.begin(method, whole.resamples, study.seed).fit_all(values)]
+        [fit.weights[0] for fit in DeflationState.begin(method, whole.resamples, study.seed).fit_all(values)]
     )
     counts = together.counts_under(method, values[:, 0], first, whole.n_kept)
     if together.is_free(method, counts, whole.n_kept):
@@ -94,7 +94,7 @@ def _constrained(study: Study, values: np.ndarray, init: Sequence[np.ndarray] | 
 
 def _finish_together(whole: FullData, searched: together.Searched) -> Components:
     """Meet the constraint in float64. All components share one record of the starts."""
-    study, best, own = whole.study, best_of(searched.solutions), searched.components
+    study, best, filled = whole.study, best_of(searched.solutions), searched.components
     used = np.flatnonzero(best.weights.any(axis=0))
     (columns,) = whole.exact_columns([searched.features[used]])
     covariance = columns @ columns.T / (study.n_samples - 1)
@@ -103,9 +103,9 @@ def _finish_together(whole: FullData, searched: together.Searched) -> Components
     ordered = final.weights[together.by_variance(final, searched.counts)]
     weights = np.zeros((study.n_components, len(whole.columns)))
     scores = np.zeros((study.n_components, study.n_samples))
-    weights[np.ix_(own, searched.features[used])], scores[own] = ordered, ordered @ columns
+    weights[np.ix_(filled, searched.features[used])], scores[filled] = ordered, ordered @ columns
     status = np.full(study.n_components, EMPTY)
-    status[own] = CONVERGED if final.converged else ITERATION_LIMIT
+    status[filled] = CONVERGED if final.converged else ITERATION_LIMIT
 
     tried, size = searched.solutions, len(searched.features)
     merit = np.array([max(each.merit, 0) * searched.unit for each in tried])

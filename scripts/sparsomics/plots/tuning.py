@@ -17,6 +17,7 @@ _MEASURE = "Held-out correlation"
 _SEARCHES = {
     "plain": Entry("plain search", INK, line="-"),
     "flattened": Entry("search of the flattened blocks", INK, line="--"),
+    "structured": Entry("with structure", INK, "s"),
 }
 _CHOSEN = Entry("chosen", RED, "o", hollow=True)
 
@@ -28,9 +29,12 @@ def tuning_figure(tables: Tables) -> Plate:
     table, penalty = view.part("tuning"), view["blocks"]["penalty"].iloc[0]
     view.require(table.groupby("component").size().max() > 1, "The penalty was fixed, so nothing was tuned.")
     table = table.assign(search=table.get("search", "plain"))  # format 1 has one search
+    if "structure" in view:
+        strengths = table.filter(regex=f"^({'|'.join(view['structure']['setting'].unique())})_")
+        table["search"] = table["search"].mask(strengths.notna().any(axis=1), "structured")
     in_use = table.merge(table[table["chosen"]][["component", "search"]].drop_duplicates())
     if view.is_pca:
-        return _variance_tuning(view, in_use if len(in_use) else table)
+        return _variance_tuning(view, table)
     varied = [block for block in view.blocks if table[f"{penalty}_{block}"].nunique(dropna=False) > 1]
     columns, labels = (
         [f"{penalty}_{block}" for block in varied],
@@ -42,7 +46,7 @@ def tuning_figure(tables: Tables) -> Plate:
         if points[columns].nunique(dropna=False).prod() == len(points)
     }
     grid, limits = PanelGrid(len(view.components), _CELL - 8), (in_use["score"].min(), in_use["score"].max())
-    if is_surface := len(varied) == 2 and len(crossed) == len(view.components):
+    if is_surface := "structure" not in view and len(varied) == 2 and len(crossed) == len(view.components):
         key: Key = [Ramp(_MEASURE, SEQUENTIAL, *map(text.decimal, limits)), _CHOSEN._replace(marker="s")]
     else:
         searches = [_SEARCHES[name] for name in table["search"].unique()]
@@ -68,14 +72,15 @@ def _curves(axes: Axes, view: View, component: int, points: pd.DataFrame) -> Non
     axes.vlines(points["place"], points["score"] - error, points["score"] + error, colour, linewidth=0.5)
     for search, line in points.groupby("search"):
         style = {"color": colour, "linestyle": _SEARCHES[search].line}
-        axes.plot(line["place"], line["score"], marker="o", markersize=3, **style)
+        axes.plot(line["place"], line["score"], marker=_SEARCHES[search].marker or "o", markersize=3, **style)
     _ring(axes, points["place"][points["chosen"]], points["score"][points["chosen"]])
     view.shade(axes, component)
 
 
 def _variance_tuning(view: View, table: pd.DataFrame) -> Plate:
     """Later components explain less, so their curves can share a panel."""
-    plate = Plate(table, _CELL - 16, [*map(view.line, view.components), _CHOSEN])
+    structured = [_SEARCHES["structured"]] * int((table["search"] == "structured").any())
+    plate = Plate(table, _CELL - 16, [*map(view.line, view.components), *structured, _CHOSEN])
     axes = plate.panel(36, 4, WIDTH - 46, _PANEL + 6, ["Features selected", "Held-out variance"])
     table = table.assign(place=count_axis(axes, table[f"n_selected_{view.blocks[0]}"])).sort_values("place")
     for k, points in table.groupby("component"):
@@ -83,9 +88,11 @@ def _variance_tuning(view: View, table: pd.DataFrame) -> Plate:
         axes.vlines(
             points["place"], points["score"] - error, points["score"] + error, line.colour, linewidth=0.7
         )
-        axes.plot(
-            points["place"], points["score"], marker="o", color=line.colour, linestyle=line.line, markersize=3
-        )
+        for search, alike in points.groupby("search"):
+            style = (
+                {"marker": "s", "ls": "none"} if search == "structured" else {"marker": "o", "ls": line.line}
+            )
+            axes.plot(alike["place"], alike["score"], color=line.colour, markersize=3, **style)
     _ring(axes, table["place"][table["chosen"]], table["score"][table["chosen"]])
     axes.set_ylim(bottom=0)
     axes.yaxis.set_major_formatter(lambda share, _: text.percent(share))

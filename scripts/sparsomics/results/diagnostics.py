@@ -14,9 +14,9 @@ def diagnostic_tables(analysis: Analysis) -> Tables:
     records = analysis.tuning.records(analysis.study.method, analysis.blocks)
     tables = {
         "tuning": pd.DataFrame(records or {"component": [], "score": [], "chosen": []}),
-        "starts": pd.concat([_starts(*own) for own in numbered], ignore_index=True),
-        "families": pd.concat([_families(*own) for own in numbered], ignore_index=True),
-        "traces": pd.concat([_traces(*own) for own in numbered], ignore_index=True),
+        "starts": pd.concat([_starts(k, starts) for k, starts in numbered], ignore_index=True),
+        "families": pd.concat([_families(k, starts) for k, starts in numbered], ignore_index=True),
+        "traces": pd.concat([_traces(k, starts) for k, starts in numbered], ignore_index=True),
         "sensitivity": _sensitivity(analysis),
     }
     if (tests := analysis.evidence.tests) and (test := tests.permutations):

@@ -47,8 +47,8 @@ def _along_grid(study: Study, fit: FinalFit) -> Iterator[Variation]:
             weights, scores = study.joined(chain.current, fits.weights), fits.scores[:, :, : study.n_samples]
             yield _compare(study, fit, "penalty", k, point, fits.objective[0], weights, scores)
         reported = [
-            own[k : k + 1, block.columns]
-            for own, block in zip(fit.weights, chain.current.blocks, strict=True)
+            weights[k : k + 1, block.columns]
+            for weights, block in zip(fit.weights, chain.current.blocks, strict=True)
         ]
         chain = chain.without(reported, chain.current.scores(reported))
 
@@ -68,7 +68,7 @@ def _other_preprocessing(study: Study, fit: FinalFit) -> Iterator[Variation]:
     seen = study.sources_for(study.all_rows)
     blocks = [source.single for source in seen]
     for setting, changed in _alternatives(study).items():
-        sources = [replace(source, preprocessing=own) for source, own in zip(seen, changed, strict=True)]
+        sources = [replace(source, preprocessing=steps) for source, steps in zip(seen, changed, strict=True)]
         other = study.refit(
             resample(sources, study.all_rows[None], study.design.covariates, blocks), fit.values
         )
@@ -87,23 +87,23 @@ def _other_preprocessing(study: Study, fit: FinalFit) -> Iterator[Variation]:
 
 def _alternatives(study: Study) -> dict[str, list[Preprocessing]]:
     """Each differs from the study in at least one block."""
-    own, widths = [source.preprocessing for source in study.sources], grid.usable_widths(study)
+    reported, widths = [source.preprocessing for source in study.sources], grid.usable_widths(study)
 
     def filtered(factor: float) -> list[Preprocessing]:
         return [
             settings
             if settings.top_variance is None or (factor > 1 and width == source.n_features)
             else replace(settings, top_variance=max(1, int(factor * width)))
-            for settings, width, source in zip(own, widths, study.sources, strict=True)
+            for settings, width, source in zip(reported, widths, study.sources, strict=True)
         ]
 
     alternatives = {
-        "scaling off": [replace(settings, scale=False) for settings in own],
-        "scaling on": [replace(settings, scale=True) for settings in own],
+        "scaling off": [replace(settings, scale=False) for settings in reported],
+        "scaling on": [replace(settings, scale=True) for settings in reported],
         "filter halved": filtered(0.5),
         "filter doubled": filtered(2),
     }
-    return {setting: changed for setting, changed in alternatives.items() if changed != own}
+    return {setting: changed for setting, changed in alternatives.items() if changed != reported}
 
 
 def _compare(
@@ -117,7 +117,7 @@ def _compare(
     scores: np.ndarray,
 ) -> Variation:
     selected = [weights.toarray()[0, span] != 0 for span in study.spans]
-    reported = [own[k] != 0 for own in fit.weights]
+    reported = [by_component[k] != 0 for by_component in fit.weights]
     jaccard = [(a & b).sum() / max((a | b).sum(), 1) for a, b in zip(selected, reported, strict=True)]
     correlation = abs(score_similarity(fit.scores[k : k + 1], scores)[0, 0])
     return Variation(
@@ -125,7 +125,7 @@ def _compare(
         k,
         point,
         float(objective),
-        np.array([own.sum() for own in selected]),
+        np.array([support.sum() for support in selected]),
         np.array(jaccard),
         correlation,
     )
