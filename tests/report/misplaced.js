@@ -15,8 +15,8 @@
       );
     const outside = ({ box }) =>
       Math.max(frame.left - box.left, box.right - frame.right, frame.top - box.top, box.bottom - frame.bottom);
-    const level = boxes.filter((own) => !own.isSlanted);
-    const cut = boxes.filter((own) => outside(own) > 2).map((own) => `${own.words} is cut off`);
+    const level = boxes.filter((text) => !text.isSlanted);
+    const cut = boxes.filter((text) => outside(text) > 2).map((text) => `${text.words} is cut off`);
     const met = level.flatMap((one, place) =>
       level
         .slice(0, place)

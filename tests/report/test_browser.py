@@ -9,10 +9,12 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from report.cohorts import HOSTILE
+from report.cohorts import HOSTILE, analysed, named, reported
 from sparsomics import load_results
+from sparsomics.simulate import planted_cohort
 
 OPEN_ALL = "document.querySelectorAll('details').forEach(details => details.open = true)"
+MISPLACED = Path(__file__).with_name("misplaced.js").read_text()
 PHONE, DESK = {"width": 390, "height": 800}, {"width": 1280, "height": 800}
 SCORES = "figure[data-file$=spls\\/outcome\\/scores]"
 
@@ -87,6 +89,12 @@ def test_the_search_finds_a_sample_and_marks_it_in_the_figures(tab):
     tab.fill("#search", f"{HOSTILE['sample']}S007")
     assert tab.locator("#found h4").all_text_contents()[:2] == ["Samples", "Scores"]
     assert tab.locator(f"{SCORES} .chosen").count() == tab.locator(f"{SCORES} .samples").count() > 0
+
+
+def test_the_search_finds_an_enriched_set(tab):
+    tab.fill("#search", HOSTILE["set"])
+    found = downloaded(tab.locator("#found .table", has_text="Enriched sets").first)
+    assert set(found["Set"]) == {HOSTILE["set"]} and found["FDR"].min() < 0.05
 
 
 def test_a_table_filters_sorts_and_copies(tab):
@@ -169,7 +177,7 @@ def test_print_after_a_search_has_every_feature_list_and_no_empty_table(tab):
 
 def test_no_text_in_a_figure_is_cut_off_or_overlaps(tab):
     tab.evaluate(OPEN_ALL)
-    assert tab.evaluate(Path(__file__).with_name("misplaced.js").read_text()) == []
+    assert tab.evaluate(MISPLACED) == []
 
 
 def test_on_a_phone_nothing_is_off_screen_and_a_tap_names_a_sample(tab):
@@ -191,3 +199,25 @@ def test_a_report_of_nothing_says_so_and_names_its_doubtful_samples(visit, empty
     )
     tab.fill("#search", "s007")
     assert "Outlying samples" in tab.locator("#found h4").all_text_contents() and faults == []
+
+
+def test_a_report_of_survival_gives_the_concordance_and_finds_the_signature(visit, tmp_path):
+    cohort, rng = planted_cohort(70, [15], support=3, strengths=2.5), np.random.default_rng(0)
+    blocks = named(cohort.blocks, ["rna"])
+    death, leaving = rng.exponential(np.exp(-2 * cohort.factors[:, 0])), rng.exponential(4, 70)
+    sheet = pd.DataFrame(
+        {"months": np.minimum(death, leaving), "died": 1 * (death < leaving)}, blocks["rna"].index
+    )
+    config = {
+        "design": {"outcome": {"time": "months", "event": "died"}},
+        "spls": {"components": 1},
+        "spca": False,
+    }
+    results = analysed(tmp_path, blocks, sheet, **config)
+    open_alone, faults = visit
+    tab, tables = open_alone(reported(results)), load_results(results).analyses["spls/outcome"]
+    expect(tab.locator(".headline")).to_contain_text(f"was {tables['performance']['value'][0]:.2f} (95% CI")
+    tab.fill("#search", tables["signature"]["feature"][0])
+    assert any(title.startswith("Signature") for title in tab.locator("#found h4").all_text_contents())
+    tab.evaluate(OPEN_ALL)
+    assert tab.evaluate(MISPLACED) == [] and faults == []

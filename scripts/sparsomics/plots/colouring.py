@@ -72,7 +72,7 @@ def _groups(column: pd.Series) -> tuple[list[str], pd.Series, Key]:
     # With the heading and "missing", the entries then fill two lines at most.
     room = min(160, 490 / -(-(len(labels) + 2) // KEY_LINES)) - 14
     entries = [
-        Entry(text.shortened(label, room), own, "o") for label, own in zip(labels, palette, strict=True)
+        Entry(text.shortened(label, room), colour, "o") for label, colour in zip(labels, palette, strict=True)
     ]
     heading = Entry(text.shortened(column.name, room) + ":")
     return palette, column.astype(object).map(places), [heading, *entries]

@@ -27,7 +27,7 @@ class Estimate(NamedTuple):
 def forest(table: pd.DataFrame, rows: Sequence[Estimate], label: str, key: Key) -> tuple[Plate, Axes]:
     """Row i is at y = i of the axes. Those that have not `passed` are grey."""
     plate = Plate(table, _ROW * len(rows) + 28, key)
-    left = text.BOLD * text.widest((own for row in rows for own in row[:2]), 120) + 16
+    left = text.BOLD * text.widest((words for row in rows for words in row[:2]), 120) + 16
     axes = plate.panel(left, 0, WIDTH - left - _RIGHT, _ROW * len(rows), [label])
     for place, row in enumerate(rows):
         y, ink = (place + 0.5) * _ROW, INK if row.passed else MUTED

@@ -35,22 +35,22 @@ def starts_figure(tables: Tables) -> Plate:
     bubbles, paths, best, found = panels
     families, traces = view["families"], view["traces"]
     for place, (k, line) in enumerate(lines.items()):
-        own, groups = starts[starts["component"] == k], families[families["component"] == k]
+        tried, groups = starts[starts["component"] == k], families[families["component"] == k]
         unit = abs(groups["objective"].iloc[0]) / 100 or 1
         # Every component's best family is at (0, 100), so they are set a little apart.
         apart = 0.04 * (place - (len(lines) - 1) / 2) * (groups["distance"] == 0)
         area = 6 + 130 * groups["frequency"]
         style: Style = {"facecolors": "none", "edgecolors": line.colour, "clip_on": False}
         bubbles.scatter(groups["distance"] + apart, groups["objective"] / unit, area, **style)
-        founders = own.drop_duplicates("family").nsmallest(_MOST_TRACES, "family")["start"]
+        founders = tried.drop_duplicates("family").nsmallest(_MOST_TRACES, "family")["start"]
         steps = traces[traces["component"] == k][["start", "iteration", "objective"]].to_numpy(float)
         curves = [steps[steps[:, 0] == start, 1:] / [1, unit] for start in founders]
         paths.add_collection(
             LineCollection(curves, colors=line.colour, linestyles=[line.line], linewidths=0.7)
         )
         curve = {"where": "post", "color": line.colour, "linestyle": line.line}
-        best.step(own["start"], (own["best_objective_so_far"] / unit).round(2), **curve)
-        found.step(own["start"], own["families_so_far"], **curve)
+        best.step(tried["start"], (tried["best_objective_so_far"] / unit).round(2), **curve)
+        found.step(tried["start"], tried["families_so_far"], **curve)
     paths.autoscale_view()
     for axes in (bubbles, paths, best):
         low, high = min(axes.get_ylim()[0], 95), max(axes.get_ylim()[1], 100)
@@ -73,18 +73,18 @@ def sensitivity_figure(tables: Tables) -> Plate:
     key = [Entry("correlation with the reported scores", INK, "o")]
     key += [Entry("overlap with the reported features (Jaccard)", MUTED, "s", hollow=True)]
     plate = Plate(table, grid.height, key)
-    for (k, own), (x, y) in zip(parts.items(), grid.corners, strict=True):
+    for (k, refits), (x, y) in zip(parts.items(), grid.corners, strict=True):
         view.heading(plate, k, x + 2, y, grid.cell_width)
         top, right = y + HEADING + 8, x + grid.cell_width - 10
         style: Style = {"size": SMALL, "ha": "right"}
         plate.write(right, top - 5, "objective", color=MUTED, **style)
-        for row, (label, objective) in enumerate(zip(own["label"], own["objective"], strict=True)):
+        for row, (label, objective) in enumerate(zip(refits["label"], refits["objective"], strict=True)):
             plate.write(x + 62, top + (row + 0.5) * _ROW, label, 62, **style)
             plate.write(right, top + (row + 0.5) * _ROW, text.number(objective), color=MUTED, **style)
-        left, span, rows = x + 67, grid.cell_width - 105, top + _ROW * (np.arange(len(own)) + 0.5)
+        left, span, rows = x + 67, grid.cell_width - 105, top + _ROW * (np.arange(len(refits)) + 0.5)
         plate.strokes([[(left, row), (left + span, row)] for row in rows], FAINT, 0.6)
-        plate.marks(left + span * own["jaccard"], rows, MUTED, "s", markerfacecolor="white")
-        plate.marks(left + span * own["score_correlation"], rows, view.colour(k), markersize=3.4)
+        plate.marks(left + span * refits["jaccard"], rows, MUTED, "s", markerfacecolor="white")
+        plate.marks(left + span * refits["score_correlation"], rows, view.colour(k), markersize=3.4)
         plate.scale(left, top + _ROW * n_rows, span, ["0", "0.5", "1"])
     return plate
 
@@ -96,8 +96,8 @@ def _variations(table: pd.DataFrame, penalty: str) -> pd.DataFrame:
         table[name].to_numpy(float).reshape(len(rows), -1) for name in ("jaccard", "value", "n_selected")
     )
     points = [
-        f"{penalty} {', '.join(map(setting, own))}" if len(own) <= 2 else f"{size:,.0f} features"
-        for own, size in zip(values, sizes.sum(axis=1), strict=True)
+        f"{penalty} {', '.join(map(setting, point))}" if len(point) <= 2 else f"{size:,.0f} features"
+        for point, size in zip(values, sizes.sum(axis=1), strict=True)
     ]
     on_grid = (rows["setting"] == "penalty").to_numpy()
     rows = rows.assign(label=np.where(on_grid, points, rows["setting"]), jaccard=jaccard.mean(axis=1))

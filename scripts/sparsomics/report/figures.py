@@ -75,8 +75,9 @@ PATTERNS = [
     Spec(
         "pattern_scores",
         "The samples along the leading patterns",
-        "A point is a sample, scored from the blocks that it has; one with none of a pattern's blocks "
-        "stands at 0. These samples chose the features, so the picture is a description and not a test.",
+        "A point is a sample, scored from the blocks that it has, or at 0 if those tell nothing of "
+        "the pattern. These samples chose the features, so the picture is a description and not a "
+        "test.",
         lambda results, **options: plots.pattern_scores_figure(results.patterns, **options),
         _OF_SAMPLES,
     ),

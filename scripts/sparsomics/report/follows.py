@@ -45,7 +45,7 @@ def followed(analysis: ReportedAnalysis, component: int) -> list[Followed]:
             (component, row.block, row.variable.casefold()) in analysis.selected_names,
         )
         for row in rows.itertuples()
-        if not row.variable.startswith(TOTAL_OF) and row.variable != analysis.outcome
+        if not row.variable.startswith(TOTAL_OF) and row.variable not in analysis.outcome_columns
     ]
     best: dict[str, Followed] = {}
     for candidate in sorted(candidates, key=lambda found: (found.is_circular, -found.share)):

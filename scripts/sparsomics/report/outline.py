@@ -50,7 +50,17 @@ class ReportedAnalysis:
 
     @property
     def outcome(self) -> str | None:
-        return self.summary.get("outcome", "the outcome") if self.role == OUTCOME else None
+        """In words."""
+        if self.role != OUTCOME:
+            return None
+        name = self.summary.get("outcome", "the outcome")
+        return f"survival ({name})" if self.summary.get("outcome_kind") == "survival" else name
+
+    @property
+    def outcome_columns(self) -> list[str]:
+        """Those of the sample sheet that it was fitted to."""
+        names = self.summary.get("outcome"), self.settings["design"].get("event")
+        return list(filter(None, names)) if self.role == OUTCOME else []
 
     def joined(self, component: int) -> list[str]:
         """The blocks that a component which holds is shown to be in."""

@@ -133,7 +133,7 @@ def _disclosed(results: Results, options: Mapping[str, Any]) -> tuple[Disclosure
         for column in followed_by_pattern(results.patterns, number):
             shares[column.variable] = shares.get(column.variable, 0) + column.share**2
     disclosure = disclose(results, wanted, shares, options.get("hide_sample_ids", False))
-    outcomes = [analysis.outcome for analysis in analyses if analysis.outcome]
+    outcomes = [name for analysis in analyses for name in reversed(analysis.outcome_columns)]
     return disclosure, [*wanted, *outcomes, *sorted(shares, key=lambda name: -shares[name])]
 
 

@@ -38,7 +38,7 @@ def performance(analysis: ReportedAnalysis, table: str = "performance") -> list[
     if table not in analysis.view:
         return []
     rows = analysis.view[table]
-    rows = rows[(rows["blocks"] == "all") & rows["class"].isna() & (rows["metric"] != "rmse")]
+    rows = rows[(rows["blocks"] == "all") & rows["class"].isna() & ~rows["metric"].isin(["rmse", "brier"])]
     figures = [
         f"{METRICS[row.metric]} was {text.short_of_one(row.value)} (95% CI {text.decimal(row.low)} to "
         f"{text.decimal(row.high)}; chance {text.number(row.chance, 2)})"

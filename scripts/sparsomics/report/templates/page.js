@@ -1,6 +1,9 @@
 function offerSearch(data, figures) {
   const [box, found] = ["search", "found"].map((id) => document.getElementById(id));
-  const tables = all("[data-role]").map((home) => data.tables[home.dataset.table]);
+  const tables = [...all("[data-role=features]"), ...all("[data-role=searched]")].map((home) => {
+    const [table, analysis] = [data.tables[home.dataset.table], home.closest(".analysis")];
+    return analysis ? { ...table, title: `${table.title}: ${analysis.dataset.label}` } : table;
+  });
   box.oninput = () => {
     const words = box.value.trim().toLowerCase();
     const sample = data.samples.findIndex((name) => String(name).toLowerCase() === words);
