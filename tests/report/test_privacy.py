@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from report.cohorts import all_text, analysed, named, reported, words
+from sparsomics.report.privacy import is_personal
 from sparsomics.simulate import planted_cohort
 
 N_SUBJECTS = 24
@@ -53,3 +54,24 @@ def test_one_key_replaces_the_sample_ids_and_another_adds_a_column(results, tmp_
     codes = pd.read_csv(tmp_path / "figures/sample_codes.tsv", sep="\t", index_col="sample")["code"]
     assert codes.is_unique and list(codes.index) != sorted(codes.index)
     assert codes["tube-s003"] in words(page, "summary") and codes["tube-s005"] in words(page, "cohort")
+
+
+@pytest.mark.parametrize(
+    ("heading", "values", "expected"),
+    [
+        ("visit", ["2019-03-02", "2019-04-11"], True),
+        ("visit", ["02Mar19", "11Apr19"], True),
+        ("visit", ["3/2/19", "4/11/19"], True),
+        ("visit", [20190302, 20190411], True),
+        ("RunDate", [43526, 43566], True),
+        ("year_of_birth", [1961, 1974], True),
+        ("collected_by", ["Ann", "Bob"], True),
+        ("site", ["Dr. Jekyll", "Dr. No"], True),
+        ("patient_group", ["ill", "well"], False),
+        ("birth_weight", [3.1, 2.7], False),
+        ("panel", ["Marker 12", "Decitabine 20"], False),
+        ("treatment_name", ["High Fat", "Low Fat"], False),
+    ],
+)
+def test_names_and_dates_are_told_from_other_columns(heading, values, expected):
+    assert is_personal(pd.Series(values * 5, name=heading)) == expected

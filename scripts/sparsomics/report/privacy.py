@@ -13,18 +13,23 @@ import pandas as pd
 
 from sparsomics.results.folder import Results
 
-_PERSONAL_HEADING = re.compile(
-    r"\b(date|dates|day of|datetime|timestamp|dob|dod|birth\w*|born|yob|initials|surname|forename|mrn|nhs|"
-    r"ssn|e ?mail|phone|address|zip|zipcode|post ?code|doctor|physician|clinician|consultant|surgeon|nurse|"
-    r"gp|pathologist|operator|technician|patient|subject|donor|participant|family|mother|father|"
-    r"(first|last|given|full|maiden|middle) ?name)\b|^names?$"
+# Headings are matched as lower-case words. A number is personal only under the first kind.
+_DATE_OR_ID = re.compile(
+    r"\b(dates?|datetime|timestamp|dob|dod|yob|born|birth ?(date|day|year)|of birth|mrn|nhs|ssn|id|phone|"
+    r"zip|zipcode|post ?code)\b"
+)
+_PERSON = re.compile(
+    r"\b(initials|surname|forename|(first|last|given|full|maiden|middle) ?name|e ?mail|address|doctor|"
+    r"physician|clinician|consultant|surgeon|nurse|pathologist|operator|technician|investigator|"
+    r"patient|subject|donor|participant|family|mother|father)\b|^names?$| by$"
 )
 # "patient group" and "family history" describe people without naming them.
-_DESCRIBES = re.compile(r"\b(group|type|status|sex|gender|age|history|class|category|mode|method)\b")
+_DESCRIBES = re.compile(r"\b(group|type|status|sex|gender|age|history|class|category)\b")
+_MONTHS = "january february march april may june july august september october november december"
+_MONTH = "|".join(f"{name[:3]}({name[3:]})?" for name in _MONTHS.split())
 _PERSONAL_VALUE = re.compile(
-    r"\d{1,4}([-/.])\d{1,2}\1\d{2,4}|\b(19|20)\d\d-?[01]\d(-?[0-3]\d)?(?!\d)|^(dr|prof|mrs?|ms)\b\.? |@|"
-    r"\d\W?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\W?\d|"
-    r"\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\W+\d\d",
+    rf"\d{{1,4}}([-/.])\d\d?\1\d{{2,4}}|\b(19|20)\d\d-?[01]\d(-?[0-3]\d)?(?!\d)|(\b|\d)({_MONTH})\W*\d\d|"
+    r"^(dr|prof|mrs?|ms)\b\.? |\w@\w",
     re.IGNORECASE,
 )
 _QUOTED = re.compile(r"""(?<!\w)(['"])(.+?)\1(?!\w)""")
@@ -46,7 +51,7 @@ def disclose(
     outcomes, subjects = (_columns_named(sheet, design.get(key)) for key in ("outcome", "subject"))
     shown = sheet[list(dict.fromkeys(_columns_named(sheet, [colour_by, outcomes, design, list(followed)])))]
     coded = [
-        name for name in shown if name in subjects or (name not in outcomes and _is_personal(shown[name]))
+        name for name in shown if name in subjects or (name not in outcomes and is_personal(shown[name]))
     ]
     salt = str([block.get("digest") for block in results.run["inputs"]["blocks"].values()])
     secrets = set(sheet.drop(columns=shown.columns.difference(coded)).astype(str).to_numpy().ravel())
@@ -87,18 +92,19 @@ def _columns_named(sheet: pd.DataFrame, names: Any) -> list[str]:
     return [column for column in sheet if column.casefold() == str(names).strip().casefold() and names][:1]
 
 
-def _is_personal(column: pd.Series) -> bool:
+def is_personal(column: pd.Series) -> bool:
     """Whether it seems to hold names or dates, or text that singles people out."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_\d]+", " ", str(column.name)).strip().lower()
     values = column.dropna().unique()
-    if column.dtype.kind in "fiu":
-        is_dated = len(values) > 0 and (values % 1 == 0).all() and 19e6 < values.min() <= values.max() < 21e6
-        return bool(
-            is_dated or re.search(r"\b(date|dob|dod|yob|birth ?(date|day|year)|of birth|mrn|id)\b", words)
-        )
-    is_unique = len(values) > max(2, column.count() / 2)
-    has_dates = any(_PERSONAL_VALUE.search(str(value)) for value in values[:100])
-    return is_unique or has_dates or (bool(_PERSONAL_HEADING.search(words)) and not _DESCRIBES.search(words))
+    if _DATE_OR_ID.search(words):
+        return True
+    if column.dtype.kind in "fiu":  # such as 20190302
+        return bool(len(values) and (values % 1 == 0).all() and 19e6 < values.min() <= values.max() < 21e6)
+    return (
+        len(values) > max(2, column.count() / 2)
+        or any(_PERSONAL_VALUE.search(str(value)) for value in values[:100])
+        or bool(_PERSON.search(words) and not _DESCRIBES.search(words))
+    )
 
 
 def _codes(values: Iterable[Any], prefix: str, salt: str) -> pd.Series:
