@@ -87,7 +87,7 @@ def cca_ridge(objective: Any, ridge: Any, penalty: str, deflation: str) -> float
 
 
 def _position(name: Any, names: Sequence[Any], key: str) -> int:
-    known = [str(own) for own in names]
+    known = [str(block) for block in names]
     if str(name) not in known:
         raise InputError(f"{key} names {name!r}, which is not one of the blocks: {', '.join(known)}.")
     return known.index(str(name))

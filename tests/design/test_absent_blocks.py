@@ -94,6 +94,15 @@ def test_validation_scores_each_block_on_the_samples_that_have_it():
     np.testing.assert_allclose(links["heldout_correlation"][:2], scores.corr().iloc[0, 1:], atol=0.03)
 
 
+@pytest.mark.filterwarnings("ignore:Too few samples")
+def test_blocks_that_meet_only_through_another_are_fitted_and_transformed():
+    blocks = cohort()[0]
+    blocks |= {"a": blocks["a"][:45], "c": blocks["c"][45:]}
+    model = JointSparsePLS(1, keep=5)
+    np.testing.assert_allclose(model.fit_transform(blocks)["c"], model.scores_["c"], atol=1e-7)
+    assert np.flatnonzero(model.weights_["c"]).tolist() == [0, 1, 2, 3, 4]
+
+
 def test_blocks_that_no_link_connects_are_named():
     blocks = {name: x[:46] if name in "ab" else x[44:] for name, x in cohort(names="abcd")[0].items()}
     with pytest.raises(InputError, match="No link connects 'a', 'b' to 'c', 'd'"):

@@ -58,7 +58,7 @@ def test_a_tuning_score_is_that_of_a_fit_without_the_study():
 
 def test_the_table_and_figure_show_which_studies_carry_a_pattern():
     x, y, _ = cohort(strengths=(2, 2, 2, 0))
-    tables = validate(SparsePLSCV(1), x, y, studies=STUDIES, permutations=99, stability_pairs=2)
+    tables = validate(SparsePLS(1, keep=5), x, y, studies=STUDIES, permutations=99, stability_pairs=2)
     studies = tables["studies"].set_index("study")
     assert (studies["heldout_correlation_low"] > 0).tolist() == [True, True, True, False]
     assert studies["share"].sum() == pytest.approx(1) and studies.loc["d", "share"] < 0.05

@@ -41,12 +41,12 @@ class Design:
     def n_units(self) -> int:
         return int(self.units.max()) + 1
 
-    @property
+    @cached_property
     def n_adjusted(self) -> int:
         """The degrees of freedom that the covariates take."""
         return 0 if self.covariates is None else _rank(self.covariates, self.covariates.mean(axis=0))
 
-    @property
+    @cached_property
     def n_independent(self) -> int:
         """The subjects, less the covariates that tell whole subjects apart; at most the rows left free."""
         n_between = 0

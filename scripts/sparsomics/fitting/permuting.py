@@ -19,6 +19,9 @@ def permutation_schemes(study: Study) -> dict[int, PermutationScheme]:
 
 
 def can_permute(study: Study) -> bool:
+    """In a paired design the covariates pin every subject to its place."""
+    if study.design.paired_by is not None:
+        return False
     return any(scheme.is_enough for scheme in permutation_schemes(study).values())
 
 

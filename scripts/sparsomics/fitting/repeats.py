@@ -36,7 +36,10 @@ def _most_variable(source: Source) -> np.ndarray:
     """(the samples that have the block, features). Features that vary little are mostly measurement error."""
     columns = np.arange(source.n_features)
     if source.n_features > ENOUGH_FEATURES:
-        squares = learn(source.single, Preprocessing(scale=False), source.present[None], None).squares[0]
+        rows = source.present[None]
+        squares = learn(
+            source.single, Preprocessing(scale=False), rows, learn_adjustment(rows, None)
+        ).squares[0]
         columns = np.argsort(-squares, kind="stable")[: 2 * ENOUGH_FEATURES]
     pieces = [piece[is_graded(piece.T)] for _, piece in source.pieces(source.matrix[:, columns])]
     return np.concatenate(pieces)[:ENOUGH_FEATURES].T

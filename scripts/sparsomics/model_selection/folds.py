@@ -64,7 +64,7 @@ class TuningFolds:
         for places in study.batches(np.arange(len(folds.training))):
             state = study.chain(folds.training[places])
             resamples = state.current
-            held_out = folds.held_out[places] & resamples.adjustment.estimable
+            held_out = folds.held_out[places] & resamples.estimable
             lone = (resamples.take(index) for index in resamples.each[:, None] if study.is_pca)
             squares = [squares_by_sample(fold) @ rows for fold, rows in zip(lone, held_out, strict=False)]
             batches.append(_Batch(state, held_out, np.array(squares), places))

@@ -15,6 +15,7 @@ from sparsomics import defaults
 from sparsomics.cohort.prepared import has_values
 from sparsomics.config.spec import AnalysisSpec
 from sparsomics.errors import InputError
+from sparsomics.links import unreached
 from sparsomics.models.base import ROUTED, Encoded
 from sparsomics.models.cross_validated import CrossValidated
 from sparsomics.models.inputs import Inputs, blocks_by_name, is_collection, read_collection
@@ -155,7 +156,8 @@ class JointSparsePLS(LinkedModel):
         if unknown := [name for name in given.blocks if name not in names]:
             raise InputError(f"The model has no block {unknown[0]!r}. Name them as in the fit: {names}.")
         rows = Rows(given.blocks.values(), given.listed)
-        if not all(keys.isin(rows.listed).any() for keys in rows.keys):
+        meetings = np.array([[keys.isin(other).any() for other in rows.keys] for keys in rows.keys])
+        if given.listed is None and unreached(meetings.tolist()):
             rows.check_overlap(0)
         return given, rows
 

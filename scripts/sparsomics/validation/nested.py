@@ -50,7 +50,7 @@ def _fit_batch(study: Study, folds: Folds, indices: np.ndarray) -> list[OuterFol
     result = []
     for place, index in enumerate(indices):
         training, lone = folds.training[index], resamples.take(np.array([place]))
-        held_out, predictions = folds.held_out[index] & lone.adjustment.estimable[0], None
+        held_out, predictions = folds.held_out[index] & lone.estimable[0], None
         weights = [component[[place]] for component in fitted.weights]
         if study.outcome is not None:
             tuned = study.settled(flattened[:, place])

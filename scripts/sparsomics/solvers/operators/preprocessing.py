@@ -37,7 +37,6 @@ class PreprocessingFit(NamedTuple):
     effects: np.ndarray  # (resamples, terms, features): coefficients on the adjustment's basis
     filter_reason: np.ndarray  # (resamples, features): an index into FILTER_REASONS
     squares: np.ndarray  # (resamples, features): sum of squares after preprocessing
-    adjustment: Adjustment
 
 
 def learn_adjustment(
@@ -69,10 +68,10 @@ def learn_adjustment(
 
 
 def learn(
-    block: Block, settings: Preprocessing, training: np.ndarray, covariates: np.ndarray | None
+    block: Block, settings: Preprocessing, training: np.ndarray, adjustment: Adjustment
 ) -> PreprocessingFit:
     """`training` is (resamples, samples), true for the rows that may be learnt from."""
-    adjustment, training = learn_adjustment(training, covariates, block.present), training & block.present
+    training = training & block.present
     rows = training.astype(np.float64)
     counts = np.maximum(rows.sum(axis=1, keepdims=True), 1)
     seen_basis = adjustment.basis * rows[:, None]
@@ -109,7 +108,7 @@ def learn(
     if not settings.center:
         squares = squares + effects[:, 0] ** 2
         effects[:, 0] = 0
-    return PreprocessingFit(factor, fill, effects, filter_reason, squares * factor**2, adjustment)
+    return PreprocessingFit(factor, fill, effects, filter_reason, squares * factor**2)
 
 
 def _moments(block: Block, rows: np.ndarray, seen_basis: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from sparsomics.solvers.operators.block import Source, spans
 from sparsomics.solvers.operators.deflation import regressors
-from sparsomics.solvers.operators.preprocessing import KEPT, learn
+from sparsomics.solvers.operators.preprocessing import KEPT, learn, learn_adjustment
 from sparsomics.solvers.operators.resamples import resample_block
 from sparsomics.solvers.operators.studies import standardise
 
@@ -91,18 +91,19 @@ def learn_standardiser(
     Returns the preprocessing, and the preprocessed block Z's products `scores @ Z` and `weights @ Z.T`.
     """
     source, training = source.unfiltered(), np.ones((1, source.n_samples), bool)
+    adjustment = learn_adjustment(training, covariates, source.present)
     fill, factor = np.empty((2, source.n_features))
-    coefficients = np.empty((1 if covariates is None else 1 + covariates.shape[1], source.n_features))
+    coefficients = np.empty((adjustment.basis.shape[1], source.n_features))
     products, direct = np.zeros((len(scores), source.n_features)), np.zeros((len(weights), source.n_samples))
     for span in spans(
         source.n_features, max(1, _PIECE_CELLS * source.n_features // max(1, source.matrix.size))
     ):
         block = source.store(np.float64, span)
-        learnt = learn(block, source.preprocessing, training, covariates)
+        learnt = learn(block, source.preprocessing, training, adjustment)
         fill[span], factor[span] = learnt.fill[0] + block.shift, learnt.factor[0]
-        coefficients[:, span] = learnt.adjustment.recipe[0].T @ learnt.effects[0]
+        coefficients[:, span] = adjustment.recipe[0].T @ learnt.effects[0]
         coefficients[0, span] += block.shift
-        part = resample_block(block, learnt, training, center=source.preprocessing.center)
+        part = resample_block(block, learnt, adjustment, training, center=source.preprocessing.center)
         columns = span.start + part.columns
         products[:, columns] = part.transposed_times(scores, np.zeros(len(scores), np.int64))
         direct += part.times(weights[:, columns], np.zeros(len(weights), np.int64))

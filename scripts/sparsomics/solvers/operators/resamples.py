@@ -14,6 +14,7 @@ from sparsomics.solvers.operators.preprocessing import (
     Adjustment,
     PreprocessingFit,
     learn,
+    learn_adjustment,
 )
 from sparsomics.solvers.operators.products import against_features, against_samples
 from sparsomics.solvers.operators.sparse_products import compressed
@@ -112,7 +113,7 @@ class Resamples:
 
     blocks: tuple[Resampled, ...]
     training: np.ndarray  # (resamples, samples)
-    adjustment: Adjustment
+    estimable: np.ndarray  # (resamples, samples); false for a row from a batch that training never saw
     row_weights: np.ndarray  # (resamples, rows)
     count: int
 
@@ -150,8 +151,9 @@ class Resamples:
             )
             for block in self.blocks
         )
-        adjustment = Adjustment(*map(pick, self.adjustment))
-        return Resamples(blocks, pick(self.training), adjustment, pick(self.row_weights), len(resample))
+        return Resamples(
+            blocks, pick(self.training), pick(self.estimable), pick(self.row_weights), len(resample)
+        )
 
     def reordered(self, order: Sequence[int]) -> "Resamples":
         return replace(self, blocks=tuple(self.blocks[b] for b in order))
@@ -171,8 +173,7 @@ class Resamples:
             means = members / np.sqrt(np.maximum(members.sum(axis=1, keepdims=True), 1))
             means = means[chosen] * np.take_along_axis(unseen, chosen, axis=1)[:, :, None]
             blocks.append(block.mapped(means, means))
-        adjustment = self.adjustment._replace(estimable=np.ones_like(self.training))
-        return replace(self, blocks=tuple(blocks), adjustment=adjustment)
+        return replace(self, blocks=tuple(blocks), estimable=np.ones_like(self.training))
 
 
 def resample(
@@ -185,14 +186,16 @@ def resample(
 
     `blocks` stand in for the sources' shared copies: another precision, or fewer features.
     """
-    resampled, estimable = [], np.ones(training.shape, bool)
+    resampled, by_samples = [], {}
     for source, block in zip(sources, blocks or [source.single for source in sources], strict=True):
-        learnt = learn(block, source.preprocessing, training, covariates)
-        resampled.append(resample_block(block, learnt, training, center=source.preprocessing.center))
-        estimable &= learnt.adjustment.estimable
+        if (samples := block.present.tobytes()) not in by_samples:
+            by_samples[samples] = learn_adjustment(training, covariates, block.present)
+        adjustment, settings = by_samples[samples], source.preprocessing
+        learnt = learn(block, settings, training, adjustment)
+        resampled.append(resample_block(block, learnt, adjustment, training, center=settings.center))
     row_weights = training / np.maximum(training.sum(axis=1, keepdims=True) - 1, 1)
-    adjustment = learnt.adjustment._replace(estimable=estimable)
-    return Resamples(tuple(resampled), training, adjustment, row_weights, len(training))
+    estimable = np.all([adjustment.estimable for adjustment in by_samples.values()], axis=0)
+    return Resamples(tuple(resampled), training, estimable, row_weights, len(training))
 
 
 def rows_of(array: np.ndarray, resample: np.ndarray) -> np.ndarray:
@@ -201,7 +204,7 @@ def rows_of(array: np.ndarray, resample: np.ndarray) -> np.ndarray:
 
 
 def resample_block(
-    block: Block, learnt: PreprocessingFit, training: np.ndarray, *, center: bool
+    block: Block, learnt: PreprocessingFit, adjustment: Adjustment, training: np.ndarray, *, center: bool
 ) -> Resampled:
     kept = learnt.filter_reason == KEPT
     columns = np.flatnonzero(kept.any(axis=0))
@@ -213,7 +216,7 @@ def resample_block(
         columns = np.arange(block.n_features)
     values = block.values
     dtype, is_sparse = values.dtype, sparse.issparse(values)
-    left = np.ascontiguousarray(learnt.adjustment.basis[:, 0 if center else 1 :])
+    left = np.ascontiguousarray(adjustment.basis[:, 0 if center else 1 :])
     operand = Operand(
         np.empty((0, 0), dtype) if is_sparse else values,
         *compressed(values if is_sparse else None),
