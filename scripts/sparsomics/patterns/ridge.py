@@ -50,7 +50,7 @@ class _Standardised:
 
     def favour(self, targets: np.ndarray) -> None:
         """Weight each feature by its squared covariances with the `targets` (training samples, columns)."""
-        relevance = np.vecdot(targets @ targets.T @ self.training, self.training, axis=0).clip(1e-12)
+        relevance = (targets @ targets.T @ self.training * self.training).sum(axis=0).clip(1e-12)
         gains = np.sqrt(relevance * len(relevance) / relevance.sum())
         self._scales, self.training = self._scales / gains, self.training * gains
         self.kernel = self.training @ self.training.T
