@@ -9,7 +9,7 @@ from sparsomics.plots.colouring import Colouring
 from sparsomics.plots.heatmap import leading_values
 from sparsomics.plots.network import SIGNS, draw_links, ring, write_outwards
 from sparsomics.plots.plate import WIDTH, Entry, Plate
-from sparsomics.plots.style import FAINT, SMALL, styled
+from sparsomics.plots.style import FAINT, SMALL, Style, styled
 from sparsomics.plots.view import Tables, View
 
 _RADIUS, _BAND, _TRACK, _LONGEST_NAME = 118, 7, 30, 74
@@ -70,7 +70,7 @@ def circos_figure(
     for block in values.index.unique("block"):
         members = values.index.get_level_values("block") == block
         first, last = np.degrees(angles[members][[0, -1]])
-        style = {"width": _BAND, "color": view.block_colour(block), "lw": 0, "transform": plate.points}
+        style: Style = {"width": _BAND, "color": view.block_colour(block), "lw": 0, "transform": plate.points}
         plate.add_artist(Wedge(tuple(centre), _RADIUS + _BAND, first - half_step, last + half_step, **style))
         if has_track:
             _draw_means(plate, values[members], colouring, centre, directions[members])
@@ -81,7 +81,7 @@ def _order(values: pd.DataFrame, blocks: list[str]) -> np.ndarray:
     """By block, and then along the features' main axis, so that like links run together."""
     axis = np.linalg.svd(values.fillna(0).to_numpy(), full_matrices=False)[0][:, 0]
     axis *= np.sign(axis[np.abs(axis).argmax()])
-    return np.lexsort((axis, [blocks.index(block) for block, _ in values.index]))
+    return np.lexsort((axis, np.array([blocks.index(block) for block, _ in values.index])))
 
 
 def _links(values: pd.DataFrame, cutoff: float | None) -> tuple[pd.DataFrame, float]:

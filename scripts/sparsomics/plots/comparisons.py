@@ -65,8 +65,8 @@ def variants_figure(results: Results, analysis: str, table: pd.DataFrame | None 
         for match in matches.itertuples():
             nearest = estimate(View(results.analyses[match.analysis]), match.matched_component)
             agreement = f"its component {match.matched_component} agrees at {match.score_correlation:.2f}"
-            words = {"name": f"↳ {match.variant}", "figures": (nearest.figures[0], agreement)}
-            rows.append(nearest._replace(status=match.fate, passed=match.returns, **words))
+            name, figures = f"↳ {match.variant}", (nearest.figures[0], agreement)
+            rows.append(nearest._replace(name=name, status=match.fate, passed=match.returns, figures=figures))
     rows = rows[:_MOST_ROWS]
     plate, axes = forest.forest(table, rows, f"{measured(view)}, held out", [])
     (forest.share_axis if view.is_pca else forest.correlation_axis)(axes, forest.ranges(rows))

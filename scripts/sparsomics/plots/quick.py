@@ -14,7 +14,7 @@ from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
 from sparsomics.plots import text
-from sparsomics.plots.style import INK, RC
+from sparsomics.plots.style import INK, RC, Style
 
 _HEIGHT, _DESCENT = 0.97, 0.21  # of a line of text, in font sizes
 _PLAIN = {"size", "color", "ha", "rotation", "weight", "style"}
@@ -78,11 +78,11 @@ class Label(Artist):
     def __init__(self, x: float, y: float, words: str, size: float, **style: Any) -> None:
         super().__init__()
         self._place, self._words = (x, y), words
-        self._style = {"size": size, "color": INK, "ha": "left", "rotation": 0} | style
+        self._style: Style = {"size": size, "color": INK, "ha": "left", "rotation": 0} | style
 
     @cached_property
     def _text(self) -> Text:
-        fixed: dict[str, Any] = {"va": "center_baseline", "rotation_mode": "anchor", "parse_math": False}
+        fixed: Style = {"va": "center_baseline", "rotation_mode": "anchor", "parse_math": False}
         return Text(
             *self._place,
             self._words,

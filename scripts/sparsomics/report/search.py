@@ -15,6 +15,7 @@ from sparsomics.report.tables import (
     BLOCK,
     COMPONENT,
     Columns,
+    Format,
     PageTable,
     significant,
     table,
@@ -119,7 +120,11 @@ def _samples(results: Results, preferred: pd.Index) -> PageTable:
     rows = sheet[sheet.index.isin(preferred[:_SAMPLES])].add_prefix("sheet: ")
     quality = quality[quality["sample"].isin(rows.index)]
     rows = rows.assign(blocks=_blocks_by_sample(quality), outlier=_blocks_by_sample(outlying(quality)))
-    columns = {"sample": ("Sample", str), "blocks": ("Blocks", str), "outlier": ("Outlier in", str)} | {
+    columns: dict[str, tuple[str, Format]] = {
+        "sample": ("Sample", str),
+        "blocks": ("Blocks", str),
+        "outlier": ("Outlier in", str),
+    } | {
         f"sheet: {name}": (name, text.number if column.dtype.kind in "fiu" else str)
         for name, column in sheet.items()
     }

@@ -91,8 +91,8 @@ class StoredTables(Mapping[str, pd.DataFrame]):
 @dataclass(frozen=True)
 class Results:
     run: dict[str, Any] = field(repr=False)  # run.json
-    cohort: StoredTables
-    analyses: dict[str, StoredTables]  # by folder, such as "spls/gene__lipid"
+    cohort: Mapping[str, pd.DataFrame]
+    analyses: Mapping[str, Mapping[str, pd.DataFrame]]  # by folder, such as "spls/gene__lipid"
     patterns: Mapping[str, pd.DataFrame] = field(default_factory=dict)  # none in format 1
     imputed: Mapping[str, pd.DataFrame] = field(default_factory=dict)
 
