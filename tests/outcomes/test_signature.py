@@ -59,6 +59,14 @@ def test_a_given_sparsity_or_panel_size_bounds_the_signature():
     assert len(JointSparsePLSCV(1, panel_size=7).fit(x, y).signature_) == 7
 
 
+def test_the_outcomes_unit_changes_nothing():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(40, 12))
+    y = x[:, 0] + rng.normal(size=40)
+    small, plain = (JointSparsePLS(1).fit(x, y * unit).predict(x) / unit for unit in (1e-15, 1))
+    np.testing.assert_allclose(small, plain, atol=1e-4)
+
+
 def test_probabilities_are_risks_with_any_of_the_blocks():
     rng = np.random.default_rng(0)
     factor = rng.normal(size=3300)

@@ -5,13 +5,16 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import optimize
+from scipy import optimize, stats
 
 from sparsomics import SparsePLSSurvival, SparsePLSSurvivalCV, load_model, project, validate
+from sparsomics.cohort.sheet import read_sheet
 from sparsomics.design.events import names_event, names_time, read_events
 from sparsomics.errors import InputError
+from sparsomics.io.options import SheetOptions
 from sparsomics.outcomes.regression import regress
 from sparsomics.outcomes.survival import Survival
+from sparsomics.plots.survival import kaplan_meier
 from sparsomics.results.hazards import hazard_table
 
 EFFORT = {"permutations": 39, "stability_pairs": 2, "outer_folds": 3}
@@ -133,6 +136,51 @@ def test_unusable_outcomes_are_refused(change, message):
     block, y, _ = cohort(40)
     with pytest.raises(InputError, match=message):
         SparsePLSSurvivalCV(1).fit(block, change(y))
+
+
+@pytest.mark.parametrize("name", ["months", "died"])
+def test_a_block_that_holds_the_time_or_the_event_is_refused(name):
+    block, y, _ = cohort(40)
+    with pytest.raises(InputError, match=f"holds the outcome '{name}'"):
+        SparsePLSSurvival(1).fit(block.join(y[name].astype(float)), y)
+
+
+def test_absent_blocks_and_studies_leave_every_sample_a_held_out_prediction():
+    block, y, _ = cohort(150)
+    blocks = {"a": block.iloc[:110, ::2], "b": block.iloc[40:, 1::2]}
+    studies = pd.Series(np.arange(150) % 3, y.index)
+    shifted = {name: part.add(10.0 * studies[part.index], axis=0) for name, part in blocks.items()}
+    tables = validate(SparsePLSSurvivalCV(1), shifted, y, studies=studies, **EFFORT)
+    assert tables["predictions"]["predicted"].notna().sum() == 150
+    assert tables["baselines"]["model"].tolist() == ["signature", "elastic_net"]
+    assert (tables["baselines"]["value"] > 0.62).all()
+
+
+def test_a_sheet_gives_survival_and_stops_a_censored_time_without_its_event():
+    _, y, _ = cohort(40)
+    cells = [
+        y.index.tolist(),
+        y["months"].astype(str).tolist(),
+        ["Dead" if died else "Alive" for died in y["died"]],
+    ]
+
+    def read(design, **options):
+        table = ["sample", "months", "died"], cells
+        return read_sheet(table, SheetOptions("sheet.tsv", **options), y.index, design)
+
+    events = read({"outcome": "months", "event": "died"}).design(y.index)["event"]["values"]
+    np.testing.assert_array_equal(read_events("died", events), y["died"])
+    with pytest.raises(InputError, match="looks like a follow-up time, beside 'died'"):
+        read({"outcome": "months"})
+    assert read({"outcome": "months"}, numeric=["months"]).event is None
+
+
+def test_kaplan_meier_is_scipys():
+    _, y, _ = cohort(60)
+    curve = kaplan_meier(y.set_axis(["observed", "event"], axis=1))
+    reference = stats.ecdf(stats.CensoredData.right_censored(y["months"], ~y["died"])).sf
+    np.testing.assert_allclose(curve["survival"], reference.evaluate(curve["time"]))
+    assert curve["at_risk"].tolist() == [(y["months"] >= time).sum() for time in curve["time"]]
 
 
 def test_names_of_times_and_events():

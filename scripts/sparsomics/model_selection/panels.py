@@ -40,7 +40,7 @@ class Pool:
     present: np.ndarray  # (rows,)
     folds: Folds
     response: np.ndarray  # (directions, rows), with a mean square of 1
-    directions: np.ndarray  # (outputs, directions) takes it back to the outcome's columns
+    directions: np.ndarray  # (outputs, directions) turns it back to the outcome's columns, without their unit
 
     @classmethod
     def of(
@@ -77,9 +77,7 @@ class Pool:
         values /= spread[:, None]
         inner = Folds(training[:, rows], folds.held_out[:, rows] & present)
         values, allowed = values.clip(-_LIMIT, _LIMIT, out=values), allowed[:, columns]
-        return cls(
-            columns, centre, spread, values, allowed, present, inner, reduced, directions[:rank].T * size
-        )
+        return cls(columns, centre, spread, values, allowed, present, inner, reduced, directions[:rank].T)
 
     @classmethod
     def side_by_side(cls, pools: Sequence["Pool"], folds: Folds) -> "Pool":
@@ -112,8 +110,10 @@ class Pool:
         training = self.folds.training[:, None]
         means = np.vecdot(training, self.response) / np.maximum(training.sum(axis=2), 1)
         responses = ((self.response - means[:, :, None]) * training).astype(np.float32)
-        parts = (np.concatenate([part] * len(ridges)) for part in (training[:, 0], responses, self.allowed))
-        return Regressions(self.values, *parts, np.repeat(ridges, len(training)))
+        seen, responses, allowed = (
+            np.concatenate([part] * len(ridges)) for part in (training[:, 0], responses, self.allowed)
+        )
+        return Regressions(self.values, seen, responses, allowed, np.repeat(ridges, len(training)))
 
     def _best(self, fits: PanelFits) -> Candidate:
         n_fits, times_held_out = len(self.allowed), self.folds.held_out.sum(axis=0)

@@ -98,7 +98,7 @@ class Model:
         """`names` and `features` are those of the blocks without the outcome. Unnamed samples count up."""
         outcome, blocks = study.outcome, []
         training = _training_samples(study, fit, names, features, samples)
-        needed, predictor = [weights.any(axis=0) for weights in fit.weights], None
+        needed, predictor = [np.asarray(weights.any(axis=0)) for weights in fit.weights], None
         if outcome is not None:
             names, features = [*names, outcome.name], [*features, outcome.labels]
             predictor = learn_signatures(

@@ -1,5 +1,7 @@
 """A saved model's signature as a table."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -18,7 +20,7 @@ def signature_table(model: Model) -> pd.DataFrame:
         weights = weighing.weights[:, b]
         coefficients = panel.coefficients.T * weights[np.argmax(weights > 0)]
         order = np.argsort(-np.linalg.norm(coefficients, axis=1).round(9), kind="stable")
-        classes = model.classes or [None]
+        classes: list[Any] = model.classes or [None]
         if len(classes) == 2:  # as in logistic regression, the second class against the first
             coefficients, classes = np.diff(coefficients), classes[1:]
         features = np.array(block.features, object)[panel.features[order]]

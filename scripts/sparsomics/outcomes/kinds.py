@@ -42,6 +42,5 @@ def blank_outcome(name: str, classes: list[str] | None, event: str | None, n_sam
 def is_known(columns: Mapping[str, Any]) -> np.ndarray:
     """Which samples have an outcome, from a design's columns by role. None and NaN are missing."""
     given = [columns[role] for role in ("outcome", "event") if columns.get(role) is not None]
-    return np.array([[value is not None and value == value for value in column] for column in given]).all(
-        axis=0
-    )
+    known = [[value is not None and value == value for value in column] for column in given]
+    return np.asarray(np.all(known, axis=0))

@@ -28,8 +28,8 @@ class Panel:
         ) @ self.coefficients.T
 
     def take(self, chosen: np.ndarray) -> "Panel":
-        arrays = (self.features, self.coefficients, self.centre, self.spread)
-        return Panel(*(array[..., chosen] for array in arrays), limit=self.limit)
+        features, coefficients = self.features[chosen], self.coefficients[:, chosen]
+        return Panel(features, coefficients, self.centre[chosen], self.spread[chosen], self.limit)
 
 
 @dataclass(frozen=True)

@@ -66,6 +66,11 @@ class Outcome(ABC):
         return None
 
     @property
+    def given_columns(self) -> dict[str, np.ndarray]:
+        """By the name that the user gave it, each column as numbers (samples, columns)."""
+        return {self.name: self.response()}
+
+    @property
     def coding(self) -> dict[str, Any]:
         """What a saved model notes beside its name, for `kinds.blank_outcome`."""
         return {}
@@ -122,18 +127,19 @@ class Outcome(ABC):
 
     def refuse_copy(self, block: str, features: Iterable[Any], source: Source) -> None:
         """A table of mutations or clinical values may hold the outcome, which would then predict itself."""
+        named = {name.strip().casefold(): values for name, values in self.given_columns.items()}
         for place, feature in enumerate(features):
-            if str(feature).strip().casefold() != self.name.strip().casefold():
+            if (given := named.get(str(feature).strip().casefold())) is None:
                 continue
             column = source.matrix[:, [place]]
             values = np.ravel(column.toarray() if sparse.issparse(column) else column).astype(np.float64)
             values = values if source.rows is None else values[source.rows]
             if (known := np.isfinite(values)).sum() <= self.n_directions + 1:
                 continue
-            if _follows_from(values[known], self.response()[known]):
+            if _follows_from(values[known], given[known]):
                 raise InputError(
-                    f"The block {block!r} holds the outcome {self.name!r} as a feature, so it would predict "
-                    "itself. Remove that feature, or leave the block out (see `spls.outcome_blocks`)."
+                    f"The block {block!r} holds the outcome {str(feature)!r} as a feature, so it would "
+                    "predict itself. Remove that feature, or leave the block out (see `spls.outcome_blocks`)."
                 )
 
 

@@ -60,6 +60,10 @@ class Survival(Outcome):
         return self.events.astype(np.int64)
 
     @property
+    def given_columns(self) -> dict[str, np.ndarray]:
+        return {self.name: self.values[:, :1], self.event_name: self.values[:, 1:]}
+
+    @property
     def coding(self) -> dict[str, Any]:
         return {"event": self.event_name}
 
