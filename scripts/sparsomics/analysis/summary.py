@@ -17,7 +17,7 @@ from sparsomics.results.analysis import Analysis, Tables
 from sparsomics.results.associations import associate
 from sparsomics.results.confounders import add_batch
 from sparsomics.results.design import design_tables
-from sparsomics.results.hazards import hazard_table
+from sparsomics.results.hazards import hazard_table, without_time
 from sparsomics.results.rotated import rotated_tables
 from sparsomics.results.structure import structure_tables
 from sparsomics.results.tables import tabulate
@@ -66,9 +66,10 @@ def conclude(
     for (*_, alpha), family in families.items():
         give_verdicts(family, alpha)
     for name, tables in analyses.items():
-        variables = sheet.join(totals[list(specs[name].blocks)].add_prefix(TOTAL_OF), rsuffix=" (block)")
-        tables["associations"] = associate(tables["scores"], variables, subjects)
-        if (spec := specs[name]).design.get("event") and spec.model != "outcome":
+        spec = specs[name]
+        variables = sheet.join(totals[list(spec.blocks)].add_prefix(TOTAL_OF), rsuffix=" (block)")
+        tables["associations"] = associate(tables["scores"], without_time(variables, spec.design), subjects)
+        if spec.design.get("event") and spec.model != "outcome":
             holding = tables["components"].query("status == 'holds'")["component"]
             scores, by = tables["scores"][tables["scores"]["component"].isin(holding)], ["component", "block"]
             tables["hazards"] = hazard_table(scores, by, sheet, spec.design, subjects, spec.validation.alpha)

@@ -51,6 +51,12 @@ def hazard_table(
     return hazards.assign(p_adjusted=adjusted, significant=adjusted <= alpha)
 
 
+def without_time(sheet: pd.DataFrame, design: Mapping[str, Any]) -> pd.DataFrame:
+    """Related to a score as a plain number, a censored time would show who was followed for longest."""
+    time = design["outcome"].strip().casefold() if design.get("event") else None
+    return sheet[[name for name in sheet if str(name).strip().casefold() != time]]
+
+
 def _hazard_ratio(table: np.ndarray) -> tuple[float, ...]:
     """Of the last column, beside the others. The first two are the time and the event."""
     outcome = Survival("time", table[:, :2])

@@ -20,6 +20,7 @@ from sparsomics.patterns.imputation import imputation_tables, impute
 from sparsomics.results.analysis import Tables
 from sparsomics.results.folder import write_results
 from sparsomics.results.h5mu import write_h5mu
+from sparsomics.results.hazards import without_time
 from sparsomics.workflow.fingerprints import versions
 
 _PACKAGES = ("numpy", "scipy", "numba", "pandas", "anndata", "mudata", "snakemake")
@@ -57,7 +58,8 @@ def run(settings: dict[str, Any], cohort: Path, summaries: list[Path], results: 
         if name in models and models[name].outcome is None:
             _score_the_rest(models[name], blocks, sheet, tables)
     alpha = next(iter(wanted.values()))["validation"]["alpha"]
-    across = {"patterns": find_patterns(main, sheet, blocks=blocks, subject=subject, alpha=alpha)}
+    variables = without_time(sheet, settings["design"])
+    across = {"patterns": find_patterns(main, variables, blocks=blocks, subject=subject, alpha=alpha)}
     if settings["design"].get("event"):
         across["patterns"]["hazards"] = pattern_hazards(across["patterns"], sheet, settings["design"], alpha)
     if names := settings.get("impute_blocks"):
