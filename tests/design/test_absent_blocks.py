@@ -119,6 +119,17 @@ def test_a_block_of_one_feature_leaves_the_later_components_to_the_others(narrow
     assert abs(np.corrcoef(model.scores_["b"][:, 1], second)[0, 1]) > 0.8
 
 
+def test_a_block_with_nothing_left_does_not_dilute_the_held_out_correlation():
+    blocks, second = cohort()[0], cohort(seed=1)[1]
+    for block in blocks.values():
+        block.iloc[:, 10:15] += second.to_numpy()[:, None]
+    blocks["c"] = blocks["c"][[0]]
+    tables = validate(JointSparsePLS(2, keep=5), blocks, permutations=39, stability_pairs=1)
+    later, link = tables["components"].iloc[1], tables["links"].query("component == 2").iloc[0]
+    assert later["heldout_correlation"] == pytest.approx(link["heldout_correlation"])
+    assert later["status"] == "holds" and later["trimmed_heldout_correlation"] > 0.6
+
+
 def test_gaps_below_detection_keep_a_present_or_absent_feature():
     rng = np.random.default_rng(0)
     is_case, x = np.arange(60) < 25, rng.normal(25, 1, (60, 30))

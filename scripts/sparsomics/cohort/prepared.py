@@ -99,7 +99,7 @@ def has_values(matrix: Any) -> np.ndarray:
     return found
 
 
-def positions(names: Sequence[str], wanted: Sequence[str]) -> np.ndarray:
+def positions(names: Sequence[Any], wanted: Sequence[Any]) -> np.ndarray:
     """−1 for a name that is not there."""
     index = {name: position for position, name in enumerate(names)}
     return np.array([index.get(name, -1) for name in wanted], dtype=np.intp)

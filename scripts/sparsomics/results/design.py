@@ -26,12 +26,12 @@ def _study(analysis: Analysis, name: str, rows: np.ndarray) -> pd.DataFrame:
     study, fit, links = analysis.study, analysis.fit, analysis.study.tested_links
     training, held_out = fit.scores[..., rows], analysis.evidence.held_out
     unseen = np.full_like(training, np.nan) if held_out is None else held_out.scores[..., rows]
-    total = linked_mean(fit.scores @ fit.scores.mT, links)
+    part, total = (np.einsum("kbi,bc,kci->k", scores, links, scores) for scores in (training, fit.scores))
     columns = {
         "component": analysis.components,
         "study": name,
         "n_samples": rows.sum(),
-        "share": linked_mean(training @ training.mT, links) / np.where(total > 0, total, np.nan),
+        "share": part / np.where(total > 0, total, np.nan),
     }
     if study.is_pca:
         shares = np.array([training, unseen])[:, :, 0].var(axis=2, ddof=1) / (fit.total_variance[0] or 1)

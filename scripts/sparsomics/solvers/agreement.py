@@ -27,7 +27,13 @@ def correlations(scores: np.ndarray, present: np.ndarray) -> np.ndarray:
 
 def linked_mean(by_pair: np.ndarray, links: np.ndarray) -> np.ndarray:
     """The mean of (…, blocks, blocks) over the linked pairs, weighted by their links."""
-    return (by_pair * links).sum(axis=(-2, -1)) / links.sum()
+    return (by_pair * link_shares(by_pair, links)).sum(axis=(-2, -1))
+
+
+def link_shares(by_pair: np.ndarray, links: np.ndarray) -> np.ndarray:
+    """The weights of that mean. A pair with an empty score says nothing, so it has none."""
+    counted = links * (by_pair != 0)
+    return counted / np.maximum(counted.sum(axis=(-2, -1), keepdims=True), 1e-300)
 
 
 def score_similarity(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -8,7 +8,14 @@ from scipy import special
 
 from sparsomics.fitting.study import Study
 from sparsomics.model_selection.novelty import FOLD_OVERLAP, side_pairs, sides_present
-from sparsomics.solvers.agreement import centred, correlations, cosines, linked_mean, score_similarity
+from sparsomics.solvers.agreement import (
+    centred,
+    correlations,
+    cosines,
+    link_shares,
+    linked_mean,
+    score_similarity,
+)
 from sparsomics.solvers.alignment import match_similarity, unit_rows
 from sparsomics.solvers.method import all_linked
 from sparsomics.solvers.pca.variance import new_parts
@@ -145,15 +152,17 @@ def _by_subjects(
         return FOLD_OVERLAP * np.maximum(influence.jackknife_variance(left_out), least)
 
     pairs = side_pairs(study)
-    shares = np.array([side_links(study)[pair] for pair in pairs], np.float64)
+    shares = link_shares(by_pair, np.triu(side_links(study)))
     mean_left_out, trimmed = np.zeros((len(scores), units.max() + 1)), np.zeros(len(scores))
     p_value = np.ones(len(scores))
-    for (b, c), share in zip(pairs, shares / shares.sum(), strict=True):
+    for b, c in pairs:
         if (rows := present[b] & present[c]).any():
             first, second = scores[:, b] * rows, scores[:, c] * rows
             left_out = influence.without_each(first, second, units)
-            mean_left_out += share * left_out
-            trimmed += share * influence.trimmed_correlation(first[:, rows], second[:, rows], units[rows])
+            mean_left_out += shares[:, b, c, None] * left_out
+            trimmed += shares[:, b, c] * influence.trimmed_correlation(
+                first[:, rows], second[:, rows], units[rows]
+            )
             distance = fisher(by_pair[:, b, c]) / np.sqrt(variance(left_out, rows.sum()))
             freedom = max(len(np.unique(units[rows])) - 1, 1)
             p_value = np.minimum(p_value, len(pairs) * special.stdtr(freedom, -distance))

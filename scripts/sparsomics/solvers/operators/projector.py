@@ -125,11 +125,10 @@ def mixing(deflation: str, direct: np.ndarray, scores: np.ndarray) -> np.ndarray
     """
     n_components, n_blocks, _ = scores.shape
     result = np.eye(n_components * n_blocks).reshape(n_components, n_blocks, n_components, n_blocks)
-    present = scores.any(axis=0)
     for k, b in np.ndindex(n_components, n_blocks):
         on, remainder = regressors(deflation, b, n_blocks), direct[k, b]
         for earlier in range(k if on else 0):
-            removed = scores[earlier, on] * present[b]
+            removed = scores[earlier, on] * scores[:, b].any(axis=0)
             squares = np.vecdot(removed, removed)
             amounts = removed @ remainder / np.where(squares > 0, squares, np.inf) / len(on)
             remainder = remainder - amounts @ removed
