@@ -6,7 +6,7 @@ import pytest
 from scipy import special
 from sklearn.linear_model import ElasticNet, MultiTaskElasticNet, Ridge
 
-from sparsomics import JointSparsePLS, JointSparsePLSCV, SparsePLSDA, SparsePLSDACV, validate
+from sparsomics import JointSparsePLS, JointSparsePLSCV, SparsePLSDA, SparsePLSDACV, project, validate
 from sparsomics.solvers.panels import Regressions
 
 EFFORT = {"permutations": 19, "stability_pairs": 1, "outer_folds": 3}
@@ -57,6 +57,19 @@ def test_a_given_sparsity_or_panel_size_bounds_the_signature():
         np.flatnonzero(model.weights_["x"].any(axis=1))
     )
     assert len(JointSparsePLSCV(1, panel_size=7).fit(x, y).signature_) == 7
+
+
+def test_an_assay_of_the_signatures_features_alone_predicts_the_same():
+    rng = np.random.default_rng(0)
+    y = rng.normal(size=160)
+    x = (
+        pd.DataFrame(rng.normal(size=(160, 60)) + np.outer(y, np.arange(60) < 30))
+        .add_prefix("gene")
+        .rename(index=str)
+    )
+    model = JointSparsePLSCV(1, panel_size=5).fit(x[:100], y[:100])
+    assay = x[100:][model.signature_["feature"]]
+    np.testing.assert_allclose(project(model, assay)["predictions"]["predicted"], model.predict(x[100:]))
 
 
 def test_the_outcomes_unit_changes_nothing():

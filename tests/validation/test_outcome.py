@@ -69,7 +69,8 @@ def test_a_subject_never_predicts_itself():
     planted = planted_cohort(80, 200, strengths=(), subject_sizes=4)
     classes, model = np.unique(planted.subjects, return_inverse=True)[1] % 2, SparsePLSDA(1, keep=25)
     ignored, heeded = (
-        validate(model, planted.blocks, classes, groups=own, **EFFORT) for own in (None, planted.subjects)
+        validate(model, planted.blocks, classes, groups=groups, **EFFORT)
+        for groups in (None, planted.subjects)
     )
     assert overall(ignored)["low"]["auc"] > 0.5 and ignored["components"]["significant"][0]
     assert overall(heeded)["low"]["auc"] < 0.5 and not heeded["components"]["significant"][0]
@@ -77,10 +78,10 @@ def test_a_subject_never_predicts_itself():
 
 def test_r_squared_gives_no_credit_for_a_covariate():
     planted = cohort(covariate_effect=1.0)
-    own = 3 * planted.covariates["covariate"] + np.random.default_rng(0).normal(size=60)
+    explained = 3 * planted.covariates["covariate"] + np.random.default_rng(0).normal(size=60)
     unrelated, related = (
         validate(JointSparsePLS(1, keep=6), planted.blocks, y, covariates=planted.covariates, **EFFORT)
-        for y in (own, own + 3 * planted.factors[:, 0])
+        for y in (explained, explained + 3 * planted.factors[:, 0])
     )
     assert overall(unrelated)["value"]["r_squared"] < 0.05 and not unrelated["components"]["significant"][0]
     assert overall(related)["value"]["r_squared"] > 0.7 and related["components"]["significant"][0]
@@ -94,11 +95,11 @@ def test_a_held_out_outcome_and_its_neighbours_change_no_prediction():
 
     before = first_fold(planted.blocks, y := planted.factors[:, 0])
     watched, *others = np.flatnonzero(before.held_out)
-    blocks = [own + 3 * np.isin(np.arange(60), others)[:, None] for own in planted.blocks]
+    blocks = [block + 3 * np.isin(np.arange(60), others)[:, None] for block in planted.blocks]
     after = first_fold(blocks, np.where(before.held_out, 5 - 3 * y, y))
     np.testing.assert_array_equal(after.values, before.values)
     np.testing.assert_allclose(
-        *(own.predictions.by_blocks.values[:, watched] for own in (before, after)), atol=1e-3
+        *(fold.predictions.by_blocks.values[:, watched] for fold in (before, after)), atol=1e-3
     )
 
 
@@ -138,7 +139,7 @@ def test_a_paired_design_is_predicted_within_subjects(kind):
         block = 5 * rng.normal(size=(30, 20))[subject] + rng.normal(size=(60, 20))
         block[:, :5] += 2 * treated[:, None] * (kind != "unrelated number")
         number = 10 * rng.normal(size=30)[subject] + treated + 0.1 * rng.normal(size=60)
-        sheet = pd.DataFrame({"donor": [f"d{own}" for own in subject]})
+        sheet = pd.DataFrame({"donor": [f"d{donor}" for donor in subject]})
         return block, sheet.assign(y=treated if kind == "class" else number)
 
     (block, sheet), model = pairs(0), (SparsePLSDA if kind == "class" else JointSparsePLS)(1, keep=5)
@@ -149,13 +150,13 @@ def test_a_paired_design_is_predicted_within_subjects(kind):
     )
     new, second = pairs(1)
     projected = project(model, new[:-1], second)
-    for value in (own["performance"]["value"][0] for own in (tables, projected)):
+    for value in (found["performance"]["value"][0] for found in (tables, projected)):
         assert value < 0.1 if kind == "unrelated number" else value > 0.7
     assert projected["replication"]["replicates"][0] == (kind != "unrelated number")
     assert len(projected["predictions"]) == 58
-    own = project(model, block, sheet)["scores"].astype({"sample": int}).sort_values("sample")
-    np.testing.assert_allclose(own["score"], model.scores_["x"][:, 0], atol=1e-9)
-    assert own["in_training"].all()
+    again = project(model, block, sheet)["scores"].astype({"sample": int}).sort_values("sample")
+    np.testing.assert_allclose(again["score"], model.scores_["x"][:, 0], atol=1e-9)
+    assert again["in_training"].all()
 
 
 def test_classes_that_are_whole_batches_are_refused():

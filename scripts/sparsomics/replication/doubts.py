@@ -25,8 +25,8 @@ def doubts(projection: Projection, scores: np.ndarray) -> pd.DataFrame:
             rows.append((trained.name, f"it has {some(repeated)} more than once, and only the first is used"))
         missing = _missing_weight(trained.weights, places)
         if (predictor := projection.model.predictor) is not None:
-            panel = predictor.panels[b]
-            missing = max(missing, _missing_weight(panel.coefficients, places[panel.features]))
+            panel = predictor.panels[b]  # an assay may measure these features and no others
+            missing = _missing_weight(panel.coefficients, places[panel.features])
         if missing > MOST_MISSING_WEIGHT and (places >= 0).any():
             rows.append((trained.name, "it lacks the features that carry most of its weight"))
         has = ~np.isnan(projection.direct[0, b])
