@@ -1,6 +1,6 @@
-"""Print the tables of docs/performance.md. Run it on an idle machine with at least two cores.
+"""Print the tables of speed in docs/benchmarks.md. Run it on an idle machine with at least two cores.
 
-    uv run --group benchmark python benchmarks/speed.py --mixomics DIR/bin/Rscript --pma DIR2/bin/Rscript
+    uv run --group benchmark python benchmarks/speed.py --mixomics DIR/bin/Rscript
 
 Name parts to run only those. A peer whose Rscript is not given is left out.
 """
@@ -20,6 +20,11 @@ from threadpoolctl import threadpool_limits
 from sparsomics.solvers.warm_up import compile_kernels
 
 SHARED = Path(__file__).parents[2] / "shared/data"
+TUNINGS = {
+    "Tuning, default starts and both searches": {"n_starts": "auto"},
+    "Tuning, one start": {},
+    "Tuning, one start, the peer's penalty": {"penalty": "l1_bound"},
+}
 
 
 def show(*cells):
@@ -45,18 +50,17 @@ def estimators(options, folder):
         show(work, name, ours, peer, seconds, seconds / ours)
 
     begin("Work", "Cohort", "Ours, s", "Peer", "Peer, s", "Times faster")
-    for name in ("speed", "permuted", "cll", "liver_toxicity"):
-        compare("Tuning", name, library.our_tuning, "cca-zoo", peer_tuning_seconds(name, options.data))
+    for name in ("speed", "cll", "liver_toxicity"):
+        for work, settings in TUNINGS.items():
+            ours = partial(library.our_tuning, **settings)
+            compare(work, name, ours, "cca-zoo", peer_tuning_seconds(name, options.data))
     for name in ("speed", "cll", "liver_toxicity", "nutrimouse"):
         peers = {"cca-zoo": library.cpu_seconds(library.peer_fit(case(name)))}
         if options.mixomics and name in ("liver_toxicity", "nutrimouse"):
-            peers["mixOmics"] = library.r_seconds(options.mixomics, "spls", case(name))
+            peers["mixOmics"] = library.r_seconds(options.mixomics, case(name))
         compare("One fit", name, library.our_fit, *min(peers.items(), key=lambda peer: peer[1]))
-    if options.pma:
-        seconds = library.r_seconds(options.pma, "permute", case("speed"))
-        compare("25 permutations × 10 penalties", "speed", library.our_permutations, "PMA", seconds)
     begin("Tuning", "Multiple of its full passes")
-    for name in ("speed", "permuted", "cll", "liver_toxicity"):
+    for name in ("speed", "cll", "liver_toxicity"):
         show(name, library.multiple_of_products(library.our_tuning(case(name))))
 
 
@@ -116,8 +120,8 @@ def show_jobs(name, cohort):
     run = run_workflow(cohort, 2, watch=True)
     begin(name, "Jobs", "CPU, s", "Longest, s", "Most memory, GB", "With mapped files, GB")
     for step in sorted({job.step for job in run.jobs}, key=STEPS.index):
-        _, seconds, own, resident = zip(*(job for job in run.jobs if job.step == step), strict=True)
-        show(step, len(seconds), round(sum(seconds)), round(max(seconds)), max(own), max(resident))
+        _, seconds, private, resident = zip(*(job for job in run.jobs if job.step == step), strict=True)
+        show(step, len(seconds), round(sum(seconds)), round(max(seconds)), max(private), max(resident))
     print(f"The report has {(cohort / 'results/report.html').stat().st_size / 1e6:.1f} MB.")
 
 
@@ -129,7 +133,6 @@ def main():
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
     parser.add_argument("--data", type=Path, default=SHARED, help="holds liver_toxicity/ and cll/")
     parser.add_argument("--mixomics", help="an Rscript that has mixOmics")
-    parser.add_argument("--pma", help="an Rscript that has PMA")
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the cohorts and results")
     options = parser.parse_args()
     os.environ["OPENBLAS_NUM_THREADS"] = "1"

@@ -1,4 +1,4 @@
-"""The estimators beside cca-zoo, mixOmics and PMA: CPU time on one thread, one start each."""
+"""The estimators beside cca-zoo and mixOmics: CPU time on one thread."""
 
 import subprocess
 import tempfile
@@ -13,11 +13,6 @@ from sklearn.model_selection import RepeatedKFold
 
 from sparsomics import SparsePLS, SparsePLSCV
 from sparsomics.solvers.operators import resamples
-from sparsomics.validation import significance
-
-PMA_PERMUTATIONS = 25
-# PMA's default path of penalties, which gives both blocks the same bound.
-PMA_BOUNDS = np.linspace(0.1, 0.7, 10)
 
 
 def cpu_seconds(work):
@@ -44,33 +39,23 @@ def peer_fit(case):
     return lambda: PMDCCA(case.components, l1_bound=case.peer_bounds, random_state=0).fit([case.x, case.y])
 
 
-def our_tuning(case):
-    grid = tuple(map(list, case.keep_grid))
-    return lambda: SparsePLSCV(case.components, keep=grid, n_starts=1).fit(case.x, case.y)
+def our_tuning(case, n_starts=1, penalty="keep"):
+    grid = tuple(map(list, case.keep_grid if penalty == "keep" else case.peer_grid))
+    return lambda: SparsePLSCV(case.components, n_starts=n_starts, **{penalty: grid}).fit(case.x, case.y)
 
 
 def peer_tuning(case):
-    grid = {f"l1_bound__{b}": list(own) for b, own in enumerate(case.peer_grid)}
+    grid = {f"l1_bound__{b}": list(bounds) for b, bounds in enumerate(case.peer_grid)}
     folds = RepeatedKFold(n_splits=5, n_repeats=2, random_state=0)
     return lambda: GridSearchCV(PMDCCA(case.components, random_state=0), grid, cv=folds).fit([case.x, case.y])
 
 
-def our_permutations(case):
-    def work():
-        model = SparsePLS(1, l1_bound=(0.5, 0.5), n_starts=1)
-        study = model.make_study(model.read_blocks(case.x, case.y))
-        points, orders = np.column_stack([PMA_BOUNDS, PMA_BOUNDS]), range(PMA_PERMUTATIONS + 1)
-        significance.permutation_test(significance.permuted_objectives(study, orders, points))
-
-    return work
-
-
-def r_seconds(rscript, method, case):
+def r_seconds(rscript, case):
     with tempfile.TemporaryDirectory() as folder:
         files = [Path(folder, name) for name in "xy"]
         for file, block in zip(files, (case.x, case.y), strict=True):
             np.savetxt(file, block)
-        command = [rscript, Path(__file__).with_name("speed_peers.R"), method, *files]
+        command = [rscript, Path(__file__).with_name("speed_peers.R"), *files]
         return float(subprocess.check_output([*command, *map(str, (case.components, *case.keep))]))
 
 
