@@ -9,7 +9,11 @@ import pytest
 from report.cohorts import HOSTILE, QUICK, all_text, analysed, figures, named, reported, words, write_blocks
 from sparsomics import load_results
 from sparsomics.errors import InputError
-from sparsomics.plots import text
+from sparsomics.plots import comparisons, text
+from sparsomics.report import attention, search
+from sparsomics.report.outline import main_analyses, outline
+from sparsomics.report.variants import variant_tables
+from sparsomics.results.variants import compare_variants
 from sparsomics.simulate import planted_cohort
 
 
@@ -94,6 +98,28 @@ def test_the_network_is_a_graph_of_the_figures_links(page):
     assert {name for _, name in graph.nodes(data="name")} >= set(HOSTILE["features"][:2])
 
 
+def test_features_that_are_left_out_for_size_are_counted_and_can_still_be_found(page, monkeypatch):
+    results = load_results(page.parent)
+    analyses = main_analyses(outline(results))
+    whole = search.feature_tables(results, analyses)[0]
+    monkeypatch.setattr(search, "_FEATURE_ROWS", 100)
+    kept, others = search.feature_tables(results, analyses)
+    assert not whole.omitted and f"leaves out the {len(whole.failed) - 100:,} weakest rows" in kept.omitted
+    assert {*kept.columns[0].values, *others.columns[0].values} == set(whole.columns[0].values)
+
+
+@pytest.mark.parametrize("agreement", [0.5, 0.9])
+def test_the_warning_and_the_table_agree_on_what_returns_under_a_variant(page, monkeypatch, agreement):
+    results = load_results(page.parent)
+    name, everything = pair_of(page)[0], outline(results)
+    matches = compare_variants(results, name).assign(score_correlation=agreement)
+    monkeypatch.setattr(comparisons, "compare_variants", lambda *_: matches)
+    judged = {name: comparisons.judged_variants(results, name)}
+    topics = [note.concern.topic for note in attention.notes(results, main_analyses(everything), judged)]
+    table = variant_tables(results.run["settings"]["variants"], everything, judged)[1]
+    assert ("Does not return under a variant" in topics) == all(table.failed) == (agreement < 0.7)
+
+
 def test_an_unknown_column_to_colour_by_is_refused_before_any_fit(tmp_path):
     blocks = named(planted_cohort(20, (5, 5), support=2).blocks, "ab")
     sheet = pd.DataFrame({"batch": ["x", "y"] * 10}, blocks["a"].index)
@@ -105,6 +131,8 @@ def test_an_unknown_column_to_colour_by_is_refused_before_any_fit(tmp_path):
 def test_noise_is_plainly_nothing(empty_page):
     summary = words(empty_page, "summary")
     assert summary.startswith("Nothing was found: no component passed validation. There is no evidence of")
+    size = load_results(empty_page.parent).analyses["spls/a__b"]["summary"]["detectable_correlation"][0]
+    assert f"could have shown a held-out correlation of {size:.2f} or more" in summary
     assert not re.search(r"[ab]_\d", summary + words(empty_page, "methods"))
     assert not figures(empty_page) & {"features", "heatmap", "network", "circle", "circos"}
     assert "mark holds" not in empty_page.read_text("utf-8")
