@@ -61,6 +61,17 @@ def test_cox_regression_maximises_breslows_likelihood():
     np.testing.assert_allclose(fit.information, 1e6 * np.array(curvature), atol=0.1, rtol=0.01)
 
 
+def test_cox_regression_and_concordance_are_scikit_survivals():
+    """The numbers are from `CoxPHSurvivalAnalysis` and `concordance_index_censored` of its release 0.28."""
+    block, y, _ = cohort(60)
+    outcome, terms = Survival("months", y.to_numpy(float)), block.to_numpy().T[3:6, :, None]
+    np.testing.assert_allclose(
+        regress(outcome, terms, np.zeros(3)).coefficients, [0.155866, 0.528134, 0.187345], atol=1e-3
+    )
+    (metric,) = outcome.metrics(terms[0].round(), terms[0], np.ones((1, 60)))
+    assert metric.values[0] == pytest.approx(0.724843, abs=1e-6)
+
+
 def test_a_folds_response_knows_no_held_out_outcome():
     block, y, _ = cohort(60)
     model, training = SparsePLSSurvival(1, keep=5), np.array([np.arange(60) % 3 > 0, np.arange(60) >= 20])
