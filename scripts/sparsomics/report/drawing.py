@@ -10,8 +10,9 @@ from matplotlib.figure import Figure
 from sparsomics.plots import View
 from sparsomics.plots.colouring import Colouring
 from sparsomics.plots.plate import WIDTH, NothingToDraw, Plate, to_svg
-from sparsomics.report import figures
-from sparsomics.report.figures import Spec
+from sparsomics.report.figures.diagnostics import DIAGNOSTICS
+from sparsomics.report.figures.findings import FINDINGS, VARIANTS
+from sparsomics.report.figures.spec import Spec
 from sparsomics.report.prose import components
 from sparsomics.report.svg import Inline, inline
 from sparsomics.report.tables import rounded
@@ -82,8 +83,8 @@ def _draw_analysis(canvas: Canvas, name: str) -> Pictures:
     results = canvas.results
     view = View(results.analyses[name], cohort_blocks=list(results.run["settings"]["blocks"]))
     is_noise, n_samples = view.is_validated and not view.holding, view["summary"]["n_samples"].iloc[0]
-    findings = [spec for spec in figures.FINDINGS if not (spec.needs_finding and is_noise)]
-    parts = (findings, [view]), (figures.DIAGNOSTICS, [view]), (figures.VARIANTS, [results, name])
+    findings = [spec for spec in FINDINGS if not (spec.needs_finding and is_noise)]
+    parts = (findings, [view]), (DIAGNOSTICS, [view]), (VARIANTS, [results, name])
     return Pictures(*(list(_pictures(canvas, name, specs, subject, n_samples)) for specs, subject in parts))
 
 

@@ -13,11 +13,12 @@ from sparsomics.config.report import colour_columns
 from sparsomics.plots.comparisons import judged_variants
 from sparsomics.plots.scores import MOST_POINTS
 from sparsomics.plots.style import block_colours
-from sparsomics.report import attention, cohort, colours, figures, search
+from sparsomics.report import attention, cohort, colours, search
 from sparsomics.report.analysis import diagnostic_tables, result_tables
 from sparsomics.report.cards import Finding, findings
 from sparsomics.report.drawing import FIGURES, Canvas, Pictures, draw_analyses, draw_cohort
 from sparsomics.report.extensions import enrichment_remarks
+from sparsomics.report.figures.cohort import COHORT, PAIRS, PATTERNS
 from sparsomics.report.follows import followed
 from sparsomics.report.headline import headline
 from sparsomics.report.methods import methods
@@ -82,7 +83,7 @@ def write_report(
     canvas = Canvas(results, colourings[0], min(MOST_POINTS, _POINTS // max(n_panels, 1)), output.parent)
     names = [analysis.id for analysis in shown]
     pictures = dict(zip(names, draw_analyses(canvas, names, threads), strict=True))
-    pattern_pictures = draw_cohort(canvas, "patterns", figures.PATTERNS)
+    pattern_pictures = draw_cohort(canvas, "patterns", PATTERNS)
     every_picture = pattern_pictures + [
         picture for parts in pictures.values() for part in parts for picture in part
     ]
@@ -101,14 +102,14 @@ def write_report(
         patterns=pattern_cards(results.patterns, analyses),
         pattern_pictures=pattern_pictures,
         notes=attention.notes(results, analyses, comparisons),
-        pair_pictures=draw_cohort(canvas, "cohort", figures.PAIRS),
+        pair_pictures=draw_cohort(canvas, "cohort", PAIRS),
         sections=[_section(analysis, pictures.get(analysis.id)) for analysis in analyses],
         feature_tables=search.feature_tables(results, analyses),
         sample_tables=search.sample_tables(results, analyses, samples),
         blocks=cohort.blocks_table(results),
         second_cohort=cohort.second_cohort(results, analyses),
         reading_notes=cohort.reading_notes(results),
-        cohort_pictures=draw_cohort(canvas, "cohort", figures.COHORT),
+        cohort_pictures=draw_cohort(canvas, "cohort", COHORT),
         quality_tables=cohort.quality_tables(results),
         variant_tables=variant_tables(variants, everything, comparisons) if variants else [],
         methods=paragraphs,

@@ -1,102 +1,12 @@
-"""The report's figures: each one's file name, title, and how to read it.
+"""The figures of an analysis's findings, in their order on the page."""
 
-A figure is one `Spec` in one of the lists here. It is left out wherever it raises `NothingToDraw`.
-"""
-
-from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
 from sparsomics import plots
 from sparsomics.plots import View, rotation
-from sparsomics.plots.view import MOST_COMPONENTS
-
-EVERY_COMPONENT = None
-_ONE_ROW = 3  # of panels, which are most of what a figure costs
-
-
-class Export(NamedTuple):
-    """One more file of what a figure shows."""
-
-    label: str
-    suffix: str
-    write: Callable[[View], str]
-
-
-class Spec(NamedTuple):
-    """`draw` takes an analysis's `View` or, for a figure of the whole cohort, the `Results`."""
-
-    name: str
-    title: str
-    reading: str
-    draw: Callable[..., Figure]
-    takes: tuple[str, ...] = ()  # of `colour_by` and `most_points`
-    most_components: int | None = MOST_COMPONENTS
-    needs_finding: bool = False  # noise makes a convincing heatmap, so none is drawn if nothing holds
-    table: str = ""  # behind a figure that is no `Plate`, and so does not carry its own
-    export: Export | None = None
-
-
-_OF_SAMPLES = ("colour_by", "most_points")
-
-COHORT = [
-    Spec(
-        "overlap",
-        "Samples in each combination of blocks",
-        "A bar counts the samples that have exactly the blocks dotted below it.",
-        lambda results: plots.overlap_figure(results.cohort),
-    ),
-    Spec(
-        "losses",
-        "What was left out",
-        "Each bar is a block as read, split by what became of it. Feature filters are learnt again in every "
-        "fit; these are from the block's fit with the most samples.",
-        plots.losses_figure,
-    ),
-    Spec(
-        "quality",
-        "Sample quality",
-        "A point is a sample. The total is taken before any transform. The outlier score says how far the "
-        "sample lies from the block's mean, in robust standard deviations. A large cohort is thinned, "
-        "keeping its worst outliers.",
-        lambda results: plots.quality_figure(results.cohort),
-    ),
-]
-PATTERNS = [
-    Spec(
-        "patterns",
-        "Where each pattern lies, and what it follows",
-        "A blank cell on the left is a block in which there is no evidence of the pattern. On the right "
-        "are the columns of the sample sheet that it follows: check that none is a batch.",
-        lambda results: plots.patterns_figure(results.patterns),
-    ),
-    Spec(
-        "pattern_scores",
-        "The samples along the leading patterns",
-        "A point is a sample, scored from the blocks that it has, or at 0 if those tell nothing of "
-        "the pattern. These samples chose the features, so the picture is a description and not a "
-        "test.",
-        lambda results, **options: plots.pattern_scores_figure(results.patterns, **options),
-        _OF_SAMPLES,
-    ),
-    Spec(
-        "pattern_hazards",
-        "Patterns and survival",
-        "These patterns were found without the outcome. Above 1, a higher score goes with an earlier event, "
-        "at the same values of the covariates. Grey rows are not significant.",
-        lambda results: plots.pattern_hazards_figure(results.patterns),
-    ),
-]
-PAIRS = [
-    Spec(
-        "pairs",
-        "Which blocks share signal",
-        "Each cell is the held-out correlation of a pair's first component. Grey pairs did not pass.",
-        plots.pairs_figure,
-    )
-]
+from sparsomics.report.figures.spec import EVERY_COMPONENT, OF_SAMPLES, ONE_ROW, Export, Spec
 
 _PREDICTIONS = Spec(
     "predictions",
@@ -194,8 +104,8 @@ FINDINGS = [
         "A point is a sample. In a real shared pattern the points follow a diagonal in the held-out panel "
         "too, where each was scored by a fit that left it out.",
         plots.agreement_figure,
-        _OF_SAMPLES,
-        _ONE_ROW,
+        OF_SAMPLES,
+        ONE_ROW,
     ),
     Spec(
         "replication",
@@ -233,7 +143,7 @@ FINDINGS = [
         "separation only if it remains in the held-out panel. A shaded panel has a component that did not "
         "pass validation.",
         plots.scores_figure,
-        _OF_SAMPLES,
+        OF_SAMPLES,
     ),
     Spec(
         "covariates",
@@ -276,7 +186,7 @@ FINDINGS = [
         "samples. Thicker is stronger, and associated features are in bold. A link is not evidence of a "
         "direct interaction.",
         plots.network_figure,
-        most_components=_ONE_ROW,
+        most_components=ONE_ROW,
         needs_finding=True,
         export=Export("Cytoscape", "graphml", plots.network_graphml),
     ),
@@ -312,84 +222,6 @@ FINDINGS = [
         "A value near 1 or −1 off the diagonal means that two components have nearly merged.",
         lambda view: _oblique_correlations(view),
         table="rotation_correlations",
-    ),
-]
-
-DIAGNOSTICS = [
-    Spec(
-        "weights",
-        "Weights and selection frequency",
-        "A long bar is a feature that counts for much in the score, and the short bar beside it is the share "
-        "of half-samples that select it. Stable features, in bold, also return under a stricter selector. Of "
-        "many features that follow one pattern, few may be stable, as any can stand in for the others.",
-        plots.weights_figure,
-        most_components=_ONE_ROW,
-    ),
-    Spec(
-        "null",
-        "Permutation test",
-        "The bars are what the same search finds when the samples are shuffled between blocks. The blocks "
-        "are related if the real cohort lies beyond nearly all of them. This p-value is before adjustment.",
-        plots.null_figure,
-    ),
-    Spec(
-        "tuning",
-        "Tuning",
-        "The cross-validated score at each grid point. A flattened search damps each block's own strongest "
-        "modules, so that they cannot distract it. Where a line is flat, the data say little about how many "
-        "features there are. The choice need not be the peak, as the rule under Methods also weighs the "
-        "list's length. The best score is optimistic, so do not quote it.",
-        plots.tuning_figure,
-        most_components=_ONE_ROW,
-    ),
-    Spec(
-        "sparsity",
-        "Variance against sparsity",
-        "Each curve shows what more features would add, on the training samples. No first component with "
-        "that many features can rise above the dotted bound.",
-        plots.sparsity_figure,
-        most_components=_ONE_ROW,
-    ),
-    Spec(
-        "paths",
-        "Stability paths",
-        "A line is a selected feature. One that stays high as the fit gets sparser is the core of its "
-        "component. If all are low, the tuning folds did not find this pattern.",
-        plots.paths_figure,
-        most_components=1,
-    ),
-    Spec(
-        "starts",
-        "Starts",
-        "Starts that end with like weights form a family. Curves that flatten early mean that more starts "
-        "would not help. A distant family near 100% is a rival solution. This tests the optimiser, not the "
-        "sampling.",
-        plots.starts_figure,
-        most_components=_ONE_ROW,
-    ),
-    Spec(
-        "sensitivity",
-        "Sensitivity to the settings",
-        "A row is a refit with one setting changed. A dot near 1 with a square far below it is the same "
-        "pattern, carried by another list of features.",
-        plots.sensitivity_figure,
-        most_components=_ONE_ROW,
-    ),
-    Spec(
-        "rotation_starts",
-        "Starts of the rotation",
-        "Points on the line reached the best criterion. Several families mean that other rotations are "
-        "nearly as simple.",
-        lambda view: rotation.starts_figure(view.part("rotation_starts")),
-        table="rotation_starts",
-    ),
-    Spec(
-        "rotation_trace",
-        "Path of the best rotation",
-        "The gradient should fall towards zero. Inflation that keeps rising while the criterion falls is a "
-        "collapse.",
-        lambda view: rotation.trace_figure(view.part("rotation_trace")),
-        table="rotation_trace",
     ),
 ]
 
