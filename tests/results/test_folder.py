@@ -29,21 +29,21 @@ NAMES = [
 @pytest.fixture
 def folder(tmp_path):
     numbers = np.append(np.random.default_rng(0).normal(size=len(NAMES) - 1), np.nan)
-    table = pd.DataFrame({"feature": NAMES, "=weight": numbers, "stable": numbers > 0, "component": 1})
-    write_results(tmp_path, {}, {"cohort": {}, "spls/a__b": {"weights": table, "none": table[:0]}})
+    table = pd.DataFrame({"sample": NAMES, "=weight": numbers, "treated": numbers > 0, "visit": 1})
+    write_results(tmp_path, {}, {"cohort": {"samples": table, "dropped": pd.DataFrame()}})
     return tmp_path, table
 
 
 def test_tables_come_back_as_they_were_written(folder):
     path, table = folder
-    stored = load_results(path).analyses["spls/a__b"]
-    pd.testing.assert_frame_equal(stored["weights"], table, check_dtype=False, rtol=1e-11)
-    assert stored["weights"]["stable"].dtype == bool
-    assert stored["none"].columns.tolist() == table.columns.tolist()
+    stored = load_results(path).cohort
+    pd.testing.assert_frame_equal(stored["samples"], table, check_dtype=False, rtol=1e-11)
+    assert stored["samples"]["treated"].dtype == bool
+    assert stored["dropped"].columns.tolist() == ["block", "axis", "name", "reason"]
 
 
 def test_no_cell_is_a_spreadsheet_formula(folder):
-    with (folder[0] / "spls/a__b/weights.tsv").open(encoding="utf-8", newline="") as file:
+    with (folder[0] / "cohort/samples.tsv").open(encoding="utf-8", newline="") as file:
         rows = list(csv.reader(file, delimiter="\t"))
     text = [*rows[0], *(row[0] for row in rows)]
     assert [cell for cell in text if cell.startswith(("=", "+", "-", "@"))] == ["-1"]

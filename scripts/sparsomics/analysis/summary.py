@@ -19,6 +19,7 @@ from sparsomics.results.confounders import add_batch
 from sparsomics.results.design import design_tables
 from sparsomics.results.hazards import hazard_table, without_time
 from sparsomics.results.rotated import rotated_tables
+from sparsomics.results.schema import conform_all
 from sparsomics.results.structure import structure_tables
 from sparsomics.results.tables import tabulate
 from sparsomics.results.verdicts import give_verdicts
@@ -77,6 +78,7 @@ def conclude(
             tables[key] for key in ("weights", "features", "rotation_loadings", "signature") if key in tables
         ):
             table["label"] = labels.reindex(pd.MultiIndex.from_frame(table[["block", "feature"]])).to_numpy()
+        tables.update(conform_all(tables))
 
 
 def _unmatched(spec: AnalysisSpec, data: Matched) -> list[tuple[str, str, str, str]]:

@@ -127,7 +127,7 @@ class Validation(dict[str, pd.DataFrame]):
         cohort = {
             "samples": sheet.reset_index(),
             "quality": _with_text_names(self._quality),
-            "dropped": pd.DataFrame(columns=["block", "axis", "name", "reason"]),
+            "dropped": pd.DataFrame(),
         }
         analyses = {self.spec.id: {name: _with_text_names(table) for name, table in self.items()}}
         subject, alpha = self.spec.design["subject"], self.spec.validation.alpha

@@ -1,4 +1,4 @@
-"""The tables of the catalogue. docs/patterns.md describes every column."""
+"""The tables of the catalogue."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -13,20 +13,13 @@ from sparsomics.patterns.findings import Analyses, Finding, findings, scores_by_
 from sparsomics.patterns.imputation import as_prepared
 from sparsomics.patterns.merging import Pattern, merge
 from sparsomics.patterns.scores import pattern_scores
-from sparsomics.patterns.sheet import COLUMNS as ASSOCIATION_COLUMNS
 from sparsomics.patterns.sheet import relate_to_sheet
 from sparsomics.results.analysis import Tables
+from sparsomics.results.schema import stacked, table_schemas
 
 _KINDS = ["shared", "alone", "outcome"]
 _EVIDENCE = ["heldout_correlation", "p_adjusted", "score_agreement", "caveats"]
-_COLUMNS = {
-    "summary": ["kind", "blocks", "n_samples", "n_members", "analysis", "component", *_EVIDENCE, "follows"],
-    "patterns": ["block", "variance_explained", "shared", "analysis", "component", "n_associated"],
-    "members": ["analysis", "component", "similarity", "role"],
-    "scores": ["sample", "score", "measured_score", "n_blocks"],
-    "features": ["block", "feature", "correlation", "q_value", "label"],
-    "associations": ASSOCIATION_COLUMNS,
-}
+_TABLES = ["summary", "patterns", "members", "scores", "features", "associations"]
 
 
 def find_patterns(
@@ -56,7 +49,7 @@ def find_patterns(
     Returns
     -------
     dict of DataFrame
-        `summary`, `patterns`, `members`, `scores`, `features` and `associations`: see docs/patterns.md.
+        `summary`, `patterns`, `members`, `scores`, `features` and `associations`: see docs/results.md.
 
     Examples
     --------
@@ -88,14 +81,13 @@ def find_patterns(
             -entry["patterns"]["variance_explained"].sum(),
         )
     )
-    tables = {
-        name: _stacked([entry[name] for entry in entries], columns) for name, columns in _COLUMNS.items()
-    }
+    for number, entry in enumerate(entries, 1):
+        entry["summary"]["description"] = describe(entry)
+        entry |= {name: table.assign(pattern=number) for name, table in entry.items()}
+    tables = {name: stacked(f"patterns/{name}", [entry[name] for entry in entries]) for name in _TABLES}
     tables["members"] = _once_each(tables["members"])
-    tables["summary"]["n_members"] = [
-        (tables["members"]["pattern"] == k + 1).sum() for k in range(len(entries))
-    ]
-    tables["summary"]["description"] = [describe(entry) for entry in entries]
+    counts = tables["members"]["pattern"].value_counts()
+    tables["summary"]["n_members"] = counts.reindex(tables["summary"]["pattern"], fill_value=0).to_numpy()
     return tables
 
 
@@ -146,7 +138,11 @@ def _entry(
         )
         features.append(associated.assign(correlation=associated["correlation"] * np.sign(source.similarity)))
         variance = _rows(analyses, source.finding, "blocks", block)["variance_reconstructed"].item()
-        blocks.append((block, variance, leader.kind == "shared", *source.finding.key, len(associated)))
+        blocks.append(
+            {"block": block, "variance_explained": variance, "shared": leader.kind == "shared"}
+            | _origin(source.finding)
+            | {"n_associated": len(associated)}
+        )
     measured = scores["measured_score"].dropna().rename("score")
     associations = relate_to_sheet(pattern, analyses, measured, sheet, subject, alpha)
     followed = associations["variable"][associations["follows"]]
@@ -154,22 +150,29 @@ def _entry(
         "kind": leader.kind,
         "blocks": ", ".join(sorted(pattern.sources)),
         "n_samples": len(measured),
-        "analysis": leader.analysis,
-        "component": leader.component,
+        "n_members": len(pattern.members),
+        **_origin(leader),
         **_rows(analyses, leader, "components").reindex(columns=_EVIDENCE).iloc[0],
         "follows": ", ".join(map(str, followed)),
     }
-    members = [(*member.finding.key, abs(member.similarity), member.role) for member in pattern.members]
+    members = [
+        _origin(member.finding) | {"similarity": abs(member.similarity), "role": member.role}
+        for member in pattern.members
+    ]
     return {
         "summary": pd.DataFrame([summary]),
-        "patterns": pd.DataFrame(blocks, columns=_COLUMNS["patterns"]),
-        "members": pd.DataFrame(members, columns=_COLUMNS["members"]),
+        "patterns": pd.DataFrame(blocks),
+        "members": pd.DataFrame(members),
         "scores": scores.reset_index(),
         "features": pd.concat(
             [table.sort_values("correlation", key=abs, ascending=False) for table in features]
-        ),
+        ).reindex(columns=table_schemas()["patterns/features"].names),
         "associations": associations,
     }
+
+
+def _origin(finding: Finding) -> dict[str, Any]:
+    return {"analysis": finding.analysis, "component": finding.component}
 
 
 def _rows(analyses: Analyses, finding: Finding, name: str, block: str | None = None) -> pd.DataFrame:
@@ -183,9 +186,3 @@ def _once_each(members: pd.DataFrame) -> pd.DataFrame:
     closest_first = members.assign(follows=members["role"] != "leads", distance=-members["similarity"])
     kept = closest_first.sort_values(["follows", "distance"]).drop_duplicates(["analysis", "component"]).index
     return members[members.index.isin(kept)].reset_index(drop=True)
-
-
-def _stacked(parts: list[pd.DataFrame], columns: list[str]) -> pd.DataFrame:
-    numbered = [part.assign(pattern=k + 1) for k, part in enumerate(parts) if len(part)]
-    table = pd.concat(numbered, ignore_index=True) if numbered else pd.DataFrame()
-    return table.reindex(columns=["pattern", *columns])

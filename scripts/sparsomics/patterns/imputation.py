@@ -14,6 +14,7 @@ from sparsomics.design.samples import make_design
 from sparsomics.errors import InputError
 from sparsomics.io.problems import some
 from sparsomics.patterns.ridge import Predictors, dense_rows
+from sparsomics.results.schema import conform_all
 
 # The regression costs the cube of this.
 _MOST_LEARNT_FROM = 1000
@@ -160,9 +161,8 @@ def imputation_tables(imputations: Mapping[str, Imputation]) -> dict[str, pd.Dat
         "quality": [one.r_squared.rename_axis("feature") for one in imputations.values()],
         "samples": [one.samples for one in imputations.values()],
     }
-    return {
-        name: pd.concat(part, keys=imputations, names=["block"]).reset_index() for name, part in parts.items()
-    }
+    tables = {name: pd.concat(part, keys=imputations, names=["block"]) for name, part in parts.items()}
+    return conform_all({name: table.reset_index() for name, table in tables.items()}, "imputed")
 
 
 def _judges(has: pd.DataFrame) -> np.ndarray:

@@ -8,7 +8,6 @@ from sparsomics.patterns.merging import Pattern
 from sparsomics.results.associations import associate
 from sparsomics.validation.significance import holm
 
-COLUMNS = ["variable", "kind", "n_samples", "r_squared", "p_value", "follows", "circular"]
 # In a large cohort a column can be significant and yet explain next to nothing.
 _LEAST_R_SQUARED = 0.1
 _FEWEST_TO_COMPARE, _SAME_VALUES = 15, 0.999
@@ -28,10 +27,10 @@ def relate_to_sheet(
     passes = holm(table["p_value"].to_numpy(np.float64)) <= alpha
     table["follows"] = passes & (table["r_squared"] >= _LEAST_R_SQUARED)
     names, values = _ingredients(pattern, analyses)
-    table["circular"] = np.array(
-        [str(name).casefold() in names or _is_among(sheet[name], values) for name in table["variable"]], bool
-    )
-    return table.sort_values("r_squared", ascending=False)[COLUMNS]
+    table["circular"] = [
+        str(name).casefold() in names or _is_among(sheet[name], values) for name in table["variable"]
+    ]
+    return table.sort_values("r_squared", ascending=False).drop(columns=["block", "component"])
 
 
 def _ingredients(pattern: Pattern, analyses: Analyses) -> tuple[set[str], pd.DataFrame]:

@@ -1,4 +1,4 @@
-"""The tables of a saved model on another cohort. docs/replication.md describes every column."""
+"""The tables of a saved model on another cohort."""
 
 import logging
 from collections.abc import Mapping
@@ -22,6 +22,7 @@ from sparsomics.replication.second_cohort import SecondCohort, trained_blocks
 from sparsomics.replication.statistics import replicate_pair, replicate_variance
 from sparsomics.results.analysis import Tables
 from sparsomics.results.predictions import performance_table, prediction_table
+from sparsomics.results.schema import conform
 from sparsomics.solvers.method import linked_pairs
 from sparsomics.solvers.operators.block import Source
 from sparsomics.validation.influence import fisher
@@ -60,6 +61,11 @@ def replicate_all(
     return found
 
 
+def name_in_a_run(name: str) -> str:
+    """Where these tables stand beside those of the training cohort."""
+    return name if name == "replication" else f"replication_{name}"
+
+
 def _warn(found: list[Tables]) -> None:
     scores, doubted = (pd.concat([tables[name] for tables in found]) for name in ("scores", "doubts"))
     if seen := sorted(set(scores["sample"][scores["in_training"]])):
@@ -93,7 +99,8 @@ def _tables(projection: Projection, alpha: float, force: bool) -> Tables:
     doubted = doubts(projection, scores)
     tables["doubts"] = doubted.assign(withheld=model.predictor is not None and not force)
     predictions = _predictions(projection) if force or doubted.empty else {}
-    return {"replication": components, **tables, **predictions}
+    tables = {"replication": components, **tables, **predictions}
+    return {name: conform(name_in_a_run(name), table) for name, table in tables.items()}
 
 
 def _coverage(projection: Projection, scores: np.ndarray) -> Tables:

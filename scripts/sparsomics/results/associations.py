@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-COLUMNS = ["block", "component", "variable", "kind", "n_samples", "r_squared", "p_value"]
+from sparsomics.results.schema import stacked
 
 
 def associate(
@@ -22,7 +22,7 @@ def associate(
         for _, rows in scores.groupby("block", sort=False)
         for frame in _of_block(rows, variables, subjects)
     ]
-    return pd.concat(frames, ignore_index=True)[COLUMNS] if frames else pd.DataFrame(columns=COLUMNS)
+    return stacked("associations", frames)
 
 
 def _of_block(

@@ -13,7 +13,7 @@ def diagnostic_tables(analysis: Analysis) -> Tables:
     numbered = list(enumerate(analysis.fit.starts, 1))
     records = analysis.tuning.records(analysis.study.method, analysis.blocks)
     tables = {
-        "tuning": pd.DataFrame(records or {"component": [], "score": [], "chosen": []}),
+        "tuning": pd.DataFrame(records),
         "starts": pd.concat([_starts(k, starts) for k, starts in numbered], ignore_index=True),
         "families": pd.concat([_families(k, starts) for k, starts in numbered], ignore_index=True),
         "traces": pd.concat([_traces(k, starts) for k, starts in numbered], ignore_index=True),

@@ -7,9 +7,8 @@ import pandas as pd
 
 from sparsomics.io.gene_sets import Sets
 from sparsomics.results.analysis import Tables
+from sparsomics.results.schema import stacked
 
-_COLUMNS = ["block", "component", "file", "set", "direction", "n_overlap", "n_in_set", "n_background"]
-_STATISTICS = ["fold_enrichment", "p_value", "fdr", "features"]
 _LISTED_P = 0.05
 
 
@@ -38,9 +37,8 @@ def enrich(
             by_name = rows.groupby(names[rows["feature"]].to_numpy())
             found = _test(by_name["correlation"].mean(), by_name["associated"].any(), tested)
             results.append(found.assign(block=block, component=component))
-    table = pd.concat(results, ignore_index=True) if results else pd.DataFrame()
     return {
-        "enrichment": table.reindex(columns=_COLUMNS + _STATISTICS),
+        "enrichment": stacked("enrichment", results),
         "enrichment_background": pd.DataFrame(
             backgrounds, columns=["block", "matched_by", "n_background", "n_in_any_set", "n_sets"]
         ),

@@ -9,19 +9,12 @@ from scipy import sparse
 from sparsomics.model_selection.folds import Candidate
 from sparsomics.model_selection.tuning import Tuning
 from sparsomics.results.analysis import Analysis, Tables
+from sparsomics.results.schema import stacked
 from sparsomics.solvers.operators.preprocessing import FILTER_REASONS, KEPT
 from sparsomics.validation import interchangeable
 from sparsomics.validation.features import feature_tests
 
 _PATH_FEATURES = 100
-FEATURE_COLUMNS = {
-    "block": object,
-    "feature": object,
-    "component": np.int64,
-    "correlation": np.float64,
-    "p_value": np.float64,
-    "q_value": np.float64,
-}
 
 
 def feature_tables(analysis: Analysis) -> Tables:
@@ -42,11 +35,12 @@ def _features(analysis: Analysis) -> pd.DataFrame:
     by_block = feature_tests(analysis.study, analysis.fit, tests) if tests and tests.n_dimensions else []
     for block, names, found in zip(analysis.blocks, analysis.features, by_block, strict=False):
         for k, (correlation, p_value, q_value) in enumerate(zip(*found[1:], strict=True), 1):
-            columns = (block, names[found.features], k, correlation, p_value, q_value)
+            columns = {"block": block, "feature": names[found.features], "component": k}
+            columns |= {"correlation": correlation, "p_value": p_value, "q_value": q_value}
             order = np.argsort(-np.abs(correlation).round(5), kind="stable")
-            frames.append(pd.DataFrame(dict(zip(FEATURE_COLUMNS, columns, strict=True))).iloc[order])
-    table = pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=list(FEATURE_COLUMNS))
-    return table.astype(FEATURE_COLUMNS).assign(associated=table["q_value"] <= analysis.study.plan.alpha)
+            frames.append(pd.DataFrame(columns).iloc[order])
+    table = stacked("features", frames)
+    return table.assign(associated=table["q_value"] <= analysis.study.plan.alpha)
 
 
 def _weights(analysis: Analysis, b: int, k: int) -> pd.DataFrame:

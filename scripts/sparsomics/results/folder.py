@@ -13,6 +13,7 @@ import pandas as pd
 
 from sparsomics.errors import InputError
 from sparsomics.files import NOT_CURRENT
+from sparsomics.results.schema import column_reference, conform_all
 from sparsomics.results.status import with_status
 
 FORMAT_VERSION = 2
@@ -58,9 +59,13 @@ def write_results(
 ) -> None:
     """`groups` maps a subfolder to its tables. run.json comes last, and lists them."""
     types = {
-        group: {name: write_table(table, folder / group / f"{name}.tsv") for name, table in tables.items()}
+        group: {
+            name: write_table(table, folder / group / f"{name}.tsv")
+            for name, table in conform_all(tables, group).items()
+        }
         for group, tables in groups.items()
     }
+    write_table(column_reference(), folder / "columns.tsv")
     record = {"format_version": FORMAT_VERSION, **run, "tables": types}
     (folder / RUN_FILE).write_text(json.dumps(record, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
 

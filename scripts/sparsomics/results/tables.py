@@ -1,4 +1,4 @@
-"""The tables of one analysis. docs/results.md describes every column."""
+"""The tables of one analysis."""
 
 from dataclasses import asdict
 from typing import Any
@@ -14,6 +14,7 @@ from sparsomics.results.diagnostics import diagnostic_tables
 from sparsomics.results.features import feature_tables
 from sparsomics.results.joint import add_joint_tables
 from sparsomics.results.leading_features import pattern_tables
+from sparsomics.results.schema import stacked
 from sparsomics.results.variance import variance_columns, variance_tables
 from sparsomics.solvers.agreement import correlations, linked_mean
 from sparsomics.solvers.alternating.sweep import CONVERGED, STOPPING_REASONS
@@ -52,13 +53,7 @@ def tabulate(analysis: Analysis) -> Tables:
 
 def unfitted(n_samples: int, kind: str = "spls") -> Tables:
     """The tables of blocks that share too few samples for any fit."""
-    columns = {
-        "components": ["component", "converged", "significant"],
-        "weights": ["block", "feature", "component", "weight", "selection_frequency", "stable"],
-        "features": ["block", "feature", "component", "correlation", "p_value", "q_value", "associated"],
-        "scores": ["block", "sample", "component", "score"],
-    }
-    tables = {name: pd.DataFrame(columns=own) for name, own in columns.items()}
+    tables = {name: stacked(name) for name in ("components", "weights", "features", "scores")}
     return {"summary": _summary(kind, n_samples, n_samples, n_samples), **tables}
 
 
@@ -152,7 +147,7 @@ def _scores(analysis: Analysis) -> pd.DataFrame:
         "heldout_score": held_out.scores.swapaxes(0, 1)[measured].ravel() if held_out else np.nan,
     }
     present = analysis.study.present[measured].repeat(len(analysis.components), axis=0).ravel()
-    return pd.DataFrame(columns, index)[present].reset_index()[["block", "sample", "component", *columns]]
+    return pd.DataFrame(columns, index)[present].reset_index()
 
 
 def _preprocessing(analysis: Analysis) -> pd.DataFrame:

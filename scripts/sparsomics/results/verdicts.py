@@ -16,11 +16,9 @@ _CELL = ["block", "component"]
 
 def give_verdicts(analyses: Sequence[Tables], alpha: float) -> None:
     """Add `p_adjusted`, `significant` and the verdicts, in place. Holm's correction runs across analyses."""
-    tested = [tables["components"] for tables in analyses if "p_value" in tables["components"]]
-    for components in tested:
-        components.insert(components.columns.get_loc("p_value") + 1, "p_adjusted", np.nan)
-    for k in range(max(map(len, tested), default=0)):
-        family = [components for components in tested if len(components) > k]
+    every = [tables["components"] for tables in analyses]
+    for k in range(max(map(len, every), default=0)):
+        family = [components for components in every if len(components) > k]
         p_values = np.array([components["p_value"][k] for components in family])
         for components, adjusted in zip(family, holm(p_values), strict=True):
             components.loc[k, "p_adjusted"] = adjusted
@@ -28,8 +26,7 @@ def give_verdicts(analyses: Sequence[Tables], alpha: float) -> None:
         if len(tables["components"]):
             _keep_findings(tables, _decide(tables["components"], alpha))
         tables["components"] = components = with_status(tables, alpha)
-        verdicts = [component_verdict(row, tables) for row in components.itertuples()]
-        components["verdict"] = pd.Series(verdicts, dtype=object)
+        components["verdict"] = [component_verdict(row, tables) for row in components.itertuples()]
         tables["summary"]["verdict"] = analysis_verdict(tables)
 
 
@@ -47,7 +44,7 @@ def _decide(components: pd.DataFrame, alpha: float) -> pd.Series:
         holds &= components["heldout_agreement"] >= defaults.HELD_OUT_AGREEMENT
         is_positive = components["heldout_correlation_low"] > 0
         holds &= is_positive | (components["heldout_correlation"] >= defaults.HELD_OUT_CORRELATION)
-    components.insert(components.columns.get_loc("p_adjusted") + 1, "significant", holds)
+    components["significant"] = holds
     return components["component"][holds]
 
 

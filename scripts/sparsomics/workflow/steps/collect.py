@@ -104,7 +104,7 @@ def _enrich(
 
 def _replicate(settings: dict[str, Any], models: dict[str, Model], analyses: dict[str, Tables]) -> None:
     from sparsomics.replication.second_cohort import read_second_cohort
-    from sparsomics.replication.tables import replicate_all  # loads the readers, which few runs need here
+    from sparsomics.replication.tables import name_in_a_run, replicate_all  # both load the readers
 
     section, alpha = settings["replication"], next(iter(settings["analyses"].values()))["validation"]["alpha"]
     try:
@@ -115,9 +115,7 @@ def _replicate(settings: dict[str, Any], models: dict[str, Model], analyses: dic
     except InputError as error:
         raise InputError(f"replication: {error}") from error
     for name, tables in found.items():
-        analyses[name] |= {
-            key if key == "replication" else f"replication_{key}": table for key, table in tables.items()
-        }
+        analyses[name] |= {name_in_a_run(key): table for key, table in tables.items()}
 
 
 def _versions() -> dict[str, str]:
