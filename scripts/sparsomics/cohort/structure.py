@@ -56,10 +56,10 @@ def groups_of_sets(sets: Mapping[Any, Collection[Any]], namings: Namings) -> dic
     named, unmatched = _match(
         {name for members in sets.values() for name in members}, namings, "feature_groups"
     )
-    found = {
+    matched = {
         str(group): {at for name in members for at in named.get(name, ())} for group, members in sets.items()
     }
-    found = {group: sorted(members) for group, members in sorted(found.items()) if members}
+    found = {group: sorted(members) for group, members in sorted(matched.items()) if members}
     group = np.repeat(np.arange(len(found)), [len(members) for members in found.values()])
     return {
         "group_names": np.array(list(found)),

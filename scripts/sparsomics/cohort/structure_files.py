@@ -18,6 +18,7 @@ from sparsomics.io.problems import ReadError, concerning, find_column
 from sparsomics.io.sources import expand
 
 _WEIGHT = re.compile(r"(?i)(\w+[_ .])?(weight|score|sign|confidence)")
+_IDS = re.compile(r"(?i)entrez|ncbi|ids?$")
 
 
 def read_structure(
@@ -26,7 +27,10 @@ def read_structure(
     def column(name: str, key: str) -> Sequence[str]:
         return list(annotation.values())[find_column(list(annotation), name, key)]
 
-    namings, fields = [features, *annotation.values()], {}
+    if not (options.feature_groups or options.graph):
+        return FeatureStructure()
+    namings = [features, *(cells for heading, cells in annotation.items() if _holds_names(heading, cells))]
+    fields: dict[str, np.ndarray] = {}
     if is_gmt(groups := options.feature_groups):
         fields |= groups_of_file(str(groups), namings)
     elif groups:
@@ -36,6 +40,11 @@ def read_structure(
     elif graph:
         fields |= structure.graph_of_genome(*(column(name, "graph") for name in graph))
     return FeatureStructure(**fields)
+
+
+def _holds_names(heading: str, cells: Sequence[str]) -> bool:
+    """Lengths, positions and chromosomes would match the numbers of Entrez genes by chance."""
+    return bool(_IDS.search(heading)) or 2 * sum(map(str.isdigit, cells)) <= sum(map(bool, cells))
 
 
 def groups_of_file(path: str | Path, namings: Namings) -> dict[str, np.ndarray]:

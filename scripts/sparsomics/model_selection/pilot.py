@@ -83,7 +83,7 @@ def _counts(study: Study, state: DeflationState, pilot: Candidate) -> np.ndarray
         searched = state.flattened if flattened else state
         scores = searched.fit(pilot.point, False).scores
         found = (module_size if study.is_pca else count_features)(study, searched, scores)
-        for index in np.flatnonzero(pilot.flattened == flattened):
+        for index in np.flatnonzero(pilot.flattened == flattened).tolist():
             counts[index] = _recounted(searched, index, pilot.point[index], scores[index], found[index])
     return counts
 

@@ -31,7 +31,7 @@ def as_records(values: Sequence[Any]) -> Records:
 
 @kernel
 def _write(records: Records, index: int, value: Any) -> None:
-    _store(records, index, value)
+    _store(records, index, value)  # type: ignore[call-arg]
 
 
 def _address(context: Any, builder: Any, records_type: Any, records: Any, index: Any) -> Any:
