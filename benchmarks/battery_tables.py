@@ -27,9 +27,9 @@ def read_runs(folder):
 
 def by_size(runs, case, column, form):
     """For each method, a figure at each size."""
-    own = runs[runs["case"] == case].dropna(subset=column)
-    cells = own[column].map(form.format).mask(own["outcome"] == "collapsed", "c")
-    return cells.groupby(own["method"], sort=False).agg(" / ".join)
+    rows = runs[runs["case"] == case].dropna(subset=column)
+    cells = rows[column].map(form.format).mask(rows["outcome"] == "collapsed", "c")
+    return cells.groupby(rows["method"], sort=False).agg(" / ".join)
 
 
 def ladder_cell(run):
@@ -72,17 +72,17 @@ def main(folder):
         },
     )
     ladder = runs[runs["case"].str.startswith("B4")].set_index(["size", "method"], drop=False)
-    show("B4", {case: own.apply(ladder_cell, axis=1) for case, own in ladder.groupby("case", sort=False)})
+    show("B4", {case: rows.apply(ladder_cell, axis=1) for case, rows in ladder.groupby("case", sort=False)})
 
     starts = read(folder, "starts").query("method == 'quartimin' and case.str.startswith('B4')")
-    starts = starts.query("kind != 'whitened'").assign(recovered=lambda own: own["outcome"] == "recovered")
+    starts = starts.query("kind != 'whitened'").assign(recovered=lambda rows: rows["outcome"] == "recovered")
     show(
         "B4: starts of quartimin, other than the whitened one, that recover the truth",
         {
-            case: own.groupby("size", sort=False)["recovered"].agg(
+            case: rows.groupby("size", sort=False)["recovered"].agg(
                 lambda hits: f"{hits.sum()} of {len(hits)}"
             )
-            for case, own in starts.groupby("case", sort=False)
+            for case, rows in starts.groupby("case", sort=False)
         },
     )
     sampled = methods.loc[methods["case"].str.startswith("B6"), "case"].unique()

@@ -48,7 +48,7 @@ def cll(arguments):
         scores = tables["scores"].query(f"component == {row.component}")
         scores = scores.pivot(index="sample", columns="block", values="heldout_score")
         scores = scores.assign(mean=(scores / scores.std()).mean(axis=1)).reindex(ighv.index).dropna()
-        areas = scores.apply(lambda own: roc_auc_score(ighv[own.index], own))
+        areas = scores.apply(lambda score: roc_auc_score(ighv[score.index], score))
         areas = areas if areas["mean"] > 0.5 else 1 - areas
         print(f"cll {row.component}, {row.verdict}: AUC in {len(scores)} patients {areas.round(3).to_dict()}")
 

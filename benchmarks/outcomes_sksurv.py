@@ -26,14 +26,14 @@ for tested in np.loadtxt(f"{folder}/folds").T[1:]:
         z = z @ np.linalg.svd(z[rows], full_matrices=False)[2].T
         options = {"l1_ratio": 1e-9, "alphas": np.geomspace(1e4, 0.1, 16)}
     start = time.process_time()
-    whole = CoxnetSurvivalAnalysis(**options).fit(z[rows], y[rows])
-    scores = np.zeros(len(whole.alphas_))
+    full_fit = CoxnetSurvivalAnalysis(**options).fit(z[rows], y[rows])
+    scores = np.zeros(len(full_fit.alphas_))
     for train, test in StratifiedKFold(5, shuffle=True, random_state=0).split(rows, events[rows]):
-        inner = CoxnetSurvivalAnalysis(**options | {"alphas": whole.alphas_}).fit(
+        inner = CoxnetSurvivalAnalysis(**options | {"alphas": full_fit.alphas_}).fit(
             z[rows[train]], y[rows[train]]
         )
         for step, risk in enumerate((z[rows[test]] @ inner.coef_).T):
             scores[step] += concordance_index_censored(events[rows[test]] > 0, times[rows[test]], risk)[0]
-    chosen, seconds = whole.coef_[:, scores.argmax()], time.process_time() - start
+    chosen, seconds = full_fit.coef_[:, scores.argmax()], time.process_time() - start
     for row in np.flatnonzero(tested):
         print(int(tested[row]) - 1, row, np.count_nonzero(chosen), seconds, z[row] @ chosen, sep=",")

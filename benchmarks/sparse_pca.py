@@ -104,7 +104,7 @@ def row(label: str, method: str, results: list[dict[str, Any]], columns: dict[st
     cells = []
     for name, form in columns.items() if results else []:
         low, median, high = (
-            format(own, form) for own in np.quantile([run[name] for run in results], [0, 0.5, 1])
+            format(quantile, form) for quantile in np.quantile([run[name] for run in results], [0, 0.5, 1])
         )
         is_limit = name in ("orthogonality", "correlation", "most kept")
         cells.append(high if is_limit or low == high else f"{median} ({low} to {high})")
@@ -168,8 +168,8 @@ def speed(folder: Path, options: Any) -> None:
         ("speed.npy", 3, "scikit-learn", 5),
         ("pbmc3k.npz", 10, "scanpy", 0),
     ):
-        for method, own in (("unconstrained", 50), (peer, setting)):
-            results = runs(method, folder / file, n_components, own, options)
+        for method, sparsity in (("unconstrained", 50), (peer, setting)):
+            results = runs(method, folder / file, n_components, sparsity, options)
             print(row(Path(file).stem, method, results, columns), flush=True)
 
 

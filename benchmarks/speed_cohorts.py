@@ -12,7 +12,7 @@ EXAMPLE = Path(__file__).parents[1] / "resources/nutrimouse"
 SEED = 2718
 
 
-class Case(NamedTuple):
+class SpeedCase(NamedTuple):
     x: np.ndarray
     y: np.ndarray
     components: int
@@ -26,28 +26,30 @@ class Case(NamedTuple):
 
     @property
     def peer_grid(self):
-        return self.bound_grid or [self.bounds(own, b) for b, own in enumerate(self.keep_grid)]
+        return self.bound_grid or [self.bounds(counts, b) for b, counts in enumerate(self.keep_grid)]
 
     @property
     def peer_bounds(self):
-        return [self.bounds(own, b) for b, own in enumerate(self.keep)]
+        return [self.bounds(counts, b) for b, counts in enumerate(self.keep)]
 
 
-def load_case(name: str, data: Path) -> Case:
+def load_case(name: str, data: Path) -> SpeedCase:
     """Blocks come standardised, because cca-zoo only centres."""
     wide = (10, 25, 50, 100, 200)
     if name in ("speed", "permuted"):
         x, y = speed_cohort(SEED).blocks
         y = np.random.default_rng(SEED).permutation(y) if name == "permuted" else y
         bounds = ((0.04, 0.06, 0.09, 0.12, 0.16), (0.1, 0.14, 0.2))
-        return Case(_scaled(x), _scaled(y), 3, (50, 50), (wide, (25, 50, 100)), bounds)
+        return SpeedCase(_scaled(x), _scaled(y), 3, (50, 50), (wide, (25, 50, 100)), bounds)
     if name == "nutrimouse":
-        return Case(*_read(EXAMPLE / "gene.tsv", EXAMPLE / "lipid.tsv"), 2, (20, 5), ((10, 25, 50), (3, 5)))
+        return SpeedCase(
+            *_read(EXAMPLE / "gene.tsv", EXAMPLE / "lipid.tsv"), 2, (20, 5), ((10, 25, 50), (3, 5))
+        )
     if name == "liver_toxicity":
         blocks = _read(data / name / "gene.tsv.gz", data / name / "clinic.tsv.gz")
-        return Case(*blocks, 2, (50, 5), (wide, (3, 5, 8)))
+        return SpeedCase(*blocks, 2, (50, 5), (wide, (3, 5, 8)))
     blocks = _read(data / name / "mrna.tsv.gz", data / name / "methylation.tsv.gz")
-    return Case(*blocks, 3, (50, 50), (wide, (25, 50, 100)))
+    return SpeedCase(*blocks, 3, (50, 50), (wide, (25, 50, 100)))
 
 
 def _read(*paths):

@@ -24,7 +24,7 @@ STEPS = ("prepare", "fit", "validate", "summarise", "collect", "report")
 _POLL_SECONDS = 0.1
 
 
-class Job(NamedTuple):
+class JobCost(NamedTuple):
     step: str
     seconds: float
     own_gb: float  # without memory-mapped files
@@ -34,7 +34,7 @@ class Job(NamedTuple):
 class Run(NamedTuple):
     wall: float
     cpu: float
-    jobs: list[Job]
+    jobs: list[JobCost]
 
 
 def run_workflow(folder, cores=1, *, fresh=True, watch=False, pinned=False, snakefile=SNAKEFILE):
@@ -64,10 +64,10 @@ def _look(process, jobs):
     with contextlib.suppress(psutil.Error):
         for child in process.children(recursive=True):
             if step := next((word for word in child.cmdline() if word in STEPS), None):
-                memory, last = child.memory_info(), jobs.get(child.pid, Job(step, 0, 0, 0))
+                memory, last = child.memory_info(), jobs.get(child.pid, JobCost(step, 0, 0, 0))
                 private, resident = (memory.rss - memory.shared) / 1e9, memory.rss / 1e9
                 seconds = sum(child.cpu_times()[:2])
-                jobs[child.pid] = Job(
+                jobs[child.pid] = JobCost(
                     step, seconds, max(private, last.own_gb), max(resident, last.resident_gb)
                 )
 

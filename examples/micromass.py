@@ -56,15 +56,15 @@ def species_scores(pure_scores, mixed_scores, species):
     """
     scaler = StandardScaler().fit(pure_scores)
     means = pd.DataFrame(scaler.transform(pure_scores)).groupby(species.to_numpy()).mean()
-    own = {
+    component_of = {
         name: (number, np.sign(means.at[name, number])) for name, number in means.abs().idxmax(axis=1).items()
     }
     standard = scaler.transform(mixed_scores)
-    signed = {name: standard[:, number] * sign for name, (number, sign) in own.items()}
-    return standard, pd.DataFrame(signed), own
+    signed = {name: standard[:, number] * sign for name, (number, sign) in component_of.items()}
+    return standard, pd.DataFrame(signed), component_of
 
 
-def judge(standard, by_species, own, sheet):
+def judge(standard, by_species, component_of, sheet):
     """A row for each series: one pair of strains, at nine ratios with two replicates."""
     sheet = sheet.reset_index(drop=True)
     series = sheet.groupby(["Mixture_Label", "Mixture_Id"])
@@ -75,7 +75,7 @@ def judge(standard, by_species, own, sheet):
     for (label, pair), rows in series:
         share = rows["Proportion"]
         first, second = (by_species.loc[rows.index, rows[f"Species_{side}"].iloc[0]] for side in (1, 2))
-        apart = own[first.name] != own[second.name]
+        apart = component_of[first.name] != component_of[second.name]
         contrast = first - second
         replicates = (
             pd.DataFrame({"contrast": contrast})
@@ -129,8 +129,10 @@ def main():
 
     results = []
     for method, scores in component_scores(pure.loc[training, bins], mixed.loc[:, bins]):
-        standard, by_species, own = species_scores(*scores, pure_sheet.loc[training, "Species"])
-        results += [row | {"method": method} for row in judge(standard, by_species, own, mixed_sheet)]
+        standard, by_species, component_of = species_scores(*scores, pure_sheet.loc[training, "Species"])
+        results += [
+            row | {"method": method} for row in judge(standard, by_species, component_of, mixed_sheet)
+        ]
         if method == "quartimin" and arguments.figure:
             paths_figure(by_species, mixed_sheet).savefig(arguments.figure, dpi=90)
     table = pd.DataFrame(results).groupby(["difficulty", "method"], sort=False).mean()

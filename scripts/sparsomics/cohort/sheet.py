@@ -23,7 +23,7 @@ _ID_HEADING = re.compile(r"#?sample[\W_]*(id|name|identifier)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Column:
+class SheetColumn:
     """Floats if `numeric`, otherwise text, by sample id. Missing values are left out."""
 
     numeric: bool
@@ -37,7 +37,7 @@ class Column:
 class Sheet:
     ids: list[str]
     id_column: str
-    columns: dict[str, Column]
+    columns: dict[str, SheetColumn]
     subject: str | None = None
     covariates: list[str] = field(default_factory=list)
     study: str | None = None  # it is one of the covariates too
@@ -137,7 +137,7 @@ def read_sheet(
     return sheet
 
 
-def _refuse_follow_up(outcome: str, columns: Mapping[str, Column]) -> None:
+def _refuse_follow_up(outcome: str, columns: Mapping[str, SheetColumn]) -> None:
     """A censored time that is fitted as a number gives findings about who was followed for longest."""
     times = columns[outcome]
     if not (times.numeric and names_time(outcome) and min(times.values.values(), default=-1) >= 0):
@@ -182,7 +182,7 @@ def best_id_column(
 
 def _typed(
     sheet: Sheet, heading: str, text: dict[str, str], notation: Notation, numeric: bool | None
-) -> Column:
+) -> SheetColumn:
     """The column as quantities or groups. `numeric` is the user's word on it, if any."""
     in_design = heading in (sheet.outcome, *sheet.covariates)
     levels = sorted(set(text.values()))
@@ -201,7 +201,7 @@ def _typed(
     ):
         if numeric is None and (in_design or heading == sheet.subject):
             _check_groups(heading, levels, len(text), may_be_singletons=not in_design)
-        return Column(False, text)
+        return SheetColumn(False, text)
     if unread:
         sample = next(sample for sample, cell in text.items() if cell == unread[0])
         raise needs(
@@ -217,8 +217,8 @@ def _typed(
                 f"The numbers in {heading!r} ({some(levels, 4)}) were taken to name groups; "
                 f"{setting('numeric', [heading])} under `samples` makes them quantities."
             )
-        return Column(False, {sample: f"{number:.0f}" for sample, number in values.items()})
-    return Column(True, values)
+        return SheetColumn(False, {sample: f"{number:.0f}" for sample, number in values.items()})
+    return SheetColumn(True, values)
 
 
 def _check_groups(heading: str, levels: list[str], n_samples: int, may_be_singletons: bool) -> None:

@@ -90,11 +90,11 @@ class Draft:
             except SeveralModalitiesError as error:
                 if error.block is None:
                     raise
-                whole = self.blocks.pop(error.block)
+                container = self.blocks.pop(error.block)
                 for modality in error.names:
                     name = f"{error.block} {modality}" if modality in self.blocks else modality
                     self.blocks[name] = BlockDraft(
-                        whole.settings | {"modality": modality}, dict(whole.reasons)
+                        container.settings | {"modality": modality}, dict(container.reasons)
                     )
             except ReadError as error:
                 entry = self.sheet if error.block is None else self.blocks[error.block]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 
-from sparsomics.cohort.sheet import Column, Sheet
+from sparsomics.cohort.sheet import Sheet, SheetColumn
 from sparsomics.io.columns import is_named_like
 from sparsomics.io.ids import keep_apart, subjects_in_ids
 from sparsomics.io.problems import ReadError, setting, some
@@ -66,12 +66,14 @@ def assume_subjects(
             f"{setting('design.covariates', names[:1])} to adjust for the groups; {_OFF}"
         )
     sheet = sheet or Sheet(list(samples), "", {})
-    whole = [name for name, values in columns.items() if len({values.get(s, (s,)) for s in samples}) == count]
-    if whole and all(sample in columns[whole[0]] for sample in samples):
-        sheet.subject, groups = whole[0], columns[whole[0]]
+    sufficient = [
+        name for name, values in columns.items() if len({values.get(s, (s,)) for s in samples}) == count
+    ]
+    if sufficient and all(sample in columns[sufficient[0]] for sample in samples):
+        sheet.subject, groups = sufficient[0], columns[sufficient[0]]
     else:
         sheet.subject = keep_apart([*sheet.columns, f"group by {' and '.join(columns)}"])[-1]
-    sheet.columns[sheet.subject] = Column(False, groups)
+    sheet.columns[sheet.subject] = SheetColumn(False, groups)
     source = f"Column {some(names)} was" if names else "The sample ids were"
     sheet.notes.append(
         f"{source} taken to name {count:,} subjects or groups of related samples, and each one's samples are "

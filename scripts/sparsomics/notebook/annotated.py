@@ -8,7 +8,7 @@ from typing import Any, Literal
 import pandas as pd
 
 from sparsomics import defaults
-from sparsomics.cohort.sheet import Column, Sheet
+from sparsomics.cohort.sheet import Sheet, SheetColumn
 from sparsomics.cohort.subjects import assume_subjects
 from sparsomics.config.messages import suggestion
 from sparsomics.errors import InputError
@@ -166,7 +166,7 @@ def _observations(data: Any, modalities: Mapping[str, Any]) -> pd.DataFrame:
 
 
 def _with_assumed_subject(sheet: pd.DataFrame, designed: list[str]) -> tuple[pd.DataFrame, str | None]:
-    columns = {name: Column(False, column.dropna().map(str).to_dict()) for name, column in sheet.items()}
+    columns = {name: SheetColumn(False, column.dropna().map(str).to_dict()) for name, column in sheet.items()}
     samples = sheet.index.tolist()
     known = Sheet(samples, "", columns, covariates=designed)
     found = assume_subjects(known, samples, lambda _: known)

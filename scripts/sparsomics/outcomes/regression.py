@@ -25,20 +25,20 @@ def regress(
 ) -> Regression:
     """Newton's method on `terms` (terms, samples, outputs), under normal priors around zero."""
     flat, prior = terms.reshape(len(terms), -1), np.diag(precisions)
-    best = trial = np.zeros(len(terms)) if start is None else start
+    best = proposal = np.zeros(len(terms)) if start is None else start
     least = np.inf
     for _ in range(_MOST_STEPS):
-        likelihood = outcome.likelihood((trial @ flat).reshape(terms.shape[1:]), terms)
-        if (penalised := likelihood.deviance + precisions @ trial**2) > least:
-            trial = (best + trial) / 2
+        likelihood = outcome.likelihood((proposal @ flat).reshape(terms.shape[1:]), terms)
+        if (penalised := likelihood.deviance + precisions @ proposal**2) > least:
+            proposal = (best + proposal) / 2
             continue
-        best, least = trial, penalised
+        best, least = proposal, penalised
         found = Regression(best, likelihood.deviance, likelihood.information + prior)
         score = likelihood.score - precisions * best
         step = np.linalg.solve(found.information, score)
         if step @ score < _SETTLED_DEVIANCE:
             break
-        trial = best + step
+        proposal = best + step
     return found
 
 

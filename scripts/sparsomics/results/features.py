@@ -76,10 +76,10 @@ def _paths(analysis: Analysis, b: int, k: int) -> pd.DataFrame:
     leading, span = analysis.heaviest(b, k, _PATH_FEATURES), analysis.study.spans[b]
     reported = np.concatenate([weights[k] for weights in analysis.fit.weights])
     by_value: dict[float, list[np.ndarray]] = {}
-    for trial in analysis.tuning.trials[k]:
-        (point,), (flattened,) = trial.candidate
+    for result in analysis.tuning.trials[k]:
+        (point,), (flattened,) = result.candidate
         if flattened == analysis.fit.flattened[k] and not np.isnan(point[b]):
-            selected = _most_alike(analysis.tuning, trial.candidate, reported)[:, span][:, leading] != 0
+            selected = _most_alike(analysis.tuning, result.candidate, reported)[:, span][:, leading] != 0
             by_value.setdefault(point[b], []).append(selected.mean(axis=0))
     values = sorted(by_value)
     return pd.DataFrame(
@@ -96,9 +96,9 @@ def _paths(analysis: Analysis, b: int, k: int) -> pd.DataFrame:
 def _most_alike(tuning: Tuning, candidate: Candidate, reported: np.ndarray) -> sparse.csr_array:
     """Each fold's weights at a grid point. A fold may have found the pattern as another component."""
     wanted = candidate.packed().tobytes()
-    trials = [trial for trial in chain(*tuning.trials) if trial.candidate.packed().tobytes() == wanted]
-    stacked = sparse.vstack([trial.weights for trial in trials], format="csr")
-    overlaps = np.abs(stacked @ reported).reshape(len(trials), -1)
+    results = [result for result in chain(*tuning.trials) if result.candidate.packed().tobytes() == wanted]
+    stacked = sparse.vstack([result.weights for result in results], format="csr")
+    overlaps = np.abs(stacked @ reported).reshape(len(results), -1)
     return stacked[overlaps.argmax(axis=0) * overlaps.shape[1] + np.arange(overlaps.shape[1])]
 
 

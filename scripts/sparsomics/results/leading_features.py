@@ -35,9 +35,9 @@ def pattern_tables(analysis: Analysis) -> Tables:
         by_component = centred_unit_rows(analysis.fit.scores[:, b]) @ directions.T
         correlations.append(_long(block, names, "component", analysis.components, correlation=by_component))
 
-        places = [np.searchsorted(columns, own) for own in leading]
-        linked.append([(names[own[:n_linked]], directions[own[:n_linked]]) for own in places])
-        shown = np.unique(np.concatenate([own[:n_valued] for own in places]))
+        places = [np.searchsorted(columns, chosen) for chosen in leading]
+        linked.append([(names[chosen[:n_linked]], directions[chosen[:n_linked]]) for chosen in places])
+        shown = np.unique(np.concatenate([chosen[:n_valued] for chosen in places]))
         standard = directions[shown][:, rows].T * np.sqrt(len(data) - 1)
         samples = np.array(analysis.samples, object)[rows]
         values.append(_long(block, names[shown], "sample", samples, value=standard.round(4)))
@@ -65,7 +65,7 @@ def _spread_samples(score: np.ndarray) -> np.ndarray:
 def _long(block: str, features: np.ndarray, key: str, keys: np.ndarray, **matrix: np.ndarray) -> pd.DataFrame:
     """From a (keys, features) matrix, named as its column will be."""
     cells = {"block": block, "feature": np.tile(features, len(keys)), key: np.repeat(keys, len(features))}
-    return pd.DataFrame(cells | {name: own.ravel() for name, own in matrix.items()})
+    return pd.DataFrame(cells | {name: values.ravel() for name, values in matrix.items()})
 
 
 def _links(

@@ -103,6 +103,8 @@ def _panel_size_table(study: Study, bootstrap: Bootstrap, folds: Sequence[OuterF
         ):
             # Once the blocks have no more features to give, the panels are the same.
             if not rung or not np.array_equal(values, predictions.values[rung - 1], equal_nan=True):
-                whole = (metric for metric in bootstrap.measure(predictions, rung) if metric.of_class is None)
-                rows += [(size, counts[rung], metric.name, *bootstrap.estimate(metric)) for metric in whole]
+                overall = (
+                    metric for metric in bootstrap.measure(predictions, rung) if metric.of_class is None
+                )
+                rows += [(size, counts[rung], metric.name, *bootstrap.estimate(metric)) for metric in overall]
     return pd.DataFrame(rows, columns=["panel_size", "n_features", "metric", "value", "low", "high"])

@@ -29,8 +29,8 @@ def compare_variants(results: Results, analysis: str) -> pd.DataFrame:
         for k, by_match in zip(ours.columns, similarity, strict=True):
             match = theirs.columns[by_match.argmax()]
             counts = []
-            for own, matched in zip(_features(main, k), _features(other, match), strict=True):
-                counts += [len(matched), len(own & matched)]
+            for in_main, matched in zip(_features(main, k), _features(other, match), strict=True):
+                counts += [len(matched), len(in_main & matched)]
             rows.append((k, settings["variant"], name, match, min(by_match.max(), 1), *counts))
     return pd.DataFrame(rows, columns=COLUMNS).sort_values("component", kind="stable", ignore_index=True)
 
@@ -44,8 +44,8 @@ def _directions(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
 
 def _features(tables: Mapping[str, pd.DataFrame], component: int) -> list[set[tuple[str, str]]]:
     """The selected, and the stable."""
-    own = tables["weights"][tables["weights"]["component"] == component]
+    weights = tables["weights"][tables["weights"]["component"] == component]
     return [
-        set(zip(own["block"][mask], own["feature"][mask], strict=True))
-        for mask in (own["weight"] != 0, own["stable"])
+        set(zip(weights["block"][mask], weights["feature"][mask], strict=True))
+        for mask in (weights["weight"] != 0, weights["stable"])
     ]

@@ -101,15 +101,15 @@ def descend(
 
         for _ in range(HALVINGS):
             moved, inverse = kernels.retract(transform, step, oblique)
-            trial, weights = evaluate(inverse)
-            if trial <= value + SUFFICIENT_DECREASE * (gradient @ step) + ROUNDING * abs(value):
+            new_value, weights = evaluate(inverse)
+            if new_value <= value + SUFFICIENT_DECREASE * (gradient @ step) + ROUNDING * abs(value):
                 break
             step /= 2
             length /= 2
         else:
             stop = "stalled"
             break
-        transform, value = moved, trial
+        transform, value = moved, new_value
 
     inflations, values, gradient_norms, lengths = np.array(path).T
     return Descent(transform, inflations, values, gradient_norms, lengths, stop)

@@ -41,7 +41,7 @@ def score_similarity(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
     They are averaged over the blocks, so that all blocks of a component are matched and flipped together.
     """
-    first, second = (centred_unit_rows(own) for own in (first, second))
+    first, second = (centred_unit_rows(scores) for scores in (first, second))
     return first.reshape(len(first), -1) @ second.reshape(len(second), -1).T / first.shape[1]
 
 

@@ -25,8 +25,10 @@ def _part(file: File) -> Part:
 def _study(file: File) -> RObject | None:
     """The MultiAssayExperiment that holds the chosen part, or that is the whole file."""
     parts = list(parts_of(file.path).values())
-    whole = file.options.modality is None and all(part.study is parts[0].study is not None for part in parts)
-    return (parts[0] if whole else _part(file)).study
+    is_one_study = file.options.modality is None and all(
+        part.study is parts[0].study is not None for part in parts
+    )
+    return (parts[0] if is_one_study else _part(file)).study
 
 
 def _recognises(file: File) -> bool:

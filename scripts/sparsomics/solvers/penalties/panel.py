@@ -41,9 +41,9 @@ class SharedFeatures(Structure):
             settings = np.column_stack([batches[0].resample, *(batch.levels for batch in batches)])
             _, first, fits = np.unique(settings, axis=0, return_index=True, return_inverse=True)
             panels = self._search([batch.take(first) for batch in batches], resamples, links, sparsity)
-        whole = np.full(len(fits), np.nan)
+        unpenalised = np.full(len(fits), np.nan)
         return [
-            batch._replace(allowed=panel[fits], levels=sparsity.levels(whole, batch.kept.sum(axis=1)))
+            batch._replace(allowed=panel[fits], levels=sparsity.levels(unpenalised, batch.kept.sum(axis=1)))
             for batch, panel in zip(batches, panels, strict=True)
         ]
 
