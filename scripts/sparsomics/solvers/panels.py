@@ -130,7 +130,7 @@ def _descend(
             for output in range(len(weights)):
                 updated = np.float32(factor * (gradient[output, j] + gram[j, j] * weights[output, j]))
                 step = updated - weights[output, j]
-                total += updated * updated
+                total += float(updated * updated)
                 if step != 0:
                     weights[output, j] = updated
                     change += step * step
