@@ -10,11 +10,13 @@ from sparsomics.results.enrichment import enrich
 IDS = [f"g{number}" for number in range(1000)]
 
 
-def enriched(associated, sets, left_out=(), annotation=None, shifted=(), seed=0):
+def enriched(associated, sets, left_out=(), annotation=None, shifted=(), seed=0, correlation=None):
     rng, tested = np.random.default_rng(seed), pd.Index(IDS).difference(left_out, sort=False)
-    correlation = rng.normal(0, 0.1, len(tested)) + 0.1 * tested.isin(shifted)
+    if correlation is None:
+        correlation = rng.normal(0, 0.1, len(tested)) + 0.3 * tested.isin(shifted)
     correlation += 0.5 * tested.isin(associated) * rng.choice([-1, 1], len(tested))
     features = {"feature": tested, "correlation": correlation, "associated": tested.isin(associated)}
+    features["p_value"] = 2 * stats.norm.sf(np.abs(correlation), scale=0.1)
     tables = {
         "features": pd.DataFrame({"block": "rna", "component": 1, **features}),
         "left_out": pd.DataFrame({"block": "rna", "axis": "feature", "name": list(left_out)}),
@@ -36,7 +38,7 @@ def test_a_set_of_associated_features_is_found_whatever_their_signs():
 
 def test_a_set_that_leans_one_way_is_found_though_no_feature_is_associated():
     table = enriched([], {"planted": IDS[:40], **random_sets(np.random.default_rng(0))}, shifted=IDS[:40])
-    assert table.loc[table["fdr"] < 0.001, "direction"].to_dict() == {"planted": "up"}
+    assert table.loc[table["fdr"] < 0.05, "direction"].to_dict() == {"planted": "up"}
 
 
 def test_random_sets_are_seldom_found():
@@ -44,6 +46,14 @@ def test_random_sets_are_seldom_found():
     sets = random_sets(rng)
     found = [(enriched(rng.choice(IDS, 30), sets, seed=seed)["fdr"] < 0.05).any() for seed in range(40)]
     assert sum(found) <= stats.binom.ppf(0.99, 40, 0.05)
+
+
+def test_modules_that_have_nothing_to_do_with_the_component_are_seldom_found():
+    rng, sets = np.random.default_rng(2), {str(first): IDS[first : first + 50] for first in range(0, 500, 50)}
+    by_module = [np.append(np.repeat(rng.normal(size=10), 50), rng.normal(size=500)) for _ in range(20)]
+    correlations = 0.1 * (by_module + rng.normal(size=(20, 1000))) / np.sqrt(2)
+    found = [(enriched([], sets, correlation=each)["fdr"] < 0.05).any() for each in correlations]
+    assert sum(found) <= stats.binom.ppf(0.99, 20, 0.05)
 
 
 def test_the_background_is_what_the_fit_could_select():

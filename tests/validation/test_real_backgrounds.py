@@ -156,9 +156,9 @@ def test_an_undeclared_batch_is_named_with_whether_each_component_survives_it():
     ]
 
 
-def counts_sharing_depth(seed, strengths):
+def counts_sharing_depth(seed, strengths, widths=(60, 40)):
     cohort, rng = (
-        planted_cohort(130, (60, 40), support=8, strengths=strengths, seed=seed),
+        planted_cohort(130, widths, support=8, strengths=strengths, seed=seed),
         np.random.default_rng(seed),
     )
     depths = rng.lognormal(0, 0.7, (130, 1))
@@ -178,3 +178,40 @@ def test_a_pattern_behind_the_depth_still_holds():
     components = validate(SparsePLSCV(2), *counts_sharing_depth(0, 2.0), **QUICK)["components"]
     assert sorted(components["caveats"][~components["significant"]]) == ["follows_depth"]
     assert components["significant"].sum() == 1
+
+
+def test_features_are_not_named_for_following_the_depth():
+    widths = (400, 300)  # so that the planted features are a small part of the totals
+    tables = validate(SparsePLSCV(2), *counts_sharing_depth(0, 2.0, widths), **QUICK)
+    holding = tables["components"].query("significant")["component"].item()
+    named = tables["features"].query(f"associated and block == 'x' and component == {holding}")
+    assert len(set(named["feature"]) - planted(planted_cohort(130, widths, support=8, seed=0), 0)) <= 2
+
+
+def test_an_estimator_keeps_only_the_components_that_show_promise():
+    blocks = planted_cohort(130, (60, 50), support=8, strengths=(1.3, 1.1), seed=5).blocks
+    judged = validate(model := SparsePLSCV("auto"), *blocks, **QUICK)["components"]
+    assert 2 <= model.fit(*blocks).x_weights_.shape[1] == len(judged) - 1
+
+
+def test_an_uncentred_fit_tests_its_features_about_their_means():
+    x, y = planted_cohort(100, (40, 20), support=8, strengths=1.5).blocks
+    x[:, ::2] += 3
+    found = [
+        validate(SparsePLS(1, keep=8, center=center), x, y, **QUICK)["features"].query("block == 'x'")
+        for center in (True, False)
+    ]
+    assert [table["associated"].sum() for table in found] == [8, 8]
+
+
+def test_a_block_of_one_rare_marker_keeps_its_power():
+    rng = np.random.default_rng(0)
+    marker, genes = (np.arange(60) < 6)[:, None] * 1.0, rng.normal(size=(60, 20))
+    genes[:, :1] += 3 * marker
+    assert validate(SparsePLS(1, keep=1), marker, genes, **QUICK)["components"]["p_value"][0] <= 0.05
+
+
+def test_a_link_needs_enough_samples_of_its_own():
+    blocks = [pd.DataFrame(block).rename(index=str) for block in planted_cohort(100, (20, 20)).blocks]
+    tables = validate(JointSparsePLSCV(1), {"a": blocks[0], "b": blocks[1][:12]}, **QUICK)
+    assert tables["components"]["status"][0] == "too_small"

@@ -102,9 +102,19 @@ class Study:
     def is_pca(self) -> bool:
         return self.method.n_blocks == 1
 
+    @cached_property
+    def n_independent(self) -> int:
+        """The design's, or fewer if no tested link has that many subjects with both of its blocks."""
+        shared = [self.design.units[self.present[b] & self.present[c]] for b, c in self.tested_pairs]
+        return min(self.design.n_independent, max(map(len, map(np.unique, shared)), default=self.n_samples))
+
     @property
     def can_validate(self) -> bool:
-        return self.design.n_independent >= defaults.MIN_UNITS
+        return self.n_independent >= defaults.MIN_UNITS
+
+    def adjusted_for_depth(self) -> "Study":
+        terms = [part for part in (self.design.covariates, self.log_depths) if part is not None]
+        return replace(self, design=replace(self.design, covariates=np.hstack(terms) if terms else None))
 
     @property
     def edges(self) -> np.ndarray:
@@ -120,7 +130,7 @@ class Study:
         """Depends on the data's shape alone, so that shards and cores never change a result."""
         # Learning the preprocessing and the singular vectors takes several times the memory of a fit.
         n_values = sum(source.matrix.size for source in self.sources)
-        n_scores = self.n_components * self.n_samples * len(self.sources)
+        n_scores = (self.n_components * len(self.sources) + self.design.n_adjusted) * self.n_samples
         return batch_size(n_values, 4 * int(self.edges[-1]), n_scores)
 
     def tuning_folds(self, rows: np.ndarray, label: int = 0) -> Folds:

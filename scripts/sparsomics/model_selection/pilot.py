@@ -13,6 +13,8 @@ from sparsomics.solvers.alternating.general import batch_of
 from sparsomics.solvers.alternating.state import DeflationState
 from sparsomics.solvers.alternating.sweep import EMPTY
 
+_MIDDLING_SIZE = 25
+
 
 def measures(study: Study, folds: TuningFolds, results: Sequence[GridPointResult]) -> np.ndarray:
     """(candidates, folds): what ranks them on held-out samples."""
@@ -28,9 +30,30 @@ def measures(study: Study, folds: TuningFolds, results: Sequence[GridPointResult
 def best_of(study: Study, folds: TuningFolds, results: Sequence[GridPointResult]) -> Candidate:
     """In each set, among those that emptied the fewest folds."""
     means = folds.mean(measures(study, folds, results).T).T
-    best = np.where(_is_sound(folds, results), means, -np.inf).argmax(axis=0)
+    return _picked(results, np.where(_is_sound(folds, results), means, -np.inf).argmax(axis=0))
+
+
+def choose_pilot(study: Study, folds: TuningFolds, results: Sequence[GridPointResult]) -> Candidate:
+    """Between blocks, a middling size if it will do: one feature or a hundred would win by chance."""
+    if study.is_pca:
+        return best_of(study, folds, results)
+    sizes = [result.n_selected[:, : study.n_measured].mean(axis=0).clip(1) for result in results]
+    order = np.argsort(np.abs(np.log(np.divide(sizes, _MIDDLING_SIZE))).sum(axis=1), kind="stable")
+    return first_adequate(folds, [results[place].candidate for place in order])
+
+
+def first_adequate(folds: TuningFolds, candidates: Sequence[Candidate]) -> Candidate:
+    """In each set, the first with at least half the best held-out correlation, and within two errors."""
+    results = folds.results(candidates)
+    scores = np.where(_is_sound(folds, results), [folds.mean(result.score) for result in results], -np.inf)
+    best, n_samples = scores.max(axis=0), folds.mean(np.sum(folds.folds, axis=(0, 2)))
+    margin = np.minimum(2 * (1 - best**2).clip(0) / np.sqrt(n_samples), np.abs(best) / 2)
+    return _picked(results, (scores >= best - margin).argmax(axis=0))
+
+
+def _picked(results: Sequence[GridPointResult], places: np.ndarray) -> Candidate:
     parts = zip(*(result.candidate for result in results), strict=True)
-    return Candidate(*(np.array(part)[best, np.arange(len(best))] for part in parts))
+    return Candidate(*(np.array(part)[places, np.arange(len(places))] for part in parts))
 
 
 def settle(

@@ -1,8 +1,8 @@
 """Choose how each component is fitted, by repeated cross-validation, a component at a time.
 
 In each search, held-out samples choose a pilot sparsity, which finds the pattern. The pilot's scores give
-each block's count, and a grid the value that comes nearest to it. The plain search and the counts stand
-unless the flattened search, or the pilot's own size, predicts better by a standard error.
+each block's count, and a grid the value that comes nearest to it. The counts, and then the plain search,
+stand unless they predict clearly worse than the best.
 """
 
 from collections.abc import Iterator, Sequence
@@ -18,7 +18,7 @@ from sparsomics.fitting.progress import with_progress
 from sparsomics.fitting.study import Study
 from sparsomics.model_selection.folds import Candidate, GridPointResult, TuningFolds
 from sparsomics.model_selection.novelty import FoldScores, any_pair, novelty_p_values, side_scores
-from sparsomics.model_selection.pilot import best_of, nearest_values, settle
+from sparsomics.model_selection.pilot import choose_pilot, first_adequate, nearest_values, settle
 from sparsomics.model_selection.structure import choose_structure
 from sparsomics.solvers.alternating.fits import Fits
 from sparsomics.solvers.alternating.state import THOROUGH_EFFORT, DeflationState
@@ -69,8 +69,8 @@ class TunedComponent(NamedTuple):
     scores: np.ndarray  # (folds, blocks, samples)
 
 
-def tune(study: Study) -> Tuning:
-    """On all samples. With `study.stops_early`, the last component is the first that shows no promise."""
+def tune(study: Study, *, keeps_unpromising: bool = True) -> Tuning:
+    """On all samples. `study.stops_early` ends it at the first component that shows no promise."""
     if study.design.n_units < _FEWEST_UNITS:
         count = 1 if study.stops_early else study.n_components
         middle = [grid.untuned(study, k) for k in range(count)]
@@ -79,6 +79,7 @@ def tune(study: Study) -> Tuning:
     for component in tune_sets(study, state, [study.tuning_folds(study.all_rows)]):
         tuned.append(component._replace(folds=list(component.folds.tried.values())))
         if study.stops_early and not _shows_promise(study, component.folds, tuned):
+            tuned = tuned if keeps_unpromising else tuned[:-1] or tuned
             break
     values = np.concatenate([component.candidate.point for component in tuned])
     flattened = [bool(component.candidate.flattened[0]) for component in tuned]
@@ -112,17 +113,15 @@ def _choose(study: Study, state: DeflationState, folds: TuningFolds, component: 
     )
     if not grid.has_choice(study, component):
         return results[0].candidate
-    finalists, handicaps = [], []
+    finalists = []
     for flattened in sorted({result.candidate.flattened[0] for result in results}):
-        pilot = best_of(study, folds, [each for each in results if each.candidate.flattened[0] == flattened])
-        finalists += [Candidate(settle(study, state, folds, results, pilot), pilot.flattened), pilot]
-        handicaps += [int(flattened), int(flattened) + 1]
-    if study.is_pca:  # variance always rises with the count, so it cannot overrule it
-        return finalists[0]
-    scores = np.array([folds.mean(result.score) for result in folds.results(finalists)])
-    standard_error = (1 - scores.max(axis=0) ** 2) / np.sqrt(state.current.training.sum(axis=1))
-    best = (scores - np.outer(handicaps, standard_error)).argmax(axis=0)
-    return Candidate(*(np.array(part)[best, state.current.each] for part in zip(*finalists, strict=True)))
+        tried = [result for result in results if result.candidate.flattened[0] == flattened]
+        pilot = choose_pilot(study, folds, tried)
+        counted = Candidate(settle(study, state, folds, results, pilot), pilot.flattened)
+        if study.is_pca:  # variance always rises with the count, so it cannot overrule it
+            return counted
+        finalists.append(first_adequate(folds, [counted, pilot]))
+    return first_adequate(folds, finalists)
 
 
 def _choose_for_all(

@@ -208,7 +208,7 @@ class SparseModel(LabelledOutput, BaseEstimator):
 
     def _tune(self, spec: AnalysisSpec, study: Study) -> Tuning:
         if spec.is_tuned:
-            return tune(study)
+            return tune(study, keeps_unpromising=False)
         return Tuning(
             np.array([grid.untuned(study, k) for k in range(spec.components)]), list(spec.flattened), []
         )

@@ -56,7 +56,7 @@ class CrossValidated:
         return None if self.cv is None or isinstance(self.cv, Real) else check_cv(self.cv)
 
     def _tune(self, spec: AnalysisSpec, study: Study) -> Tuning:
-        tuning = tune(study)
+        tuning = tune(study, keeps_unpromising=False)
         if spec.is_tuned and not any(tuning.trials):
             raise InputError(
                 f"{study.design.n_units} subjects are too few to choose the sparsity by cross-validation. "

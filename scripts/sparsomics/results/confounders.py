@@ -22,7 +22,7 @@ TECHNICAL = re.compile(
 )
 _SURVIVING_SHARE, _LEAST_VARIANCE = 0.5, 0.1
 # Passed from an analysis to the stage that has the sample sheet, and never written.
-_LINKS = "strongest_links"
+_LINKS, _COVARIATES = "strongest_links", "covariates"
 
 
 def add_depth(analysis: Analysis, tables: Tables) -> None:
@@ -33,15 +33,18 @@ def add_depth(analysis: Analysis, tables: Tables) -> None:
     strongest = pairs[tests.held_out.by_pair[:, pairs[:, 0], pairs[:, 1]].argmax(axis=1)]
     sides = np.take_along_axis(tests.held_out.sides, strongest[:, :, None], axis=1)[: tests.n_dimensions]
     tables[_LINKS] = pd.DataFrame(sides.reshape(-1, study.n_samples).T, pd.Index(analysis.samples))
+    tables[_COVARIATES] = pd.DataFrame(study.design.covariates, pd.Index(analysis.samples), dtype=float)
     if study.log_depths is not None:
         survives = np.ones(study.n_components, bool)
-        survives[: len(sides)] = [_share_left(link, study.log_depths) >= _SURVIVING_SHARE for link in sides]
+        survives[: len(sides)] = (
+            _shares_left(sides, study.log_depths, tables[_COVARIATES].to_numpy()) >= _SURVIVING_SHARE
+        )
         tables["components"]["survives_depth"] = survives
 
 
 def add_batch(tables: Tables, sheet: pd.DataFrame, declared: Collection[str]) -> None:
     """Name the undeclared column that is called like a batch and weakens each component most."""
-    links = tables.pop(_LINKS, pd.DataFrame())
+    links, covariates = (tables.pop(name, pd.DataFrame()) for name in (_LINKS, _COVARIATES))
     names = [name for name in sheet if TECHNICAL.search(str(name)) and name not in declared]
     if not (names and links.size):
         return
@@ -51,11 +54,24 @@ def add_batch(tables: Tables, sheet: pd.DataFrame, declared: Collection[str]) ->
         # A column of ids would explain everything.
         if 1 < column.nunique() <= (known.sum() if is_number else known.sum() / 2):
             terms = column[known].to_frame() if is_number else pd.get_dummies(column[known])
-            shares[name] = [_share_left(link[:, known], terms.to_numpy(np.float64)) for link in sides]
+            shares[name] = _shares_left(
+                sides[..., known], terms.to_numpy(np.float64), covariates.to_numpy()[known]
+            )
     if shares:
         by_column, components = pd.DataFrame(shares), tables["components"]
         components["batch"] = by_column.idxmin(axis=1)
         components["survives_batch"] = ~(by_column.min(axis=1).reindex(components.index) < _SURVIVING_SHARE)
+
+
+def _shares_left(links: np.ndarray, terms: np.ndarray, covariates: np.ndarray) -> np.ndarray:
+    """Of each component. What its scores were freed of can hide the terms, so that is regressed out too."""
+    earlier = np.nan_to_num(links).reshape(-1, len(terms)).T
+    return np.array(
+        [
+            _share_left(link, np.hstack([terms, covariates, earlier[:, : 2 * k]]))
+            for k, link in enumerate(links)
+        ]
+    )
 
 
 def _share_left(link: np.ndarray, terms: np.ndarray) -> float:

@@ -28,7 +28,7 @@ def tabulate(analysis: Analysis) -> Tables:
     study, of_pca = analysis.study, variance_tables(analysis)
     kind = "spca" if study.is_pca else "spls"
     tables = {
-        "summary": _summary(kind, study.n_samples, study.design.n_units, study.design.n_independent),
+        "summary": _summary(kind, study.n_samples, study.design.n_units, study.n_independent),
         "components": _components(analysis, of_pca),
         "blocks": _blocks(analysis),
         "scores": _scores(analysis),

@@ -5,6 +5,7 @@ tested against the score of the other half.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -80,14 +81,15 @@ def _correlate(study: Study, b: int, partner: np.ndarray, rows: np.ndarray) -> n
 
     Each component's partner is first freed of the earlier ones'.
     """
-    design, source = study.design, study.sources_for(study.all_rows)[b]
+    design, source = study.adjusted_for_depth().design, study.sources_for(study.all_rows)[b].unfiltered()
+    source = replace(source, preprocessing=replace(source.preprocessing, center=True))
     sizes = np.bincount(design.units[rows])
     # Subjects count as if their samples were copies, so large ones leave fewer independent samples.
     by_subjects = rows.sum() ** 2 / max(sizes @ sizes, 1)
     n_independent = min(by_subjects, design.n_independent, rows.sum() - design.n_adjusted)
     figures = np.zeros((2, len(partner), source.n_features))
     if n_independent > 2:
-        resamples = resample([source.unfiltered()], rows[None], design.covariates, [source.single])
+        resamples = resample([source], rows[None], design.covariates, [source.single])
         figures[0][:, resamples.blocks[0].columns] = _rank_correlations(resamples, new_parts(partner * rows))
     freedom = np.maximum(n_independent - 2 - np.arange(len(partner)), 1)[:, None]
     figures[0] = figures[0].clip(-1, 1)
@@ -108,12 +110,11 @@ def _rank_correlations(resamples: Resamples, partner: np.ndarray) -> np.ndarray:
     partner, ranked = adjusted(partner), np.zeros(partner.shape)
     ranked[:, rows] = _normal_scores(partner[:, rows])
     normality = np.vecdot(ranked, partner)[:, None]
-    products = block.transposed_times(adjusted(ranked), np.zeros(len(ranked), np.int64))
+    # A large cohort's test is valid without normal scores, and sorting every feature would be slow.
+    is_large = len(rows) > defaults.LARGE_COHORT
+    products = block.transposed_times(partner if is_large else adjusted(ranked), np.zeros(len(ranked), int))
     correlations = products / np.sqrt(np.where(block.squares > 0, block.squares, np.inf))
-    # A large cohort has the power to spare, and sorting every feature would be slow.
-    for span in (
-        spans(len(block.columns), _PIECE_CELLS // len(rows)) if len(rows) <= defaults.LARGE_COHORT else []
-    ):
+    for span in [] if is_large else spans(len(block.columns), _PIECE_CELLS // len(rows)):
         features = unit_rows(columns_of(resamples, span)[:, rows])
         scores = _normal_scores(features)
         is_nearer = np.vecdot(scores, features) > normality

@@ -80,7 +80,7 @@ def held_out_variance(folds: Sequence[OuterFold], *, dense: bool = False) -> np.
 def detectable_correlation(study: Study) -> float:
     """The held-out correlation that the held-out test finds four times in five, with this many samples."""
     distance = special.ndtri(1 - study.plan.alpha) + special.ndtri(0.8)
-    return float(np.tanh(distance * np.sqrt(FOLD_OVERLAP / max(study.design.n_independent - 3, 1))))
+    return float(np.tanh(distance * np.sqrt(FOLD_OVERLAP / max(study.n_independent - 3, 1))))
 
 
 def side_links(study: Study) -> np.ndarray:

@@ -21,7 +21,7 @@ from sparsomics.solvers.penalties.keep import Keep
 # The test is exact for any statistic, provided that the real data and every permutation get the same effort.
 _EFFORT = Effort(Accuracy(residual=0, max_steps=16), tolerance=0, max_sweeps=4, scouts=8)
 _KEPT = 20
-_MOST_FEATURES = 20_000
+_FEWEST_FEATURES, _MOST_FEATURES = 5, 20_000
 _MEDIAN_STEPS = 10
 # After this many permutations, a test whose p-value is above this level stops. That cannot add a rejection.
 FIRST_PERMUTATIONS, _HOPELESS_P = 100, 0.2
@@ -86,12 +86,13 @@ class Permutations:
     @cached_property
     def _blocks(self) -> tuple[Study, Resamples, Resamples]:
         """Adjusted for depth, and with every sample at one length, so that no noise level can be shared."""
-        study = self.study
-        terms = [part for part in (study.design.covariates, study.log_depths) if part is not None]
-        study = replace(study, design=replace(study.design, covariates=np.hstack(terms) if terms else None))
+        study = self.study.adjusted_for_depth()
         resamples, sources = study.resample(study.all_rows), list(study.sources)
+        widths = [source.n_features for source in sources]
         for b, block in enumerate(resamples.blocks[: study.n_measured]):
-            sources[b] = _directions(replace(resamples, blocks=(block,)))
+            # A few features carry their signal in a sample's length, and one block may keep its lengths.
+            if widths[b] >= _FEWEST_FEATURES or b != np.argmin(widths):
+                sources[b] = _directions(replace(resamples, blocks=(block,)))
         method = Method(study.tested_links, Keep(), "canonical", reordering=study.method.reordering)
         study = replace(study, sources=[sources[b] for b in method.order], method=method.in_order())
         plain = study.resample(study.all_rows)

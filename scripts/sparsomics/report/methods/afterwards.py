@@ -48,7 +48,8 @@ def enrichment(results: Results, analyses: list[ReportedAnalysis]) -> Iterator[s
         yield (
             f"The sets of {listed(files)} with at least {results.run['settings']['report']['min_set_size']} "
             "tested members were compared with the other tested features by van der Waerden's rank test, "
-            "of the signed and of the absolute correlations, with Bonferroni's correction for the two and "
+            "of the signed and of the absolute correlations, with Bonferroni's correction for the two. A "
+            "set took the larger of that p-value and Simes's for its members' own tests, with "
             f"a false discovery rate within each block and component {cite('fdr')}."
         )
 

@@ -118,7 +118,7 @@ def sparsity(_: Results, analyses: list[ReportedAnalysis]) -> Iterator[str]:
         if any(analysis.view["tuning"].groupby("component").size().gt(1).any() for analysis in between):
             yield (
                 "That count and the plain search stood unless the pilot's size, or another search, had a "
-                "held-out correlation that was higher by one standard error."
+                "held-out correlation that was higher by two standard errors, or twice as high."
             )
     if within := in_role(analyses, PCA):
         rule = (

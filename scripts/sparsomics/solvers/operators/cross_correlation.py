@@ -32,10 +32,9 @@ def probe(resamples: Resamples, pair: tuple[int, int], n_pairs: int) -> Probes:
     columns = np.argsort(order + (narrow.squares == 0), axis=1)[:, : max(affordable, _FEWEST_PROBES)]
     weights = np.take_along_axis(_inverse_lengths(narrow), columns, axis=1)
     columns, weights = (np.broadcast_to(part, (count, part.shape[1])) for part in (columns, weights))
-    scores = np.stack(
-        [narrow.combine(columns[:, [place]], weights[:, [place]]) for place in range(columns.shape[1])],
-        axis=1,
-    )
+    scores = np.empty((*columns.shape, resamples.n_samples), narrow.dtype)
+    for place in range(columns.shape[1]):
+        scores[:, place] = narrow.combine(columns[:, [place]], weights[:, [place]])
     sums, to_correlation = np.empty((3, *columns.shape)), _inverse_lengths(wide).astype(wide.dtype)
     for span in spans(count, max(1, _CACHED_CELLS // (columns.shape[1] * len(wide.columns)))):
         chosen = resamples.each[span]
@@ -47,7 +46,8 @@ def probe(resamples: Resamples, pair: tuple[int, int], n_pairs: int) -> Probes:
         for total in sums:
             total[span] = np.vecdot(powers, powers)
             powers *= powers
-    return Probes(b, scores * narrow.operand.longest[:, None, None], *sums)
+    scores *= narrow.operand.longest[:, None, None]
+    return Probes(b, scores, *sums)
 
 
 def _inverse_lengths(block: Resampled) -> np.ndarray:
