@@ -40,8 +40,11 @@ class Pattern:
     @property
     def scoring(self) -> list[Member]:
         """The members that make its score. Those of another kind would bend it towards their own aim."""
-        same = [one for one in self.members if one.role == "same" and one.finding.kind == self.leader.kind]
-        return [*self.members[:1], *same]
+        return [one for one in self.members if one.role != "mixture" and one.finding.kind == self.leader.kind]
+
+    def scoring_in(self, block: str) -> list[Member]:
+        """An unconfirmed link counts only in a block that the pattern has."""
+        return [one for one in self.scoring if block in one.finding.blocks and block in self.sources]
 
     def add(self, member: Member) -> None:
         self.members.append(member)
@@ -82,7 +85,7 @@ class _Comparison:
     def repeats_a_member(self, finding: Finding, pattern: Pattern) -> bool:
         """Whether each of its scores is the same as one that goes into the pattern's."""
         for block in finding.blocks:
-            members = [one.finding for one in pattern.scoring if block in one.finding.blocks]
+            members = [one.finding for one in pattern.scoring_in(block)]
             if np.abs(self.between(block, [finding], members)).max(initial=0) < SAME:
                 return False
         return True

@@ -70,8 +70,7 @@ def _combined(parts: pd.DataFrame, loadings: np.ndarray) -> pd.Series:
 
 
 def _in_block(pattern: Pattern, block: str, scores: pd.DataFrame) -> pd.Series:
-    members = [member for member in pattern.scoring if block in member.finding.blocks]
-    signs = {member.finding.key: np.sign(member.similarity) for member in members}
+    signs = {member.finding.key: np.sign(member.similarity) for member in pattern.scoring_in(block)}
     mean = (scores[list(signs)] * list(signs.values())).mean(axis=1)
     return mean / mean.std()
 

@@ -40,7 +40,7 @@ def _ingredients(pattern: Pattern, analyses: Analyses) -> tuple[set[str], pd.Dat
         tables = analyses[finding.analysis]
         weights = tables["weights"]
         in_use = (weights["component"] == finding.component) & (weights["weight"] != 0)
-        used = weights[in_use & weights["block"].isin(finding.blocks)]
+        used = weights[in_use & weights["block"].isin(set(finding.blocks) & set(pattern.sources))]
         names.update(used["feature"], used["label"].dropna(), tables["summary"].get("outcome", []))
         values.append(tables["feature_values"].merge(used[["block", "feature"]]))
     long = pd.concat(values).drop_duplicates(["block", "feature", "sample"])
