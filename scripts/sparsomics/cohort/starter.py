@@ -242,8 +242,8 @@ _DESIGN = [
 _ANALYSES = [
     "results: results",
     f"# preprocess: {{center: true, scale: true, top_variance: {defaults.WORKFLOW_TOP_VARIANCE}}}",
-    f"# spls: {{components: {defaults.COMPONENTS}}}",
-    f"# spca: {{components: {defaults.COMPONENTS}}}",
+    "# spls: {components: auto}",
+    "# spca: {components: auto}",
 ]
 
 

@@ -60,10 +60,10 @@ class Study:
     chooses_search: bool = False  # whether held-out samples decide `method.flattened`
     log_depths: np.ndarray | None = None  # (samples, terms) that describe the depths of blocks of counts
 
-    def settled(self, flattened: Sequence[bool]) -> "Study":
+    def settled(self, flattened: Iterable[bool]) -> "Study":
         """With the components that tuning found, each with its search."""
         method = replace(self.method, flattened=tuple(map(bool, flattened)))
-        return replace(self, method=method, n_components=len(flattened))
+        return replace(self, method=method, n_components=len(method.flattened))
 
     @property
     def n_measured(self) -> int:

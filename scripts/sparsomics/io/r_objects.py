@@ -78,8 +78,10 @@ class RObject:
         return [] if self.type == "NILVALUE" else self.array().cast(pa.string()).fill_null("").to_pylist()
 
     def numbers(self) -> np.ndarray:
-        """With NaN for NA, and no copy of doubles."""
-        return np.ma.filled(self.value.astype(float, copy=False), np.nan)
+        """With NaN for NA, and no copy of complete doubles."""
+        values = np.ma.filled(self.value.astype(float, copy=False), np.nan)
+        # R's NA is a signalling NaN, on which all arithmetic warns.
+        return np.where(missing, np.nan, values) if (missing := np.isnan(values)).any() else values
 
     def array(self) -> pa.Array:
         if self.type == "STR":

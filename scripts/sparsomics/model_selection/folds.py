@@ -104,7 +104,7 @@ class TuningFolds:
         for search in np.unique(flattened, axis=0):
             alike = np.flatnonzero((flattened == search).all(axis=1))
             by_batch = [list(self._fit_batch(batch, points[alike], search)) for batch in self.batches]
-            for index, parts in zip(alike, zip(*by_batch, strict=True), strict=True):
+            for index, parts in zip(alike.tolist(), zip(*by_batch, strict=True), strict=True):
                 *arrays, weights = zip(*parts, strict=True)
                 candidate, joined = Candidate(points[index], search), sparse.vstack(weights, format="csr")
                 score, status, n_selected = map(np.concatenate, arrays)

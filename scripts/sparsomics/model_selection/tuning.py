@@ -64,7 +64,7 @@ class Tuning(NamedTuple):
 class TunedComponent(NamedTuple):
     candidate: Candidate
     fits: Fits  # of each whole set of rows
-    folds: TuningFolds  # with every point that was tried
+    trials: list[GridPointResult]
     weights: Any  # (folds, features) of the candidate
     scores: np.ndarray  # (folds, blocks, samples)
 
@@ -76,17 +76,19 @@ def tune(study: Study, *, keeps_unpromising: bool = True) -> Tuning:
         middle = [grid.untuned(study, k) for k in range(count)]
         return Tuning(np.array(middle), [study.method.is_flattened(k) for k in range(count)], [[]] * count)
     state, tuned = study.chain(study.all_rows, THOROUGH_EFFORT), []
-    for component in tune_sets(study, state, [study.tuning_folds(study.all_rows)]):
-        tuned.append(component._replace(folds=list(component.folds.tried.values())))
-        if study.stops_early and not _shows_promise(study, component.folds, tuned):
+    for component, folds in tune_sets(study, state, [study.tuning_folds(study.all_rows)]):
+        tuned.append(component)
+        if study.stops_early and not _shows_promise(study, folds, tuned):
             tuned = tuned if keeps_unpromising else tuned[:-1] or tuned
             break
     values = np.concatenate([component.candidate.point for component in tuned])
     flattened = [bool(component.candidate.flattened[0]) for component in tuned]
-    return Tuning(values, flattened, [component.folds for component in tuned])
+    return Tuning(values, flattened, [component.trials for component in tuned])
 
 
-def tune_sets(study: Study, state: DeflationState, by_set: Sequence[Folds]) -> Iterator[TunedComponent]:
+def tune_sets(
+    study: Study, state: DeflationState, by_set: Sequence[Folds]
+) -> Iterator[tuple[TunedComponent, TuningFolds]]:
     """Tune and fit each resample of `state` on its own rows alone, with its folds in `by_set`."""
     folds, structure = TuningFolds.of(study, by_set), study.method.structure
     is_tied = any(penalty.ties_components for penalty in structure)
@@ -97,7 +99,7 @@ def tune_sets(study: Study, state: DeflationState, by_set: Sequence[Folds]) -> I
             chosen = choose_structure(study, state, folds, k, chosen)
         fits, (result,) = state.fit(*chosen), folds.results([chosen])
         following, scores = folds.without(result)
-        yield TunedComponent(chosen, fits, folds, result.weights, scores)
+        yield TunedComponent(chosen, fits, list(folds.tried.values()), result.weights, scores), folds
         state, folds = state.without(fits.weights, fits.scores), following
 
 
@@ -136,7 +138,8 @@ def _choose_for_all(
     method, automatic = study.method.counting(), [None] * study.n_measured
     free = replace(study, method=method, grid=[*automatic, *study.grid[study.n_measured :]])
     by_block = zip(
-        *(tuned.fits.weights for tuned in tune_sets(free, replace(state, method=method), by_set)), strict=True
+        *(tuned.fits.weights for tuned, _ in tune_sets(free, replace(state, method=method), by_set)),
+        strict=True,
     )
     counts = np.column_stack([np.any(weights, axis=0).sum(axis=1) for weights in by_block])
     return Candidate(nearest_values(study, folds, results, flattened, counts), flattened)

@@ -127,18 +127,18 @@ class Outcome(ABC):
 
     def refuse_copy(self, block: str, features: Iterable[Any], source: Source) -> None:
         """A table of mutations or clinical values may hold the outcome, which would then predict itself."""
-        named = {name.strip().casefold(): values for name, values in self.given_columns.items()}
+        named = {name.strip().casefold(): name for name in self.given_columns}
         for place, feature in enumerate(features):
-            if (given := named.get(str(feature).strip().casefold())) is None:
+            if (name := named.get(str(feature).strip().casefold())) is None:
                 continue
             column = source.matrix[:, [place]]
             values = np.ravel(column.toarray() if sparse.issparse(column) else column).astype(np.float64)
             values = values if source.rows is None else values[source.rows]
             if (known := np.isfinite(values)).sum() <= self.n_directions + 1:
                 continue
-            if _follows_from(values[known], given[known]):
+            if _follows_from(values[known], self.given_columns[name][known]):
                 raise InputError(
-                    f"The block {block!r} holds the outcome {str(feature)!r} as a feature, so it would "
+                    f"The block {block!r} holds the outcome {name!r} as a feature, so it would "
                     "predict itself. Remove that feature, or leave the block out (see `spls.outcome_blocks`)."
                 )
 

@@ -86,7 +86,7 @@ def _tune_and_fit(
             once.tuning_folds(rows, 1 + index)
             for rows, index in zip(resamples.training, indices, strict=True)
         ]
-        tuned = [(*component.candidate, component.fits) for component in tune_sets(study, state, inner)]
+        tuned = [(*component.candidate, component.fits) for component, _ in tune_sets(study, state, inner)]
         points, searches, fits = zip(*tuned, strict=True)
         values, flattened = np.array(points), np.array(searches)
         return values, flattened, study.finish(resamples, values, fits)

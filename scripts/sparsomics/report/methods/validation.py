@@ -95,8 +95,9 @@ def features(_: Results, analyses: list[ReportedAnalysis]) -> Iterator[str]:
         }
         partner = "; or of ".join(words for words, is_used in partners.items() if is_used)
         yield (
-            "In each accepted component, every feature that passed the filters was correlated with the "
-            f"normal scores of a held-out score that it had no part in (that of {partner}). It was called "
+            "In each accepted component, every feature that passed the filters was correlated with a "
+            f"held-out score that it had no part in (that of {partner}). Up to {defaults.LARGE_COHORT:,} "
+            "samples, the more normal of the two was replaced by its normal scores. A feature was called "
             f"associated at a q-value of at most {plan['alpha']:g}, within its block and component "
             f"{cite('fdr under dependence')}."
         )

@@ -28,7 +28,7 @@ def probe(resamples: Resamples, pair: tuple[int, int], n_pairs: int) -> Probes:
     b, c = sorted(pair, key=lambda block: resamples.blocks[block].filter_reason.shape[1])
     narrow, wide, count = resamples.blocks[b], resamples.blocks[c], resamples.count
     affordable = int(_BUDGET / n_pairs / (resamples.n_samples * max(wide.n_kept.max(), 1)))
-    order = np.random.default_rng(0).random(narrow.filter_reason.shape[1])[narrow.columns]
+    order = np.random.default_rng(0).random(narrow.filter_reason.shape[1:])[narrow.columns]
     columns = np.argsort(order + (narrow.squares == 0), axis=1)[:, : max(affordable, _FEWEST_PROBES)]
     weights = np.take_along_axis(_inverse_lengths(narrow), columns, axis=1)
     columns, weights = (np.broadcast_to(part, (count, part.shape[1])) for part in (columns, weights))
