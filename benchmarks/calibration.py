@@ -26,7 +26,7 @@ from sparsomics.fitting.build import build_study
 from sparsomics.results.analysis import Analysis
 from sparsomics.results.tables import tabulate
 from sparsomics.results.verdicts import give_verdicts
-from sparsomics.solvers.operators.projector import mix
+from sparsomics.solvers.operators.projector import deflated_scores
 from sparsomics.validation import evidence, significance
 
 FRESH_SAMPLES = 2000
@@ -132,7 +132,11 @@ def fresh_correlations(study, fit, cohort):
         standardiser.project(block, weights.T, covariates)
         for standardiser, block, weights in zip(fit.standardisers, fresh.blocks, fit.weights, strict=True)
     ]
-    scores = zip(mix(fit.mixing, direct, 0).T, mix(fit.mixing, direct, 1).T, strict=True)
+    scores = zip(
+        deflated_scores(fit.deflation_matrix, direct, 0).T,
+        deflated_scores(fit.deflation_matrix, direct, 1).T,
+        strict=True,
+    )
     return np.array([np.corrcoef(first, second)[0, 1] for first, second in scores])
 
 

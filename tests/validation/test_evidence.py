@@ -67,7 +67,7 @@ def test_an_outer_fold_learns_nothing_from_its_held_out_rows():
 def test_a_tuning_score_is_the_held_out_correlation_of_a_plain_refit():
     x, y = planted_cohort(50, (40, 20), support=6, strengths=1.0).blocks
     study = study_of((x, y), n_components=1, keep=(6, 4), n_starts=1)
-    (trial,) = tune(study).trials[0]
+    (trial,) = tune(study).grid_results[0]
     masks = study.tuning_folds(study.all_rows).training
     for training, score in zip(masks, trial.score, strict=True):
         model = SparsePLS(1, keep=(6, 4), n_starts=1).fit(x[training], y[training])
@@ -99,5 +99,5 @@ def test_a_grown_grid_fits_only_its_new_points_and_equals_a_fresh_search(tmp_pat
     search([4, 8], Store(tmp_path))
     grown, fresh = search([4, 8, 30], store := Store(tmp_path)), search([4, 8, 30], Store())
     assert (store.reused, store.fitted) == (4, 2)  # each point has two searches
-    for first, second in zip(grown.trials[0], fresh.trials[0], strict=True):
+    for first, second in zip(grown.grid_results[0], fresh.grid_results[0], strict=True):
         np.testing.assert_allclose(first.score, second.score, atol=1e-5)

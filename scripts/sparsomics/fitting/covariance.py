@@ -37,14 +37,18 @@ def suits(study: Study, values: np.ndarray) -> bool:
     return bool(method.penalty.is_count and is_large and size <= min(width / 2, 2500))
 
 
-def fit_pooled(whole: FullData, values: np.ndarray) -> tuple[Components, bool]:
+def fit_pooled(full_data: FullData, values: np.ndarray) -> tuple[Components, bool]:
     """The fit, and whether it stands clear of the noise. If not, faint modules may lie outside the pool."""
-    method, resamples, rng = whole.study.method, whole.resamples, np.random.default_rng(whole.study.seed)
-    levels = method.penalty.levels(values[:, 0], np.array(whole.n_kept))
-    if _is_tall(whole.study):
-        pool = Pool(resamples, np.arange(len(whole.columns)))
+    method, resamples, rng = (
+        full_data.study.method,
+        full_data.resamples,
+        np.random.default_rng(full_data.study.seed),
+    )
+    levels = method.penalty.levels(values[:, 0], np.array(full_data.n_kept))
+    if _is_tall(full_data.study):
+        pool = Pool(resamples, np.arange(len(full_data.columns)))
         found = one_by_one(pool.covariance, method, levels, None, defaults.MAX_STARTS - 1, rng)
-        return _finish(whole, pool, levels, found, found), True
+        return _finish(full_data, pool, levels, found, found), True
 
     counts = levels.astype(np.int64)
     groups = tight_groups(resamples, int(counts.max()), _GROUP_FEATURES, rng)
@@ -63,7 +67,7 @@ def fit_pooled(whole: FullData, values: np.ndarray) -> tuple[Components, bool]:
         ]
         unmet = [k for k, wanted in enumerate(needed) if found.weights[k].any() and len(pool.lacks(wanted))]
         if not unmet:
-            return _finish(whole, pool, levels, found, searched), _weakest(found) >= _ABOVE_NOISE * noise
+            return _finish(full_data, pool, levels, found, searched), _weakest(found) >= _ABOVE_NOISE * noise
         pool.add(
             np.concatenate([strongest(gradients[k], counts[k] + counts[k] // 2 + _MARGIN) for k in unmet])
         )
@@ -94,18 +98,18 @@ def _is_tall(study: Study) -> bool:
 
 
 def _finish(
-    whole: FullData, pool: Pool, levels: np.ndarray, found: OneByOne, searched: OneByOne
+    full_data: FullData, pool: Pool, levels: np.ndarray, found: OneByOne, searched: OneByOne
 ) -> Components:
     """Continue each component in float64, on its support and the features next in line."""
-    method, n_components, n_samples = whole.study.method, len(levels), whole.study.n_samples
+    method, n_components, n_samples = full_data.study.method, len(levels), full_data.study.n_samples
     gradients = found.rotations @ pool.covariance
     sizes = np.where(
         found.weights != 0, np.inf, gradients if method.penalty.nonnegative else np.abs(gradients)
     )
     near = [np.sort(strongest(size, np.isinf(size).sum() + _MARGIN)) for size in sizes]
-    parts = whole.exact_columns([pool.features[chosen] for chosen in near])
+    parts = full_data.exact_columns([pool.features[chosen] for chosen in near])
     scale = float(pool.covariance.diagonal().max())
-    weights = np.zeros((n_components, len(whole.columns)))
+    weights = np.zeros((n_components, len(full_data.columns)))
     scores, directions = np.zeros((2, n_components, n_samples))
     finished, starts = [], []
     for k, (chosen, part, tried, best) in enumerate(

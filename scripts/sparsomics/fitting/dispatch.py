@@ -30,39 +30,39 @@ def fit_study(study: Study, values: np.ndarray, init: Sequence[np.ndarray] | Non
         fit = fit_study(replace(study, sources=[source], method=replace(method, robust=False)), values, init)
         return replace(fit, standardisers=[replace(fit.standardisers[0], limits=limits)])
     if np.isnan(values).all() and not method.penalty.nonnegative:
-        whole = FullData.of(study, exact=True)
-        return whole.report(values, _dense(whole), deflated=False)
+        full_data = FullData.of(study, exact=True)
+        return full_data.report(values, _dense(full_data), deflated=False)
     if method.constraint:
         return _constrained(study, values, init)
     if method.is_elastic_net:
-        whole = FullData.of(study, exact=True)
-        return whole.report(values, _elastic_net(whole, values), deflated=method.deflation == "score")
+        full_data = FullData.of(study, exact=True)
+        return full_data.report(values, _elastic_net(full_data, values), deflated=method.deflation == "score")
     if (
         init is not None
         or method.is_structured(values)
         or not covariance.suits(study, values)
-        or not (whole := FullData.of(study, exact=False)).n_kept
+        or not (full_data := FullData.of(study, exact=False)).n_kept
     ):
         return fit_final(study, values, init)
-    found, is_clear = covariance.fit_pooled(whole, values)
+    found, is_clear = covariance.fit_pooled(full_data, values)
     if not is_clear and (full := fit_final(study, values)).objective.sum() >= found.objective.sum():
         return full
-    return whole.report(values, found, deflated=True)
+    return full_data.report(values, found, deflated=True)
 
 
-def _dense(whole: FullData) -> Components:
-    study = whole.study
-    weights = principal_axes(whole.resamples, study.n_components, study.method.solver, study.seed)
-    scores = scores_of(whole.resamples, weights)
+def _dense(full_data: FullData) -> Components:
+    study = full_data.study
+    weights = principal_axes(full_data.resamples, study.n_components, study.method.solver, study.seed)
+    scores = scores_of(full_data.resamples, weights)
     variances, sweeps = np.vecdot(scores, scores) / (study.n_samples - 1), np.ones(len(scores), np.int64)
     status = np.where(weights.any(axis=1), CONVERGED, EMPTY)
     return Components(weights, scores, variances, status, sweeps, lone_starts(variances, status, sweeps))
 
 
-def _elastic_net(whole: FullData, values: np.ndarray) -> Components:
-    study = whole.study
+def _elastic_net(full_data: FullData, values: np.ndarray) -> Components:
+    study = full_data.study
     effort = Effort(Accuracy(1e-6, 80), study.method.tol, study.method.max_iter)
-    fits = list(DeflationState.begin(study.method, whole.resamples, study.seed, effort).fit_all(values))
+    fits = list(DeflationState.begin(study.method, full_data.resamples, study.seed, effort).fit_all(values))
     objective, status, sweeps = np.array([(fit.objective, fit.status, fit.sweeps) for fit in fits])[..., 0].T
     status, sweeps = status.astype(np.int64), sweeps.astype(np.int64)
     weights = np.concatenate([fit.weights[0] for fit in fits])
@@ -71,37 +71,40 @@ def _elastic_net(whole: FullData, values: np.ndarray) -> Components:
 
 
 def _constrained(study: Study, values: np.ndarray, init: Sequence[np.ndarray] | None) -> FinalFit:
-    method, whole = study.method, FullData.of(study, exact=False)
+    method, full_data = study.method, FullData.of(study, exact=False)
     first = np.concatenate(
-        [fit.weights[0] for fit in DeflationState.begin(method, whole.resamples, study.seed).fit_all(values)]
+        [
+            fit.weights[0]
+            for fit in DeflationState.begin(method, full_data.resamples, study.seed).fit_all(values)
+        ]
     )
-    counts = together.counts_under(method, values[:, 0], first, whole.n_kept)
-    if together.is_free(method, counts, whole.n_kept):
-        whole = FullData.of(study, exact=True)
+    counts = together.counts_under(method, values[:, 0], first, full_data.n_kept)
+    if together.is_free(method, counts, full_data.n_kept):
+        full_data = FullData.of(study, exact=True)
         if not counts.any():
             return fit_final(replace(study, method=replace(method, constraint=None)), values)
-        return whole.report(values, _dense(whole), deflated=False)
-    for k, given in enumerate([] if init is None else init[0][: len(first), whole.columns]):
-        given = np.where(whole.resamples.blocks[0].operand.factor[0] > 0, given, 0)
+        return full_data.report(values, _dense(full_data), deflated=False)
+    for k, given in enumerate([] if init is None else init[0][: len(first), full_data.columns]):
+        given = np.where(full_data.resamples.blocks[0].operand.factor[0] > 0, given, 0)
         given = np.maximum(given, 0) if method.penalty.nonnegative else given
         if given.any() and counts[k]:
             first[k] = unit_rows(given * np.isin(np.arange(len(given)), strongest(np.abs(given), counts[k])))
     n_starts = (0 if init is None else 1) if method.n_starts == "auto" else int(method.n_starts)
     breadth = Breadth(n_starts, n_starts, 0) if n_starts else together.REPORTED_BREADTH
-    searched = together.search(whole.resamples, method, first, counts, breadth, study.seed)
-    return whole.report(values, _finish_together(whole, searched), deflated=False)
+    searched = together.search(full_data.resamples, method, first, counts, breadth, study.seed)
+    return full_data.report(values, _finish_together(full_data, searched), deflated=False)
 
 
-def _finish_together(whole: FullData, searched: together.Searched) -> Components:
+def _finish_together(full_data: FullData, searched: together.Searched) -> Components:
     """Meet the constraint in float64. All components share one record of the starts."""
-    study, best, filled = whole.study, best_of(searched.solutions), searched.components
+    study, best, filled = full_data.study, best_of(searched.solutions), searched.components
     used = np.flatnonzero(best.weights.any(axis=0))
-    (columns,) = whole.exact_columns([searched.features[used]])
+    (columns,) = full_data.exact_columns([searched.features[used]])
     covariance = columns @ columns.T / (study.n_samples - 1)
     problem = together.make_problem(covariance, study.method, searched.counts, searched.unit)
     final = problem.finish(best._replace(weights=best.weights[:, used]))
     ordered = final.weights[together.by_variance(final, searched.counts)]
-    weights = np.zeros((study.n_components, len(whole.columns)))
+    weights = np.zeros((study.n_components, len(full_data.columns)))
     scores = np.zeros((study.n_components, study.n_samples))
     weights[np.ix_(filled, searched.features[used])], scores[filled] = ordered, ordered @ columns
     status = np.full(study.n_components, EMPTY)

@@ -80,7 +80,9 @@ class FullData:
             found.starts,
             [standardiser],
             [products.T[:, :, None]],
-            projector.mixing("score" if deflated else "projection", direct[:, None], scores[:, None]),
+            projector.deflation_matrix(
+                "score" if deflated else "projection", direct[:, None], scores[:, None]
+            ),
             self.resamples.total_variance()[0],
         )
 

@@ -39,7 +39,7 @@ class Refits(NamedTuple):
     @classmethod
     def stacked(cls, batches: Sequence["Refits"]) -> "Refits":
         weights, *arrays = zip(*batches, strict=True)
-        by_component = [sparse.vstack(own, format="csr") for own in zip(*weights, strict=True)]
+        by_component = [sparse.vstack(parts, format="csr") for parts in zip(*weights, strict=True)]
         return cls(by_component, *map(np.concatenate, arrays))
 
 
@@ -157,7 +157,7 @@ class Study:
             return resamples
         return with_learnt_response(resamples, self.outcome)
 
-    def chain(self, training: np.ndarray, effort: Effort = RESAMPLE_EFFORT) -> DeflationState:
+    def begin_deflation(self, training: np.ndarray, effort: Effort = RESAMPLE_EFFORT) -> DeflationState:
         return DeflationState.begin(self.method, self.resample(training), self.seed, effort)
 
     def refit(self, resamples: Resamples, values: np.ndarray, effort: Effort = RESAMPLE_EFFORT) -> Refits:

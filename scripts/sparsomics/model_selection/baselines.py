@@ -7,7 +7,7 @@ import numpy as np
 from sparsomics import defaults
 from sparsomics.design.samples import Design
 from sparsomics.design.splits import Folds
-from sparsomics.model_selection.panels import Pool
+from sparsomics.model_selection.panels import PanelPool
 from sparsomics.model_selection.prediction import Signatures
 from sparsomics.model_selection.weighing import blend
 from sparsomics.outcomes.predictor import with_intercept
@@ -22,7 +22,7 @@ def elastic_net(signatures: Signatures) -> tuple[np.ndarray, int]:
     """What one elastic net on all the blocks adds to the baseline (samples, outputs), and its size."""
     pools, folds, rows = signatures.pools, signatures.folds, signatures.rows
     inner = Folds(np.vstack([folds.training, rows])[:, rows], folds.held_out[:, rows])
-    panel, held_out = Pool.side_by_side(pools, inner).elastic_net(defaults.ELASTIC_NET_SIZES)
+    panel, held_out = PanelPool.side_by_side(pools, inner).elastic_net(defaults.ELASTIC_NET_SIZES)
     edges, parts = np.cumsum([0, *(len(pool.columns) for pool in pools)]), []
     for pool, start, stop in zip(pools, edges, edges[1:], strict=False):
         part = panel.take((start <= panel.features) & (panel.features < stop))

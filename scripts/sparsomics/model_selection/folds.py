@@ -62,7 +62,7 @@ class TuningFolds:
     def of(cls, study: Study, by_set: Sequence[Folds]) -> "TuningFolds":
         folds, batches = Folds(*map(np.concatenate, zip(*by_set, strict=True))), []
         for places in study.batches(np.arange(len(folds.training))):
-            state = study.chain(folds.training[places])
+            state = study.begin_deflation(folds.training[places])
             resamples = state.current
             held_out = folds.held_out[places] & resamples.estimable
             lone = (resamples.take(index) for index in resamples.each[:, None] if study.is_pca)

@@ -23,13 +23,13 @@ _MOST_CELLS = 2**24
 _FEWEST_CANDIDATES = 500
 
 
-class Candidate(NamedTuple):
+class TunedPanel(NamedTuple):
     panel: Panel  # from all the training rows; its features are columns of the resample
     held_out: np.ndarray  # (training rows, outputs), NaN where no inner fold could give an opinion
 
 
 @dataclass(frozen=True)
-class Pool:
+class PanelPool:
     """The features that a panel is drawn from, on the training rows. The last fit has all of those rows."""
 
     columns: np.ndarray
@@ -45,7 +45,7 @@ class Pool:
     @classmethod
     def of(
         cls, block: Resamples, folds: Folds, response: np.ndarray, selected: np.ndarray | None = None
-    ) -> "Pool":
+    ) -> "PanelPool":
         """From a lone resample of a block, its inner `folds` and the centred `response` (samples, outputs).
 
         `selected` (folds + 1, columns) limits each fit to some features.
@@ -80,7 +80,7 @@ class Pool:
         return cls(columns, centre, spread, values, allowed, present, inner, reduced, directions[:rank].T)
 
     @classmethod
-    def side_by_side(cls, pools: Sequence["Pool"], folds: Folds) -> "Pool":
+    def side_by_side(cls, pools: Sequence["PanelPool"], folds: Folds) -> "PanelPool":
         """As one block, in which an absent value is the mean. Columns then count through the `pools`."""
         parts = {
             name: np.concatenate([getattr(pool, name) for pool in pools], axis=int(name == "allowed"))
@@ -92,14 +92,14 @@ class Pool:
     def width(self) -> int:
         return int(self.allowed[-1].sum())
 
-    def signatures(self, sizes: Sequence[int]) -> list[Candidate]:
+    def signatures(self, sizes: Sequence[int]) -> list[TunedPanel]:
         """For each of `sizes`, and then for all the features, with the ridge that predicts best."""
         regressions = self._regressions(_RIDGES)
         path = regressions.path([size for size in sizes if size < self.width], relief=_RELIEF)
         found = [self._best(fits) for fits in (*path, regressions.dense())]
         return found + found[-1:] * (len(sizes) + 1 - len(found))
 
-    def elastic_net(self, sizes: Iterable[int]) -> Candidate:
+    def elastic_net(self, sizes: Iterable[int]) -> TunedPanel:
         """With equal l1 and ridge penalties, at the point of the path that has the least held-out error."""
         path = self._regressions([1e-3]).path(sorted({min(size, self.width) for size in sizes}), tied=1)
         found = [self._best(fits) for fits in path]
@@ -115,7 +115,7 @@ class Pool:
         )
         return Regressions(self.values, seen, responses, allowed, np.repeat(ridges, len(training)))
 
-    def _best(self, fits: PanelFits) -> Candidate:
+    def _best(self, fits: PanelFits) -> TunedPanel:
         n_fits, times_held_out = len(self.allowed), self.folds.held_out.sum(axis=0)
         predicted = fits.predicted.reshape(-1, n_fits, *self.response.shape)[:, :-1]
         held_out = np.einsum("rfdi,fi->rdi", predicted, self.folds.held_out) / np.maximum(times_held_out, 1)
@@ -124,4 +124,4 @@ class Pool:
         features, coefficients = (part[n_fits * (ridge + 1) - 1] for part in fits[:2])
         centre, spread = self.centre[features].astype(float), self.spread[features].astype(float)
         panel = Panel(self.columns[features], self.directions @ coefficients, centre, spread, _LIMIT)
-        return Candidate(panel, np.where(times_held_out > 0, self.directions @ held_out[ridge], np.nan).T)
+        return TunedPanel(panel, np.where(times_held_out > 0, self.directions @ held_out[ridge], np.nan).T)

@@ -25,7 +25,7 @@ def variance_path(
     """
     method = replace(study.method.counting(), deflation="score")
     resamples = study.resample(study.all_rows)
-    chain, total = DeflationState.begin(method, resamples, study.seed), resamples.total_variance()[0, 0] or 1
+    state, total = DeflationState.begin(method, resamples, study.seed), resamples.total_variance()[0, 0] or 1
     rows = []
     for k, score in enumerate(new_parts(scores)):
         values = np.unique(
@@ -34,7 +34,7 @@ def variance_path(
         points = values[:, None].astype(np.float64)
         # A start from the fit itself keeps the path on the optimum that the fit's many starts found.
         continued = solve(
-            chain.current,
+            state.current,
             method,
             np.zeros(len(points), np.int64),
             points,
@@ -43,7 +43,7 @@ def variance_path(
             max_sweeps=RESAMPLE_EFFORT.max_sweeps,
             exact_path=False,
         )
-        variances = np.maximum(continued.objective, [own.objective[0] for own in chain.fit_grid(points)])
+        variances = np.maximum(continued.objective, [fits.objective[0] for fits in state.fit_grid(points)])
         variances[values == selected[k]] = score @ score / (study.n_samples - 1)
         bounds = variance_bounds(resamples, values, dense[0]) if k == 0 else np.full(len(values), np.nan)
         rows += [
@@ -60,5 +60,5 @@ def variance_path(
                 values, np.count_nonzero(continued.weights[0], axis=1), variances, bounds, strict=True
             )
         ]
-        chain = chain.without([], score[None, None])
+        state = state.without([], score[None, None])
     return rows

@@ -15,7 +15,7 @@ from sparsomics import defaults
 from sparsomics.design.samples import level_means
 from sparsomics.design.splits import Folds
 from sparsomics.fitting.study import Study
-from sparsomics.model_selection.panels import Candidate, Pool
+from sparsomics.model_selection.panels import PanelPool, TunedPanel
 from sparsomics.model_selection.weighing import Blend, blend, weigh_combinations
 from sparsomics.outcomes.predictor import Panel, Predictor, with_intercept
 from sparsomics.outcomes.protocol import Outcome
@@ -46,7 +46,7 @@ class Target(NamedTuple):
 class Rung(NamedTuple):
     """The signature with at most some number of features from each block."""
 
-    candidates: Sequence[Candidate]
+    candidates: Sequence[TunedPanel]
     blend: Blend
 
     @property
@@ -68,7 +68,7 @@ class Signatures:
 
     blocks: Sequence[Resamples]  # each as preprocessed on those rows
     folds: Folds  # the inner ones
-    pools: Sequence[Pool]
+    pools: Sequence[PanelPool]
     target: Target
     rungs: Sequence[Rung]  # for `panel_sizes`, and then with all features
     chosen: Rung
@@ -131,7 +131,7 @@ def learn_signatures(
         inner = sum(abs(part) for part in study.refit(study.resample(folds.training), values).weights)
         joined = sparse.vstack([inner, sparse.csr_array(kept[None])], format="csr")
         selected = [part != 0 for part in study.parted(resamples, joined)[:-1]]
-    pools = [Pool.of(block, folds, response, mask) for block, mask in zip(blocks, selected, strict=True)]
+    pools = [PanelPool.of(block, folds, response, mask) for block, mask in zip(blocks, selected, strict=True)]
 
     target, sizes = _target(study, rows), panel_sizes(study)
     rungs = [

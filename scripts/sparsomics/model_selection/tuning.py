@@ -33,16 +33,18 @@ _PROMISING_P = 0.2
 class Tuning(NamedTuple):
     values: np.ndarray  # (components, blocks); NaN leaves a block unpenalised
     flattened: list[bool]  # for each component
-    trials: list[list[GridPointResult]]  # for each component; empty if the cohort is too small to split
+    grid_results: list[list[GridPointResult]]  # for each component; empty if the cohort is too small to split
 
     def records(self, method: Method, blocks: Sequence[str]) -> list[dict[str, Any]]:
         """A row for each grid point tried."""
         rows, penalty = [], method.penalty.name
         settings = ["_".join([each.name, *(blocks[b] for b in each.blocks)]) for each in method.structure]
-        for k, trials in enumerate(self.trials):
-            for trial in sorted(trials, key=lambda trial: np.roll(trial.candidate.packed()[0], 1).tolist()):
-                (point,), (flattened,) = trial.candidate
-                sizes = trial.n_selected.mean(axis=0)
+        for k, grid_results in enumerate(self.grid_results):
+            for result in sorted(
+                grid_results, key=lambda result: np.roll(result.candidate.packed()[0], 1).tolist()
+            ):
+                (point,), (flattened,) = result.candidate
+                sizes = result.n_selected.mean(axis=0)
                 rows.append(
                     {
                         "component": k + 1,
@@ -50,10 +52,10 @@ class Tuning(NamedTuple):
                         **{f"{penalty}_{block}": value for block, value in zip(blocks, point, strict=False)},
                         **dict(zip(settings, method.strengths(point), strict=True)),
                         **{f"n_selected_{block}": size for block, size in zip(blocks, sizes, strict=False)},
-                        "score": trial.score.mean(),
-                        "standard_error": trial.score.std(ddof=1) / np.sqrt(len(trial.score)),
-                        "share_empty": (trial.status == EMPTY).mean(),
-                        "share_converged": (trial.status == CONVERGED).mean(),
+                        "score": result.score.mean(),
+                        "standard_error": result.score.std(ddof=1) / np.sqrt(len(result.score)),
+                        "share_empty": (result.status == EMPTY).mean(),
+                        "share_converged": (result.status == CONVERGED).mean(),
                         "chosen": flattened == self.flattened[k]
                         and np.array_equal(point, self.values[k], equal_nan=True),
                     }
@@ -64,7 +66,7 @@ class Tuning(NamedTuple):
 class TunedComponent(NamedTuple):
     candidate: Candidate
     fits: Fits  # of each whole set of rows
-    trials: list[GridPointResult]
+    grid_results: list[GridPointResult]
     weights: Any  # (folds, features) of the candidate
     scores: np.ndarray  # (folds, blocks, samples)
 
@@ -75,7 +77,7 @@ def tune(study: Study, *, keeps_unpromising: bool = True) -> Tuning:
         count = 1 if study.stops_early else study.n_components
         middle = [grid.untuned(study, k) for k in range(count)]
         return Tuning(np.array(middle), [study.method.is_flattened(k) for k in range(count)], [[]] * count)
-    state, tuned = study.chain(study.all_rows, THOROUGH_EFFORT), []
+    state, tuned = study.begin_deflation(study.all_rows, THOROUGH_EFFORT), []
     for component, folds in tune_sets(study, state, [study.tuning_folds(study.all_rows)]):
         tuned.append(component)
         if study.stops_early and not _shows_promise(study, folds, tuned):
@@ -83,7 +85,7 @@ def tune(study: Study, *, keeps_unpromising: bool = True) -> Tuning:
             break
     values = np.concatenate([component.candidate.point for component in tuned])
     flattened = [bool(component.candidate.flattened[0]) for component in tuned]
-    return Tuning(values, flattened, [component.trials for component in tuned])
+    return Tuning(values, flattened, [component.grid_results for component in tuned])
 
 
 def tune_sets(

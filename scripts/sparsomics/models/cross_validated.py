@@ -57,7 +57,7 @@ class CrossValidated:
 
     def _tune(self, spec: AnalysisSpec, study: Study) -> Tuning:
         tuning = tune(study, keeps_unpromising=False)
-        if spec.is_tuned and not any(tuning.trials):
+        if spec.is_tuned and not any(tuning.grid_results):
             raise InputError(
                 f"{study.design.n_units} subjects are too few to choose the sparsity by cross-validation. "
                 f"Give {type(self).__name__.removesuffix('CV')} a sparsity instead."

@@ -47,11 +47,11 @@ def upgrade(record: dict[str, Any]) -> TrainingScores:
 def _signature(record: dict[str, Any]) -> dict[str, Any]:
     """Format 1 predicted from the components' scores, under equal priors. Both are linear in the features."""
     old = {name: np.array(part, np.float64) for name, part in record["predictor"].items()}
-    mixing, panels = np.array(record["mixing"], np.float64), []
+    deflation_matrix, panels = np.array(record["mixing"], np.float64), []
     for b, block in enumerate(record["blocks"][:-1]):
         width = len(block["features"])
-        direct = np.array(block["weights"], np.float64).reshape(len(mixing), width)
-        coefficients = old["slopes"][:, b].T @ mixing[: len(old["slopes"]), b, :, b] @ direct
+        direct = np.array(block["weights"], np.float64).reshape(len(deflation_matrix), width)
+        coefficients = old["slopes"][:, b].T @ deflation_matrix[: len(old["slopes"]), b, :, b] @ direct
         scale = {"centre": np.zeros(width), "spread": np.ones(width), "limit": None}
         panels.append({"features": range(width), "coefficients": coefficients, **scale})
     combinations = np.array(sorted(product([True, False], repeat=len(panels)), key=sum, reverse=True)[:-1])

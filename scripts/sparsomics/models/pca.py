@@ -168,10 +168,14 @@ class SparsePCA(SparseModel):
         return samples_like(S, mean)
 
     def _describe(self, study: Study, fit: FinalFit) -> None:
-        scores, products, mixing = fit.scores[:, 0], fit.products[0][:, :, 0], fit.mixing[:, 0, :, 0]
+        scores, products, deflation_matrix = (
+            fit.scores[:, 0],
+            fit.products[0][:, :, 0],
+            fit.deflation_matrix[:, 0, :, 0],
+        )
         self.components_, self.scores_ = fit.weights[0], self._scores[:, 0].T
-        self.rotations_, self.loadings_ = self.components_.T @ mixing.T, loadings(products, scores)
-        variances, total = explained(products, scores, mixing), fit.total_variance[0] or 1
+        self.rotations_, self.loadings_ = self.components_.T @ deflation_matrix.T, loadings(products, scores)
+        variances, total = explained(products, scores, deflation_matrix), fit.total_variance[0] or 1
         self.explained_variance_ = variances.adjusted
         self.explained_variance_ratio_ = variances.adjusted / total
         self.projected_variance_ratio_ = variances.projected / total

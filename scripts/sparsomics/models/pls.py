@@ -17,7 +17,7 @@ from sparsomics.models.cross_validated import CrossValidated
 from sparsomics.models.inputs import Inputs, Labelled, labelled
 from sparsomics.models.rows import Rows
 from sparsomics.solvers.operators.deflation import PLS_DEFLATIONS
-from sparsomics.solvers.operators.projector import mix
+from sparsomics.solvers.operators.projector import deflated_scores
 from sparsomics.solvers.operators.studies import standardise
 from sparsomics.solvers.pca.variance import loadings
 
@@ -95,14 +95,14 @@ class SparsePLS(RegressorMixin, MultiOutputMixin, LinkedModel):
         x_scores, y_scores = fit.scores[:, 0], fit.scores[:, 1]
         self.x_weights_, self.y_weights_ = (weights.T for weights in fit.weights)
         self.x_scores_, self.y_scores_ = self._scores[:, 0].T, self._scores[:, 1].T
-        self.x_rotations_ = self.x_weights_ @ fit.mixing[:, 0, :, 0].T
+        self.x_rotations_ = self.x_weights_ @ fit.deflation_matrix[:, 0, :, 0].T
         self.x_loadings_ = loadings(fit.products[0][:, :, 0], x_scores)
         self._y_on_x_scores = loadings(fit.products[1][:, :, 0], x_scores)
         is_response = self.deflation == "regression"
         self.y_loadings_ = (
             self._y_on_x_scores if is_response else loadings(fit.products[1][:, :, 1], y_scores)
         )
-        self._mixing = fit.mixing
+        self._deflation_matrix = fit.deflation_matrix
         self._y_is_vector = len(y.shape if hasattr(y, "shape") else np.asarray(y).shape) == 1
         return self
 
@@ -128,7 +128,10 @@ class SparsePLS(RegressorMixin, MultiOutputMixin, LinkedModel):
             self._project(name, blocks[name], keys.get_indexer(samples), weights, encoded)
             for name, keys, weights in zip(blocks, rows.keys, (self.x_weights_, self.y_weights_), strict=True)
         ]
-        return tuple(self._output(mix(self._mixing, direct, b), rows.labels(samples)) for b in range(2))
+        return tuple(
+            self._output(deflated_scores(self._deflation_matrix, direct, b), rows.labels(samples))
+            for b in range(2)
+        )
 
     def inverse_transform(self, X: Any, covariates: Any = None) -> np.ndarray:
         """X as its scores reconstruct it, in its own units."""

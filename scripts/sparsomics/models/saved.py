@@ -33,6 +33,7 @@ FORMAT = "sparsomics model"
 FORMAT_VERSION = 2
 MODEL_FILE = "model.json"
 TRANSFORM_KEYS = ("transform", "pseudocount", "target_sum")
+_STORED_AS = {"deflation_matrix": "mixing"}
 _NEVER_SAVED = ("training", "personal", "columns")
 
 
@@ -72,7 +73,7 @@ class BlockModel:
 class Model:
     blocks: list[BlockModel]  # any outcome comes last
     links: np.ndarray  # (blocks, blocks): those by which the model is judged
-    mixing: np.ndarray  # see projector.mixing
+    deflation_matrix: np.ndarray  # see projector.deflation_matrix
     covariates: Levels
     within: str | None = None  # in a paired design, the covariate within whose levels samples are compared
     subject: str | None = None
@@ -117,7 +118,12 @@ class Model:
             blocks.append(BlockModel(name, kept, len(known), preprocessing, weights, moments, {}, repeated))
         design = study.design
         model = cls(
-            blocks, study.tested_links, fit.mixing, design.levels, design.paired_by, study=design.study_column
+            blocks,
+            study.tested_links,
+            fit.deflation_matrix,
+            design.levels,
+            design.paired_by,
+            study=design.study_column,
         )
         model = replace(model, training=training, personal=personal_categories(design), columns=columns)
         if predictor is None:
@@ -134,7 +140,7 @@ class Model:
 
     @property
     def n_components(self) -> int:
-        return len(self.mixing)
+        return len(self.deflation_matrix)
 
     def as_read(self, blocks: Mapping[str, Mapping[str, Any]], subject: str | None) -> Self:
         """With the transforms and the subject column of the config that the training cohort was read with."""
@@ -147,8 +153,8 @@ class Model:
     def deflate(self, direct: np.ndarray) -> np.ndarray:
         """Scores from direct ones, both (components, blocks, samples). NaN where they need a NaN."""
         absent = np.isnan(direct)
-        scores = np.tensordot(self.mixing, np.where(absent, 0, direct))
-        return np.where(np.tensordot(np.abs(self.mixing), absent) > 0, np.nan, scores)
+        scores = np.tensordot(self.deflation_matrix, np.where(absent, 0, direct))
+        return np.where(np.tensordot(np.abs(self.deflation_matrix), absent) > 0, np.nan, scores)
 
     def anonymous(self) -> Self:
         """Without the categories that one subject has alone, whose effects are that subject's measurements.
@@ -171,7 +177,11 @@ class Model:
     def save(self, path: str | Path) -> None:
         """Write the model, which is safe to send, and beside it the private file of its training samples."""
         record = {"format": FORMAT, "format_version": FORMAT_VERSION, "sparsomics": __version__}
-        record |= {name: part for name, part in vars(self.anonymous()).items() if name not in _NEVER_SAVED}
+        record |= {
+            _STORED_AS.get(name, name): part
+            for name, part in vars(self.anonymous()).items()
+            if name not in _NEVER_SAVED
+        }
         with atomic(Path(path)) as fresh:
             fresh.write_text(json.dumps(record, default=_plain, ensure_ascii=False) + "\n", encoding="utf-8")
         training_file(path).unlink(missing_ok=True)
@@ -254,17 +264,24 @@ def _plain(value: Any) -> Any:
 
 
 def _model(record: dict[str, Any]) -> Model:
-    given = {key.name: record[key.name] for key in fields(Model) if key.name not in _NEVER_SAVED}
-    mixing = np.array(record["mixing"], np.float64)
-    given |= {"links": np.array(record["links"], np.float64), "mixing": mixing}
-    given["blocks"] = [_block(block, len(mixing)) for block in record["blocks"]]
+    given = {
+        key.name: record[_STORED_AS.get(key.name, key.name)]
+        for key in fields(Model)
+        if key.name not in _NEVER_SAVED
+    }
+    deflation_matrix = np.array(record["mixing"], np.float64)
+    given |= {"links": np.array(record["links"], np.float64), "deflation_matrix": deflation_matrix}
+    given["blocks"] = [_block(block, len(deflation_matrix)) for block in record["blocks"]]
     if record["predictor"] is not None:
         *measured, last = given["blocks"]
         outcome = blank_outcome(last.name, record["classes"], record["event"])
         widths = [len(block.features) for block in measured]
         given["predictor"] = read_predictor(record["predictor"], outcome, widths)
     model, n_blocks = Model(**given), len(given["blocks"])
-    if mixing.shape != (len(mixing), n_blocks) * 2 or model.links.shape != (n_blocks, n_blocks):
+    if deflation_matrix.shape != (len(deflation_matrix), n_blocks) * 2 or model.links.shape != (
+        n_blocks,
+        n_blocks,
+    ):
         raise ValueError("blocks")
     return model
 

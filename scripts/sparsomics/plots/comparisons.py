@@ -22,7 +22,7 @@ def replication_figure(tables: Tables) -> Plate:
     table, rows = view.part("replication"), []
     for row in table.itertuples():
         if np.isnan(row.p_value):
-            rows.append(forest.Estimate(f"Component {row.component}", "not tested", False, np.nan))
+            rows.append(forest.ForestRow(f"Component {row.component}", "not tested", False, np.nan))
             continue
         if view.is_pca:
             values, words = (row.variance_ratio, np.nan, np.nan), f"ratio {text.decimal(row.variance_ratio)}"
@@ -31,7 +31,7 @@ def replication_figure(tables: Tables) -> Plate:
             words = f"r = {forest.with_interval(*values)}"
         status = "replicates" if row.replicates else "does not replicate"
         figures = words, forest.adjusted(text.p_value(row.p_adjusted))
-        rows.append(forest.Estimate(view.name(row.component), status, row.replicates, *values, figures))
+        rows.append(forest.ForestRow(view.name(row.component), status, row.replicates, *values, figures))
     estimates = forest.ranges(rows)
     view.require(bool(np.isfinite(estimates).any()), "The second cohort could not test this analysis.")
     if view.is_pca:

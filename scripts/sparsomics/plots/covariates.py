@@ -8,7 +8,6 @@ from sparsomics.plots.matrix import draw_cells
 from sparsomics.plots.plate import WIDTH, Plate, Ramp
 from sparsomics.plots.style import MUTED, SEQUENTIAL, SMALL, Style, styled
 from sparsomics.plots.view import Tables, View
-from sparsomics.wording import TOTAL_OF
 
 _MOST_VARIABLES, _MOST_COLUMNS, _ROW = 20, 12, 12
 _WRITTEN_BELOW = 0.01
@@ -20,7 +19,7 @@ def covariates_figure(tables: Tables) -> Plate:
     view = View.of(tables)
     table = view.part("associations").sort_values("r_squared", ascending=False, kind="stable")
     if "survives_depth" not in view["components"]:  # only a total of counts is technical
-        table = table[~table["variable"].str.startswith(TOTAL_OF)]
+        table = table[~table["variable"].isin(view.totals)]
     view.require(len(table) > 0, "There is no column to compare the scores with.")
     variables = table["variable"].unique()[:_MOST_VARIABLES]
     blocks = view.blocks

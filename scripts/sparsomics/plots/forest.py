@@ -14,7 +14,7 @@ from sparsomics.plots.style import BLUE, FAILED, FAINT, INK, MUTED, Style
 _ROW, _RIGHT = 23, 128
 
 
-class Estimate(NamedTuple):
+class ForestRow(NamedTuple):
     name: str
     status: str
     passed: bool
@@ -24,7 +24,7 @@ class Estimate(NamedTuple):
     figures: Sequence[str] = ()  # up to two lines
 
 
-def forest(table: pd.DataFrame, rows: Sequence[Estimate], label: str, key: Key) -> tuple[Plate, Axes]:
+def forest(table: pd.DataFrame, rows: Sequence[ForestRow], label: str, key: Key) -> tuple[Plate, Axes]:
     """Row i is at y = i of the axes. Those that have not `passed` are grey."""
     plate = Plate(table, _ROW * len(rows) + 28, key)
     left = text.BOLD * text.widest((words for row in rows for words in row[:2]), 120) + 16
@@ -45,7 +45,7 @@ def forest(table: pd.DataFrame, rows: Sequence[Estimate], label: str, key: Key) 
     return plate, axes
 
 
-def ranges(rows: Sequence[Estimate]) -> np.ndarray:
+def ranges(rows: Sequence[ForestRow]) -> np.ndarray:
     return np.array([(row.value, row.low, row.high) for row in rows], float)
 
 

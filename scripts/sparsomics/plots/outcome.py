@@ -26,7 +26,7 @@ def performance_figure(tables: Tables, replication: bool = False) -> Plate:
     # Each block's own row has the first metric only.
     table = table[(table["blocks"] == "all") | (table["metric"] == table["metric"].iloc[0])].head(_MOST_ROWS)
     rows = [
-        forest.Estimate(
+        forest.ForestRow(
             names[row.Index],
             METRICS[row.metric],
             bool(row.low > row.chance and (replication or view.holding)),

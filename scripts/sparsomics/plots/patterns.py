@@ -33,9 +33,7 @@ def patterns_figure(patterns: Tables) -> Plate:
     variance = blocks.pivot(index="pattern", columns="block", values="variance_explained").head(
         _MOST_PATTERNS
     )
-    followed = associations[
-        associations["follows"].astype(bool) & associations["pattern"].isin(variance.index)
-    ]
+    followed = associations[associations["follows"] & associations["pattern"].isin(variance.index)]
     names = followed.sort_values("r_squared", ascending=False)["variable"].unique()[:_MOST_COLUMNS]
     shares, is_circular = (
         followed.pivot(index="pattern", columns="variable", values=name).reindex(

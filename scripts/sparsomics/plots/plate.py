@@ -24,7 +24,7 @@ from matplotlib.transforms import Affine2D
 from numpy.typing import ArrayLike
 
 from sparsomics.plots import text
-from sparsomics.plots.quick import Label, Panel, TextRenderer
+from sparsomics.plots.quick import Label, QuickAxes, TextRenderer
 from sparsomics.plots.style import INK, MUTED, SMALL, TEXT_SIZE, styled
 
 WIDTH = 510.0  # 180 mm, a journal's two columns
@@ -83,7 +83,7 @@ class Plate(Figure):
     def panel(self, x: float, y: float, width: float, height: float, labels: Sequence[str] = ()) -> Axes:
         """Axes with few ticks. `labels` are the x and the y axis's, and need 24 and 34 points beside them."""
         bottom = 1 - (y + self._top + height) / self._height
-        axes = self.add_axes((x / WIDTH, bottom, width / WIDTH, height / self._height), axes_class=Panel)
+        axes = self.add_axes((x / WIDTH, bottom, width / WIDTH, height / self._height), axes_class=QuickAxes)
         for axis, length in ((axes.xaxis, width), (axes.yaxis, height)):
             axis.set_major_locator(MaxNLocator(int(np.clip(length / 30, 3, 6)), steps=[1, 2, 5, 10]))
             axis.set_major_formatter(lambda value, _: text.number(value, 4))

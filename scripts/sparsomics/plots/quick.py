@@ -61,7 +61,7 @@ class _YAxis(_OneTick, YAxis):
     pass
 
 
-class Panel(Axes):
+class QuickAxes(Axes):
     """Axes whose labels the caller places, with `set_label_coords`."""
 
     def _init_axis(self) -> None:

@@ -37,7 +37,7 @@ def baselines_figure(tables: Tables) -> Plate:
         size = counted(row.n_features, "feature") if row.n_features else "no omics"
         is_better = bool(row.low > row.chance and (view.holding or row.model == "clinical"))
         rows.append(
-            forest.Estimate(MODELS[row.model], size, is_better, row.value, row.low, row.high, figures)
+            forest.ForestRow(MODELS[row.model], size, is_better, row.value, row.low, row.high, figures)
         )
     plate, axes = forest.forest(table, rows, f"Held-out {metric}", [Entry("with 95% interval", BLUE, "o")])
     axes.axvline(table["chance"].iloc[0], color=FAILED, linewidth=0.6, zorder=0)

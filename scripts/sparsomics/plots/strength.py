@@ -32,15 +32,15 @@ def strength_figure(tables: Tables) -> Plate:
     return plate
 
 
-def estimate(view: View, component: int) -> forest.Estimate:
+def estimate(view: View, component: int) -> forest.ForestRow:
     """A component's held-out strength."""
     row = view.rows[component]
     start = f"Component {component}", view.status(component), component in view.holding
     if view.is_pca:
         figures = text.percent(row.heldout_variance), f"halves agree: {text.decimal(row.score_agreement)}"
-        return forest.Estimate(*start, row.heldout_variance, figures=figures)
+        return forest.ForestRow(*start, row.heldout_variance, figures=figures)
     values = row.heldout_correlation, row.heldout_correlation_low, row.heldout_correlation_high
-    return forest.Estimate(
+    return forest.ForestRow(
         *start, *values, (f"r = {forest.with_interval(*values)}", forest.adjusted(view.p_value(component)))
     )
 

@@ -35,16 +35,16 @@ def studies_figure(tables: Tables) -> Plate:
     return plate
 
 
-def _estimate(view: View, row: Any) -> forest.Estimate:
+def _estimate(view: View, row: Any) -> forest.ForestRow:
     name, holds = (str(row.study), view.name(row.component)), row.component in view.holding
     size = f"n = {row.n_samples:,}" + f", {text.percent(max(row.share, 0))} of the pattern" * bool(
         np.isfinite(row.share)
     )
     if view.is_pca:
-        return forest.Estimate(
+        return forest.ForestRow(
             *name, holds, row.heldout_variance, figures=(text.percent(row.heldout_variance), size)
         )
     values = row.heldout_correlation, row.heldout_correlation_low, row.heldout_correlation_high
-    return forest.Estimate(
+    return forest.ForestRow(
         *name, holds and values[1] > 0, *values, (f"r = {forest.with_interval(*values)}", size)
     )

@@ -89,7 +89,7 @@ def _hazard_forest(table: pd.DataFrame, names: pd.Series, details: pd.Series) ->
     table = table.dropna(subset="hazard_ratio").head(_MOST_ROWS)
     View.require(len(table) > 0, "No score has enough events.")
     rows = [
-        forest.Estimate(
+        forest.ForestRow(
             names[row.Index],
             details[row.Index],
             bool(row.significant),

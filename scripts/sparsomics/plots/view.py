@@ -22,7 +22,9 @@ from sparsomics.plots.style import (
     TITLE_SIZE,
     block_colours,
 )
+from sparsomics.results.schema import stacked
 from sparsomics.results.status import Status
+from sparsomics.wording import TOTAL_OF
 
 Tables = Mapping[str, pd.DataFrame]
 MOST_COMPONENTS = 6
@@ -92,6 +94,11 @@ class View(Mapping[str, pd.DataFrame]):
     @cached_property
     def blocks(self) -> list[str]:
         return list(self["blocks"]["block"].unique()) if "blocks" in self else []
+
+    @property
+    def totals(self) -> list[str]:
+        """The variables of `associations` that are a block's totals, and no column of the sample sheet."""
+        return [TOTAL_OF + block for block in self.blocks]
 
     @cached_property
     def replicated_blocks(self) -> list[str]:
@@ -172,8 +179,8 @@ class View(Mapping[str, pd.DataFrame]):
     def associated(self) -> pd.DataFrame:
         """The rows of `features` that are associated, the strongest first. Results of format 1 have none."""
         if "features" not in self:
-            return pd.DataFrame(columns=["block", "feature", "component", "correlation", "q_value", "label"])
-        rows = self["features"][self["features"]["associated"].astype(bool)]
+            return stacked("features")
+        rows = self["features"][self["features"]["associated"]]
         rows = rows.assign(label=rows.get("label", rows["feature"]).fillna(rows["feature"]))
         return rows.sort_values("correlation", key=abs, ascending=False, kind="stable")
 

@@ -24,7 +24,7 @@ class Features(NamedTuple):
     n_more: int
 
 
-class Finding(NamedTuple):
+class ComponentCard(NamedTuple):
     component: int
     holds: bool
     status: str
@@ -36,7 +36,7 @@ class Finding(NamedTuple):
     remarks: list[str]
 
 
-def findings(analysis: ReportedAnalysis) -> list[Finding]:
+def findings(analysis: ReportedAnalysis) -> list[ComponentCard]:
     view, found = analysis.view, []
     for k, row in view.rows.items():
         if view.is_pca:
@@ -47,9 +47,9 @@ def findings(analysis: ReportedAnalysis) -> list[Finding]:
             numbers = text.short_of_one(row.heldout_correlation), interval, view.p_value(k)
         if k in view.holding:
             details = leading(analysis.named_features(k)), followed(analysis, k), list(_remarks(analysis, k))
-            found.append(Finding(k, True, view.status(k), *numbers, *details))
+            found.append(ComponentCard(k, True, view.status(k), *numbers, *details))
         else:
-            found.append(Finding(k, False, view.status(k), *numbers, [], [], [sentence(row.verdict)]))
+            found.append(ComponentCard(k, False, view.status(k), *numbers, [], [], [sentence(row.verdict)]))
     return found
 
 

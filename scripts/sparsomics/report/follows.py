@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from sparsomics.plots import text
 from sparsomics.report.outline import ReportedAnalysis
-from sparsomics.wording import TOTAL_OF
 
 MOST_COLUMNS = 3
 _LEAST_SHARE, _LARGEST_P = 0.25, 0.001
@@ -45,7 +44,7 @@ def followed(analysis: ReportedAnalysis, component: int) -> list[Followed]:
             (component, row.block, row.variable.casefold()) in analysis.selected_names,
         )
         for row in rows.itertuples()
-        if not row.variable.startswith(TOTAL_OF) and row.variable not in analysis.outcome_columns
+        if row.variable not in (*view.totals, *analysis.outcome_columns)
     ]
     best: dict[str, Followed] = {}
     for candidate in sorted(candidates, key=lambda found: (found.is_circular, -found.share)):

@@ -21,7 +21,7 @@ def signature(analysis: ReportedAnalysis, name: str) -> PageTable:
             "class": ("Class", str),
             "coefficient": ("Coefficient", text.number),
         },
-        failed=rows["standby"].astype(bool) | (not analysis.view.holding),
+        failed=rows["standby"] | (not analysis.view.holding),
     )
 
 

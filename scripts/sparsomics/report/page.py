@@ -15,7 +15,7 @@ from sparsomics.plots.scores import MOST_POINTS
 from sparsomics.plots.style import block_colours
 from sparsomics.report import attention, cohort, colours, search
 from sparsomics.report.analysis import diagnostic_tables, result_tables
-from sparsomics.report.cards import Finding, findings
+from sparsomics.report.cards import ComponentCard, findings
 from sparsomics.report.drawing import FIGURES, Canvas, Pictures, draw_analyses, draw_cohort
 from sparsomics.report.extensions import enrichment_remarks
 from sparsomics.report.figures.cohort import COHORT, PAIRS, PATTERNS
@@ -39,7 +39,7 @@ _SCRIPTS = ("files.js", "tables.js", "figures.js", "page.js")
 
 class Section(NamedTuple):
     analysis: ReportedAnalysis
-    findings: list[Finding]
+    findings: list[ComponentCard]
     pictures: Pictures | None  # None beyond `max_analyses`
     tables: list[PageTable]
     diagnostic_tables: list[PageTable]

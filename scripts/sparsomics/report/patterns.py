@@ -52,7 +52,7 @@ def counted_patterns(patterns: Patterns) -> str:
 
 def followed_by_pattern(patterns: Patterns, number: int) -> list[Followed]:
     rows = _rows(patterns, "associations", number)
-    rows = rows[rows["follows"].astype(bool)].sort_values("r_squared", ascending=False).head(MOST_COLUMNS)
+    rows = rows[rows["follows"]].sort_values("r_squared", ascending=False).head(MOST_COLUMNS)
     return [Followed(row.variable, row.r_squared, "", row.circular) for row in rows.itertuples()]
 
 

@@ -35,9 +35,9 @@ def enrich(
         backgrounds.append((block, names.name, len(background), len(background & members), len(tested)))
         for component, rows in ranked[ranked["block"] == block].groupby("component") if tested else []:
             by_name = rows.groupby(names[rows["feature"]].to_numpy())
-            own_p = by_name["p_value"].min() * by_name.size()
+            feature_p = by_name["p_value"].min() * by_name.size()
             found = _test(
-                by_name["correlation"].mean(), own_p.to_numpy(), by_name["associated"].any(), tested
+                by_name["correlation"].mean(), feature_p.to_numpy(), by_name["associated"].any(), tested
             )
             results.append(found.assign(block=block, component=component))
     return {
@@ -55,7 +55,9 @@ def _names(annotation: pd.DataFrame, members: frozenset[str]) -> pd.Series:
     return max(columns, key=lambda column: len(members.intersection(column)))
 
 
-def _test(correlation: pd.Series, own_p: np.ndarray, is_associated: pd.Series, sets: Sets) -> pd.DataFrame:
+def _test(
+    correlation: pd.Series, feature_p: np.ndarray, is_associated: pd.Series, sets: Sets
+) -> pd.DataFrame:
     """Van der Waerden's rank test, twice: that a set's correlations lean one way, and that they are large.
 
     Members that vary together rank together by chance, so a set also needs Simes's test of `own_p`.
@@ -73,7 +75,9 @@ def _test(correlation: pd.Series, own_p: np.ndarray, is_associated: pd.Series, s
     spread = np.sqrt(n_in_set * (n_background - n_in_set) / max(n_background - 1, 1))
     lean, size = (members @ stats.zscore(scores, axis=1).T).T / np.where(spread > 0, spread, np.inf)
     one_way, both_ways = np.nan_to_num([2 * stats.norm.sf(np.abs(lean)), stats.norm.sf(size)], nan=1)
-    simes = [np.min(np.sort(own_p[own]) * len(own) / np.arange(1, len(own) + 1)) for own in places]
+    simes = [
+        np.min(np.sort(feature_p[in_set]) * len(in_set) / np.arange(1, len(in_set) + 1)) for in_set in places
+    ]
     p_values = np.maximum(2 * np.minimum(one_way, both_ways), simes).clip(max=1)
     strongest_first = correlation[is_associated].abs().sort_values(ascending=False, kind="stable").index
     n_overlap = members @ is_associated.to_numpy(np.int64)

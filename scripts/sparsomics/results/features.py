@@ -76,7 +76,7 @@ def _paths(analysis: Analysis, b: int, k: int) -> pd.DataFrame:
     leading, span = analysis.heaviest(b, k, _PATH_FEATURES), analysis.study.spans[b]
     reported = np.concatenate([weights[k] for weights in analysis.fit.weights])
     by_value: dict[float, list[np.ndarray]] = {}
-    for result in analysis.tuning.trials[k]:
+    for result in analysis.tuning.grid_results[k]:
         (point,), (flattened,) = result.candidate
         if flattened == analysis.fit.flattened[k] and not np.isnan(point[b]):
             selected = _most_alike(analysis.tuning, result.candidate, reported)[:, span][:, leading] != 0
@@ -96,7 +96,9 @@ def _paths(analysis: Analysis, b: int, k: int) -> pd.DataFrame:
 def _most_alike(tuning: Tuning, candidate: Candidate, reported: np.ndarray) -> sparse.csr_array:
     """Each fold's weights at a grid point. A fold may have found the pattern as another component."""
     wanted = candidate.packed().tobytes()
-    results = [result for result in chain(*tuning.trials) if result.candidate.packed().tobytes() == wanted]
+    results = [
+        result for result in chain(*tuning.grid_results) if result.candidate.packed().tobytes() == wanted
+    ]
     stacked = sparse.vstack([result.weights for result in results], format="csr")
     overlaps = np.abs(stacked @ reported).reshape(len(results), -1)
     return stacked[overlaps.argmax(axis=0) * overlaps.shape[1] + np.arange(overlaps.shape[1])]

@@ -78,7 +78,7 @@ def column_reference() -> pd.DataFrame:
     """The schema for readers of the results. A table's first line says what a row of it is."""
     rows = []
     for name, schema in table_schemas().items():
-        rows.append((name, "(a row)", None, schema.row))
+        rows.append((name, "(a row)", "", schema.row))
         rows += [(name, column.name, column.type, column.meaning) for column in schema.columns]
     return pd.DataFrame(rows, columns=["table", "column", "type", "meaning"])
 

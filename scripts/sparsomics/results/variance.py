@@ -35,7 +35,7 @@ def variance_columns(analysis: Analysis, path: pd.DataFrame) -> dict[str, Any]:
     fit, evidence, constraint = analysis.fit, analysis.evidence, analysis.study.method.constraint
     weights, scores, folds = fit.weights[0], fit.scores[:, 0], evidence.folds
     total = fit.total_variance[0] or 1
-    variances = explained(fit.products[0][:, :, 0], scores, fit.mixing[:, 0, :, 0])
+    variances = explained(fit.products[0][:, :, 0], scores, fit.deflation_matrix[:, 0, :, 0])
     violation = violations(weights, scores, constraint)
     bounds = path[path["chosen"]].set_index("component")["upper_bound"]
     return {

@@ -66,10 +66,10 @@ def _mean_held_out(
     """Undeflated scores (components, sides, samples), averaged over the repeats; and who has them."""
     count, present = tests.n_dimensions, sides_present(study)
     totals, times = np.zeros((count, *present.shape)), np.zeros(study.n_samples)
-    whole = study.resample(study.all_rows) if study.is_pca else None
+    full_cohort = study.resample(study.all_rows) if study.is_pca else None
     for fold in tests.folds:
         # A feature must lie in the same half in every fold.
-        sides = fold.sides if whole is None else side_scores(study, whole, fold.weights, half)[0]
+        sides = fold.sides if full_cohort is None else side_scores(study, full_cohort, fold.weights, half)[0]
         order, signs = alignment(fold, fit.scores, count)
         totals[..., fold.held_out] += standardised((sides[order] * signs)[:count], fold, present)
         times += fold.held_out

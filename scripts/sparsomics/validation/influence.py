@@ -15,7 +15,8 @@ def fisher(correlation: np.ndarray) -> np.ndarray:
 def without_each(first: np.ndarray, second: np.ndarray, units: np.ndarray) -> np.ndarray:
     """(components, subjects): the cosine of two scores, with each subject left out in turn."""
     cross, *squares = (
-        own.sum(axis=1, keepdims=True) - by_unit(own, units) for own in (first * second, first**2, second**2)
+        products.sum(axis=1, keepdims=True) - by_unit(products, units)
+        for products in (first * second, first**2, second**2)
     )
     lengths = np.sqrt(np.maximum(squares, 0).prod(axis=0))
     return cross / np.where(lengths > 0, lengths, np.inf)
@@ -32,10 +33,11 @@ def trimmed_correlation(first: np.ndarray, second: np.ndarray, units: np.ndarray
     leading = np.argsort(by_unit(first * second, units), axis=1)[:, -count:]
     kept = (units != leading[:, :, None]).all(axis=1)
     first, second = (
-        unit_rows((own - own.mean(axis=1, keepdims=True, where=kept)) * kept) for own in (first, second)
+        unit_rows((scores - scores.mean(axis=1, keepdims=True, where=kept)) * kept)
+        for scores in (first, second)
     )
     return np.vecdot(first, second)
 
 
 def by_unit(values: np.ndarray, units: np.ndarray) -> np.ndarray:
-    return np.array([np.bincount(units, own) for own in values])
+    return np.array([np.bincount(units, row) for row in values])

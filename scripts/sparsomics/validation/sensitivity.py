@@ -38,19 +38,19 @@ def vary(study: Study, fit: FinalFit) -> list[Variation]:
 
 
 def _along_grid(study: Study, fit: FinalFit) -> Iterator[Variation]:
-    chain = study.chain(study.all_rows)
+    state = study.begin_deflation(study.all_rows)
     for k in range(study.n_components):
         points = grid.with_strengths(
             study, grid.fixed_points(study, k), study.method.strengths(fit.values[k])
         )
-        for point, fits in zip(points, chain.fit_grid(points), strict=True):
-            weights, scores = study.joined(chain.current, fits.weights), fits.scores[:, :, : study.n_samples]
+        for point, fits in zip(points, state.fit_grid(points), strict=True):
+            weights, scores = study.joined(state.current, fits.weights), fits.scores[:, :, : study.n_samples]
             yield _compare(study, fit, "penalty", k, point, fits.objective[0], weights, scores)
         reported = [
             weights[k : k + 1, block.columns]
-            for weights, block in zip(fit.weights, chain.current.blocks, strict=True)
+            for weights, block in zip(fit.weights, state.current.blocks, strict=True)
         ]
-        chain = chain.without(reported, chain.current.scores(reported))
+        state = state.without(reported, state.current.scores(reported))
 
 
 def _along_grid_together(study: Study, fit: FinalFit) -> Iterator[Variation]:

@@ -11,7 +11,9 @@ def span_agreement(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     Scores are (components, blocks, samples). What the further scores would fit by chance is taken off.
     """
     n_components, _, n_samples = first.shape
-    first, second = (unit_rows(centred_unit_rows(own).reshape(n_components, -1)) for own in (first, second))
+    first, second = (
+        unit_rows(centred_unit_rows(scores).reshape(n_components, -1)) for scores in (first, second)
+    )
     correlations = []
     for targets, others in ((first, second), (second, first)):
         across = others @ targets.T

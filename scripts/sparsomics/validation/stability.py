@@ -66,7 +66,7 @@ def fit_halves(study: Study, fit: FinalFit, pairs: range) -> Halves:
         tuned, fixed = map(Refits.stacked, zip(*batches, strict=True))
 
         orders, signs = map(
-            np.array, zip(*(match_scores(fit.scores, own) for own in tuned.scores), strict=True)
+            np.array, zip(*(match_scores(fit.scores, refitted) for refitted in tuned.scores), strict=True)
         )
         halves = np.arange(n_halves)[:, None]
         scores = tuned.scores[halves, orders] * signs[:, :, None, None]
@@ -88,7 +88,7 @@ def summarise_halves(study: Study, fit: FinalFit, parts: list[Halves], n_holding
     """Only the first `n_holding` components can have stable features."""
     components, n_pairs = range(study.n_components), study.plan.stability_pairs
     selected = [sparse.vstack([part.matched[k] for part in parts], format="csr") != 0 for k in components]
-    frequency = np.array([own.sum(axis=0) for own in selected]) / (2 * n_pairs)
+    frequency = np.array([selections.sum(axis=0) for selections in selected]) / (2 * n_pairs)
     fixed = [sparse.vstack([part.fixed[k] for part in parts], format="csr") for k in components]
 
     stable = (np.concatenate(fit.weights, axis=1) != 0) & (frequency >= _BELONGS)
@@ -99,7 +99,7 @@ def summarise_halves(study: Study, fit: FinalFit, parts: list[Halves], n_holding
         # Each component may add one false feature. A narrow block cannot keep to that for many components.
         for covered in range(max(n_holding, 1), 0, -1):
             size[b] = max(1, selector_size(width, n_pairs, covered) // covered)
-            union = reduce(add, (_heaviest(own[:, span], int(size[b])) for own in fixed[:covered]))
+            union = reduce(add, (_heaviest(by_half[:, span], int(size[b])) for by_half in fixed[:covered]))
             fixed_frequency[span] = union.sum(axis=0) / (2 * n_pairs)
             threshold[b], bound[b] = frequency_threshold(fixed_frequency[span].sum(), width, n_pairs, covered)
             if bound[b] <= covered:
@@ -109,7 +109,7 @@ def summarise_halves(study: Study, fit: FinalFit, parts: list[Halves], n_holding
         ranks = np.argsort(np.argsort(-np.abs(fit.weights[b]).round(9), axis=1, kind="stable"), axis=1)
         stable[:, span] &= ranks < _LEADING * size[b]
         stable[min(covered, n_holding) :, span] = False
-        nogueira[:, b] = [nogueira_index(own[span], 2 * n_pairs, width) for own in frequency]
+        nogueira[:, b] = [nogueira_index(shares[span], 2 * n_pairs, width) for shares in frequency]
     means = (
         np.concatenate([getattr(part, name) for part in parts]).mean(axis=0)
         for name in ("score_agreement", "subspace_agreement", "converged", "span_agreement")
@@ -148,8 +148,8 @@ def _candidates(fit: FinalFit) -> list[int]:
 
 
 def _subspaces(study: Study, matched: list[sparse.csr_array]) -> np.ndarray:
-    used = np.unique(np.concatenate([own.indices for own in matched]))
-    weights = np.stack([own[:, used].toarray() for own in matched], axis=1)
+    used = np.unique(np.concatenate([by_half.indices for by_half in matched]))
+    weights = np.stack([by_half[:, used].toarray() for by_half in matched], axis=1)
     blocks = [
         block for block in np.split(weights, np.searchsorted(used, study.edges[1:-1]), axis=2) if block.size
     ]

@@ -145,11 +145,11 @@ class DeflationState:
 
     def fit_all(self, values: np.ndarray) -> Iterator[Fits]:
         """One component for each row of `values` (components, blocks)."""
-        chain = self
+        state = self
         for point in values:
-            fits = chain.fit(point)
+            fits = state.fit(point)
             yield fits
-            chain = chain.without(fits.weights, fits.scores)
+            state = state.without(fits.weights, fits.scores)
 
     def _fit_grid(self, points: np.ndarray) -> Iterator[Fits]:
         count, (scouted, winners) = self.current.count, self.scouted_starts

@@ -117,11 +117,11 @@ def learn_standardiser(
     )
 
 
-def mixing(deflation: str, direct: np.ndarray, scores: np.ndarray) -> np.ndarray:
+def deflation_matrix(deflation: str, direct: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """How deflated scores follow from direct ones, which are the undeflated blocks times the weights.
 
     Both are (components, blocks, samples) on the training rows. Score (k, b) is the sum of
-    `mixing[k, b, j, c] * direct[j, c]`.
+    `deflation_matrix[k, b, j, c] * direct[j, c]`.
     """
     n_components, n_blocks, _ = scores.shape
     result = np.eye(n_components * n_blocks).reshape(n_components, n_blocks, n_components, n_blocks)
@@ -136,7 +136,7 @@ def mixing(deflation: str, direct: np.ndarray, scores: np.ndarray) -> np.ndarray
     return result
 
 
-def mix(mixing: np.ndarray, direct: Sequence[np.ndarray], block: int) -> np.ndarray:
+def deflated_scores(deflation_matrix: np.ndarray, direct: Sequence[np.ndarray], block: int) -> np.ndarray:
     """One block's scores (samples, components) from the direct scores of the blocks that they depend on."""
-    needed = [c for c in range(len(direct)) if mixing[:, block, :, c].any()]
-    return np.sum([direct[c] @ mixing[:, block, :, c].T for c in needed], axis=0)
+    needed = [c for c in range(len(direct)) if deflation_matrix[:, block, :, c].any()]
+    return np.sum([direct[c] @ deflation_matrix[:, block, :, c].T for c in needed], axis=0)

@@ -19,9 +19,9 @@ class Explained(NamedTuple):
     plain: np.ndarray  # wᵀSw, whose sum counts twice what components share
 
 
-def explained(products: np.ndarray, scores: np.ndarray, mixing: np.ndarray) -> Explained:
+def explained(products: np.ndarray, scores: np.ndarray, deflation_matrix: np.ndarray) -> Explained:
     """`scores` (components, samples) are `mixing` times the undeflated ones. See `loadings`."""
-    direct = np.linalg.solve(mixing, scores)
+    direct = np.linalg.solve(deflation_matrix, scores)
     plain = np.vecdot(direct, direct) / (scores.shape[1] - 1)
     return Explained(adjusted_variance(scores), reconstructed_variance(products, scores), plain)
 
