@@ -100,3 +100,10 @@ def test_a_figure_that_does_not_apply_says_so(tables):
 )
 def test_a_p_value_is_never_zero_and_a_bound_rounds_up(value, at_floor, expected):
     assert text.p_value(value, at_floor) == expected
+
+
+def test_only_a_blocks_total_is_kept_from_the_figure_of_covariates(tables):
+    totals = tables["associations"].query("variable == 'total of x'")
+    associations = pd.concat([totals, totals.assign(variable="total of drinks")])
+    figure = plots.covariates_figure({**tables, "associations": associations})
+    assert set(figure.table["variable"]) == {"total of drinks"}
