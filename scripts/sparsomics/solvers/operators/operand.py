@@ -186,14 +186,14 @@ def combine_columns(
     for i in range(len(operand.offsets)):
         stored[i] = total * operand.offsets[i]
     if len(operand.dense):
-        whole = count - count % 4
-        for k in range(0, whole, 4):
+        in_fours = count - count % 4
+        for k in range(0, in_fours, 4):
             a, b = operand.dense[columns[k]], operand.dense[columns[k + 1]]
             c, d = operand.dense[columns[k + 2]], operand.dense[columns[k + 3]]
             on_a, on_b, on_c, on_d = weights[k], weights[k + 1], weights[k + 2], weights[k + 3]
             for i in range(n_samples):
                 stored[i] += on_a * a[i] + on_b * b[i] + on_c * c[i] + on_d * d[i]
-        for k in range(whole, count):
+        for k in range(in_fours, count):
             a, on_a = operand.dense[columns[k]], weights[k]
             for i in range(n_samples):
                 stored[i] += on_a * a[i]

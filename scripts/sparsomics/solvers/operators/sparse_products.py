@@ -50,8 +50,8 @@ def _lanes(length: int, dtype: np.dtype) -> np.ndarray:
 
 
 @intrinsic
-def _one_row(_: Any, indices: Any, values: Any, own: Any, by_column: Any, gathers: Any) -> Any:
-    """For each i, own += values[i]·by_column[indices[i]] if it `gathers`, else the other way round.
+def _one_row(_: Any, indices: Any, values: Any, of_row: Any, by_column: Any, gathers: Any) -> Any:
+    """For each i, of_row += values[i]·by_column[indices[i]] if it `gathers`, else the other way round.
 
     numba's own loops would not keep the lanes in a vector register.
     """
@@ -79,7 +79,7 @@ def _one_row(_: Any, indices: Any, values: Any, own: Any, by_column: Any, gather
         builder.store(builder.load(held), place, align=4)
         return context.get_dummy_value()
 
-    return types.void(indices, values, own, by_column, gathers), generate
+    return types.void(indices, values, of_row, by_column, gathers), generate
 
 
 @kernel
@@ -108,8 +108,8 @@ def _moments(
     for row in range(out.shape[1]):
         where, cells = indices[starts[row] : starts[row + 1]], values[starts[row] : starts[row + 1]]
         for k in range(len(weights)):
-            total, own = 0.0, weights[k]
+            total, factors = 0.0, weights[k]
             for i in range(len(cells)):
                 cell = np.float64(cells[i])
-                total += own[where[i]] * (cell if k < n_plain else cell * cell)
+                total += factors[where[i]] * (cell if k < n_plain else cell * cell)
             out[k, row] = total

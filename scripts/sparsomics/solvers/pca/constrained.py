@@ -106,8 +106,8 @@ class Problem:
             self.uncorrelated,
             self.nonnegative,
         )
-        bench = SwapBuffers.of(n_components, size, int(self.counts.max()))
-        sweeps, violation = refine(self.covariance, state, bench, stiffness, _SWAPPING_SWEEPS, _SWEEPS)
+        buffers = SwapBuffers.of(n_components, size, int(self.counts.max()))
+        sweeps, violation = refine(self.covariance, state, buffers, stiffness, _SWAPPING_SWEEPS, _SWEEPS)
         # The multipliers say what meeting the constraint exactly will cost.
         total = state.variances.sum() - np.vdot(state.multipliers, state.images @ state.weights.T)
         merit = min(total, state.variances.sum()) if violation <= _NEARLY_FEASIBLE else -violation

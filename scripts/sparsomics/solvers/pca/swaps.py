@@ -62,7 +62,12 @@ class SwapBuffers(NamedTuple):
 
 @kernel
 def refine(
-    covariance: np.ndarray, state: SwapState, bench: SwapBuffers, stiffness: float, swapping: int, limit: int
+    covariance: np.ndarray,
+    state: SwapState,
+    buffers: SwapBuffers,
+    stiffness: float,
+    swapping: int,
+    limit: int,
 ) -> tuple[int, float]:
     """Sweep until the weights rest and nearly meet the constraint. Returns the sweeps and the violation.
 
@@ -76,7 +81,7 @@ def refine(
     for sweep in range(1, limit + 1):
         change = violation = 0.0
         for t in range(n_components):
-            change = max(change, _update(covariance, state, bench, t, stiffness, sweep <= swapping))
+            change = max(change, _update(covariance, state, buffers, t, stiffness, sweep <= swapping))
         for t in range(n_components):
             for s in range(t):
                 overlap = dot(state.images[s], state.weights[t])
@@ -116,38 +121,40 @@ def _measure(covariance: np.ndarray, state: SwapState, t: int) -> None:
 
 @kernel
 def _update(
-    covariance: np.ndarray, state: SwapState, bench: SwapBuffers, t: int, stiffness: float, swap: bool
+    covariance: np.ndarray, state: SwapState, buffers: SwapBuffers, t: int, stiffness: float, swap: bool
 ) -> float:
     """Solve for one component, with swaps. Returns the largest change in its weights."""
     weights, last = state.weights[t], len(state.weights)
-    support, vector = bench.support[0], bench.vector[0]
+    support, vector = buffers.support[0], buffers.vector[0]
     # The multipliers' term 2bᵀw becomes the quadratic 2(bᵀw)(w₀ᵀw), which has the same gradient at w₀.
     size = 0
     for j in range(len(weights)):
         pull = 0.0
         for s in range(last):
             image = state.images[s, j] * (s != t)
-            bench.left[j, s], bench.right[j, s] = image * stiffness * _pair_scale(state, s, t), image
+            buffers.left[j, s], buffers.right[j, s] = image * stiffness * _pair_scale(state, s, t), image
             pull += state.multipliers[s, t] * image
-        bench.left[j, t], bench.right[j, t] = pull, weights[j]
-        bench.left[j, last], bench.right[j, last] = weights[j], pull
+        buffers.left[j, t], buffers.right[j, t] = pull, weights[j]
+        buffers.left[j, last], buffers.right[j, last] = weights[j], pull
         if weights[j] != 0:
             support[size], vector[size] = j, weights[j]
             size += 1
     unit = max(state.variances[t], 1e-9 * stiffness)
-    size, value = _solve_support(covariance, bench, size, unit, state.nonnegative)
+    size, value = _solve_support(covariance, buffers, size, unit, state.nonnegative)
     # Each swap costs a factorisation, so a large component makes few in a sweep.
     for _ in range(min(2 * state.counts[t], 4 + 1500 // state.counts[t]) * swap):
-        entering, place = _best_move(covariance, state, bench, size, value, unit, size < state.counts[t])
+        entering, place = _best_move(covariance, state, buffers, size, value, unit, size < state.counts[t])
         if entering < 0:
             break
         for i in range(size):
-            bench.support[1, i], bench.vector[1, i] = support[i], vector[i]
+            buffers.support[1, i], buffers.vector[1, i] = support[i], vector[i]
         support[place], vector[place] = entering, 1e-3
-        new_size, new_value = _solve_support(covariance, bench, max(size, place + 1), unit, state.nonnegative)
+        new_size, new_value = _solve_support(
+            covariance, buffers, max(size, place + 1), unit, state.nonnegative
+        )
         if new_value <= value + _GAIN * unit / 2:
             for i in range(size):
-                support[i], vector[i] = bench.support[1, i], bench.vector[1, i]
+                support[i], vector[i] = buffers.support[1, i], buffers.vector[1, i]
             break
         size, value = new_size, new_value
 
@@ -159,30 +166,32 @@ def _update(
     for i in range(size):
         weights[support[i]] = -vector[i] if agreement < 0 else vector[i]
     for j in range(len(weights)):
-        change = max(change, abs(weights[j] - bench.left[j, last]))
+        change = max(change, abs(weights[j] - buffers.left[j, last]))
     _measure(covariance, state, t)
     return change
 
 
 @kernel
-def _entry(covariance: np.ndarray, bench: SwapBuffers, i: int, j: int) -> float:
+def _entry(covariance: np.ndarray, buffers: SwapBuffers, i: int, j: int) -> float:
     value = covariance[i, j]
-    for term in range(bench.left.shape[1]):
-        value -= bench.left[i, term] * bench.right[j, term]
+    for term in range(buffers.left.shape[1]):
+        value -= buffers.left[i, term] * buffers.right[j, term]
     return value
 
 
 @kernel
 def _solve_support(
-    covariance: np.ndarray, bench: SwapBuffers, size: int, unit: float, nonnegative: bool
+    covariance: np.ndarray, buffers: SwapBuffers, size: int, unit: float, nonnegative: bool
 ) -> tuple[int, float]:
     """The best weights on the support, and their value. Features that would turn negative leave it."""
-    support, vector = bench.support[0], bench.vector[0]
+    support, vector = buffers.support[0], buffers.vector[0]
     while True:
         for i in range(size):
             for j in range(i + 1):
-                bench.matrix[i, j] = bench.matrix[j, i] = _entry(covariance, bench, support[i], support[j])
-        value = _leading_eigenvector(bench, size, unit)
+                buffers.matrix[i, j] = buffers.matrix[j, i] = _entry(
+                    covariance, buffers, support[i], support[j]
+                )
+        value = _leading_eigenvector(buffers, size, unit)
         if not nonnegative:
             return size, value
         lean, kept = 0.0, 0
@@ -198,50 +207,50 @@ def _solve_support(
 
 
 @kernel
-def _leading_eigenvector(bench: SwapBuffers, size: int, unit: float) -> float:
+def _leading_eigenvector(buffers: SwapBuffers, size: int, unit: float) -> float:
     """Inverse iteration. The last factor, at a shift just above the value, proves that the largest."""
-    vector, image = bench.vector[0, :size], bench.vector[2, :size]
+    vector, image = buffers.vector[0, :size], buffers.vector[2, :size]
     closest, value, margin = _GAIN * unit, 0.0, 0.0
     for attempt in range(60):
         length = np.sqrt(dot(vector, vector))
         for i in range(size):
             vector[i] /= length
         for i in range(size):
-            image[i] = dot(bench.matrix[i, :size], vector)
+            image[i] = dot(buffers.matrix[i, :size], vector)
         value, residual = dot(image, vector), 0.0
         if margin == closest or attempt == 59:
             break
         for i in range(size):
             residual += (image[i] - value * vector[i]) ** 2
         margin = max(closest, min(4 * residual / unit, np.sqrt(residual)))
-        if not _factorise(bench, size, value + margin):
+        if not _factorise(buffers, size, value + margin):
             # The vector may be blind to the leading one.
             for i in range(size):
                 vector[i] += 1e-3 * np.sin(1.0 + i * i)
             for _ in range(60):
                 margin *= 8
-                if _factorise(bench, size, value + margin):
+                if _factorise(buffers, size, value + margin):
                     break
         for _ in range(3):
-            _forward(bench.factor, vector)
+            _forward(buffers.factor, vector)
             for i in range(size - 1, -1, -1):
-                solved = vector[i] * bench.factor[i, i]
+                solved = vector[i] * buffers.factor[i, i]
                 vector[i] = solved
                 for j in range(i):
-                    vector[j] -= solved * bench.factor[i, j]
+                    vector[j] -= solved * buffers.factor[i, j]
     return value
 
 
 @kernel
-def _factorise(bench: SwapBuffers, size: int, shift: float) -> bool:
+def _factorise(buffers: SwapBuffers, size: int, shift: float) -> bool:
     """The Cholesky factor of shift·I − A, with its diagonal inverted. False if there is none."""
-    factor = bench.factor
+    factor = buffers.factor
     for i in range(size):
         row = factor[i, :i]
         for j in range(i):
-            row[j] = -bench.matrix[i, j]
+            row[j] = -buffers.matrix[i, j]
         _forward(factor, row)
-        pivot = shift - bench.matrix[i, i] - dot(row, row)
+        pivot = shift - buffers.matrix[i, i] - dot(row, row)
         if pivot <= 0:
             return False
         factor[i, i] = 1 / np.sqrt(pivot)
@@ -261,65 +270,65 @@ def _forward(factor: np.ndarray, vector: np.ndarray) -> None:
 def _best_move(
     covariance: np.ndarray,
     state: SwapState,
-    bench: SwapBuffers,
+    buffers: SwapBuffers,
     size: int,
     value: float,
     unit: float,
     grow: bool,
 ) -> tuple[int, int]:
     """A feature that gains, or −1, and its place in the support. Its Schur complement is negative."""
-    support, vector, promise = bench.support[0], bench.vector[0], bench.promise
-    _write_promise(covariance, state, bench, size, value, unit)
+    support, vector, promise = buffers.support[0], buffers.vector[0], buffers.promise
+    _write_promise(covariance, state, buffers, size, value, unit)
     if grow:
         entering = int(np.argmax(promise))
         return (entering if promise[entering] > 0 else -1), size
-    n_leaving, sizes = min(_LEAVING, size), bench.vector[2, :size]
+    n_leaving, sizes = min(_LEAVING, size), buffers.vector[2, :size]
     for i in range(size):
         sizes[i] = abs(vector[i])
     for rank in range(n_leaving):
-        place = bench.leaving[rank] = np.argmin(sizes)
+        place = buffers.leaving[rank] = np.argmin(sizes)
         sizes[place] = 2
         for i in range(size):
-            bench.solved[rank, i] = i == place
-        _forward(bench.factor, bench.solved[rank, :size])
-    best, move, column = 0.0, (-1, -1), bench.solved[_LEAVING, :size]
+            buffers.solved[rank, i] = i == place
+        _forward(buffers.factor, buffers.solved[rank, :size])
+    best, move, column = 0.0, (-1, -1), buffers.solved[_LEAVING, :size]
     for _ in range(_ENTERING):
         entering = int(np.argmax(promise))
         if promise[entering] < 0:
             break
         promise[entering] = -1
         for i in range(size):
-            column[i] = _entry(covariance, bench, entering, support[i])
-        _forward(bench.factor, column)
-        joined = value + _GAIN * unit - _entry(covariance, bench, entering, entering) - dot(column, column)
+            column[i] = _entry(covariance, buffers, entering, support[i])
+        _forward(buffers.factor, column)
+        joined = value + _GAIN * unit - _entry(covariance, buffers, entering, entering) - dot(column, column)
         for rank in range(n_leaving):
-            freed = bench.solved[rank, :size]
+            freed = buffers.solved[rank, :size]
             complement = joined + dot(freed, column) ** 2 / dot(freed, freed)
             if complement < best:
-                best, move = complement, (entering, bench.leaving[rank])
+                best, move = complement, (entering, buffers.leaving[rank])
     return move
 
 
 @kernel
 def _write_promise(
-    covariance: np.ndarray, state: SwapState, bench: SwapBuffers, size: int, value: float, unit: float
+    covariance: np.ndarray, state: SwapState, buffers: SwapBuffers, size: int, value: float, unit: float
 ) -> None:
     """About what each feature would add to the support; −1 for those that may not enter."""
-    support, vector, promise = bench.support[0], bench.vector[0], bench.promise
+    support, vector, promise = buffers.support[0], buffers.vector[0], buffers.promise
     for j in range(len(promise)):
         promise[j] = 0
-    for term in range(len(bench.along)):
-        bench.along[term] = 0
+    for term in range(len(buffers.along)):
+        buffers.along[term] = 0
     for i in range(size):
         weight, row = vector[i], covariance[support[i]]
         for j in range(len(promise)):
             promise[j] += weight * row[j]
-        for term in range(len(bench.along)):
-            bench.along[term] += weight * bench.right[support[i], term]
+        for term in range(len(buffers.along)):
+            buffers.along[term] += weight * buffers.right[support[i], term]
     for j in range(len(promise)):
-        gradient = promise[j] - dot(bench.left[j], bench.along)
+        gradient = promise[j] - dot(buffers.left[j], buffers.along)
         # The rest of the support can offset a feature's correlation, but not its overlap.
-        diagonal = covariance[j, j] if state.uncorrelated else _entry(covariance, bench, j, j)
+        diagonal = covariance[j, j] if state.uncorrelated else _entry(covariance, buffers, j, j)
         allowed = gradient > 0 or not state.nonnegative
         promise[j] = gradient**2 / max(value - diagonal, 0.01 * unit) if allowed else -1
     for i in range(size):
