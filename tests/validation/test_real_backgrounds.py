@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from sparsomics import JointSparsePLSCV, SparsePCACV, SparsePLS, SparsePLSCV, validate
-from sparsomics.simulate import planted_cohort
+from sparsomics.simulate import planted_cohort, recovery_cohort
 from sparsomics.solvers.operators.block import Source
 from sparsomics.solvers.operators.cross_correlation import probe
 from sparsomics.solvers.operators.explicit import columns_of
@@ -215,3 +215,8 @@ def test_a_link_needs_enough_samples_of_its_own():
     blocks = [pd.DataFrame(block).rename(index=str) for block in planted_cohort(100, (20, 20)).blocks]
     tables = validate(JointSparsePLSCV(1), {"a": blocks[0], "b": blocks[1][:12]}, **QUICK)
     assert tables["components"]["status"][0] == "too_small"
+
+
+def test_a_factor_that_flattening_takes_for_a_module_passes_the_permutation_test():
+    model, cohort = SparsePLS(1, keep=12), recovery_cohort(support=12, seed=500_009)
+    assert validate(model, *cohort.blocks, **QUICK)["components"]["permutation_p_value"][0] <= 0.05

@@ -9,7 +9,7 @@ import numpy as np
 from sparsomics.fitting.permuting import permuted
 from sparsomics.fitting.study import Study
 from sparsomics.solvers.alternating.singular import Accuracy
-from sparsomics.solvers.alternating.state import Effort, FlattenedState
+from sparsomics.solvers.alternating.state import DeflationState, Effort, FlattenedState
 from sparsomics.solvers.method import Method
 from sparsomics.solvers.operators.block import Source
 from sparsomics.solvers.operators.cross_correlation import probe
@@ -48,10 +48,11 @@ def permutation_test(measures: np.ndarray) -> PermutationTest:
 
 @dataclass
 class Permutations:
-    """Three measures of how related the blocks are, which no tuning has touched.
+    """Measures of how related the blocks are, which no tuning has touched.
 
     The sum of the squared cross-correlations finds broad patterns, and that of their eighth powers a single
-    pair of features. A sparse fit of the flattened blocks finds a weak pattern among strong modules.
+    pair of features. A sparse fit of the flattened blocks finds a weak pattern among strong modules, and
+    one of the plain blocks a pattern so strong that flattening takes it for a module.
     """
 
     study: Study
@@ -75,9 +76,12 @@ class Permutations:
     def _measure(self, indices: range) -> np.ndarray:
         study, plain, flat = self._blocks
         plain, flat = (permuted(study, resamples, indices) for resamples in (plain, flat))
-        state = FlattenedState.begin(study.method, flat, study.seed, _EFFORT)
+        states = (
+            FlattenedState.begin(study.method, flat, study.seed, _EFFORT),
+            DeflationState.begin(study.method, plain, study.seed, replace(_EFFORT, scouts=0)),
+        )
         counts = np.where(np.arange(len(study.sources)) < study.n_measured, _KEPT, np.nan)
-        measures = [state.fit(counts).objective]
+        measures = [state.fit(counts).objective for state in states]
         for pair in study.tested_pairs:
             probes = probe(plain, pair, len(study.tested_pairs))
             measures += [probes.squares.sum(axis=1) ** (1 / 2), probes.eighth_powers.sum(axis=1) ** (1 / 8)]

@@ -45,8 +45,8 @@ def tests(_: Results, analyses: list[ReportedAnalysis]) -> Iterator[str]:
             f"Whether the blocks were related at all was tested with {plan['permutations']:,} permutations "
             f"{cite('permutations')}{', stopped early where p was above 0.2' * has_stopped}, and this gave "
             "the first component's p-value. Samples were scaled to unit length about their spatial median, "
-            "and the statistic was the largest of three standardised measures: the sums of the second and "
-            "of the eighth powers of the cross-correlations, and a sparse fit of the flattened blocks."
+            "and the statistic was the largest of four standardised measures: the sums of the second and "
+            "of the eighth powers of the cross-correlations, and a plain and a flattened sparse fit."
         )
     if len(permuted) < len(tested) or any(len(analysis.view.rows) > 1 for analysis in tested):
         yield (
