@@ -1,7 +1,7 @@
 """Whether a component survives something technical: sequencing depth, or a batch that was not declared.
 
-It survives if its strongest link keeps half of its held-out correlation once that is regressed out. Where
-under a tenth of a score's variance is left, that may be only a misfit of the regression, and does not count.
+It survives if its strongest link keeps half of its held-out covariance once that is regressed out. A total
+measures depth with error, so what is left of two scores that follow depth still correlates, but is small.
 """
 
 import re
@@ -20,7 +20,7 @@ TECHNICAL = re.compile(
     r"operator|instrument|platform|kit|rin|depth|n.?counts?|n.?umis?|lib(rary)?.?size)(?![a-z])",
     re.IGNORECASE,
 )
-_SURVIVING_SHARE, _LEAST_VARIANCE = 0.5, 0.1
+_SURVIVING_SHARE = 0.5
 # Passed from an analysis to the stage that has the sample sheet, and never written.
 _LINKS, _COVARIATES = "strongest_links", "covariates"
 
@@ -64,22 +64,18 @@ def add_batch(tables: Tables, sheet: pd.DataFrame, declared: Collection[str]) ->
 
 
 def _shares_left(links: np.ndarray, terms: np.ndarray, covariates: np.ndarray) -> np.ndarray:
-    """Of each component. What its scores were freed of can hide the terms, so that is regressed out too."""
-    earlier = np.nan_to_num(links).reshape(-1, len(terms)).T
-    return np.array(
-        [
-            _share_left(link, np.hstack([terms, covariates, earlier[:, : 2 * k]]))
-            for k, link in enumerate(links)
-        ]
+    """Of each component. The covariates can hide the terms, so they are regressed out too."""
+    before, after = (
+        np.array([_partial_covariance(link, given) for link in links])
+        for given in (covariates, np.hstack([covariates, terms]))
     )
+    return np.divide(after, before, out=np.ones(len(links)), where=before > 0)
 
 
-def _share_left(link: np.ndarray, terms: np.ndarray) -> float:
-    """Of the correlation of two scores (2, samples), after their regression on `terms` (samples, terms)."""
+def _partial_covariance(link: np.ndarray, terms: np.ndarray) -> float:
+    """Of two scores (2, samples) given `terms` (samples, terms), for each degree of freedom that is left."""
     if (rows := ~np.isnan(link).any(axis=0)).sum() < 3:
-        return 1.0
-    scores, terms = centred_unit_rows(link[:, rows]), centred_unit_rows(terms[rows].T).T
-    residuals = scores - (terms @ np.linalg.lstsq(terms, scores.T, rcond=1e-9)[0]).T
-    if (np.vecdot(residuals, residuals) < _LEAST_VARIANCE).any():
         return 0.0
-    return float(np.vecdot(*centred_unit_rows(residuals)) / max(np.vecdot(*scores), 1e-12))
+    scores, terms = centred_unit_rows(link[:, rows]), centred_unit_rows(terms[rows].T).T
+    slopes, _, rank, _ = np.linalg.lstsq(terms, scores.T, rcond=1e-9)
+    return float(np.vecdot(*(scores - (terms @ slopes).T)) / max(rows.sum() - 1 - rank, 1))

@@ -76,11 +76,11 @@ def confounders(_: Results, analyses: list[ReportedAnalysis]) -> Iterator[str]:
     tables = [analysis.view["components"] for analysis in analyses]
     if any("survives_depth" in table for table in tables):
         yield (
-            "In blocks of counts, a component had to keep half of its held-out correlation after "
+            "In blocks of counts, a component had to keep half of its held-out covariance after "
             "regression on the samples' log totals."
         )
     if batches := sorted({name for table in tables if "batch" in table for name in table["batch"].dropna()}):
-        yield f"Each was checked for keeping half of that correlation after regression on {listed(batches)}."
+        yield f"Each was checked for keeping half of that covariance after regression on {listed(batches)}."
 
 
 def features(_: Results, analyses: list[ReportedAnalysis]) -> Iterator[str]:
