@@ -43,6 +43,8 @@ class Run:
                 stdout=log,
                 stderr=log,
                 start_new_session=True,
+                # A shell's background job, as in CI, would hand down that Ctrl-C is ignored.
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             )
 
     def __enter__(self):
